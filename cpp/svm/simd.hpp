@@ -1,0 +1,54 @@
+// Vector instructions, chosen at run time so that one build runs on any CPU of its architecture.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+// Vectors are passed only to functions that are always inlined, so their ABI does not matter.
+#pragma GCC diagnostic ignored "-Wpsabi"
+
+#define SPAMSVM_INLINE __attribute__((always_inline))
+
+namespace spamsvm::svm {
+
+using Floats = float __attribute__((vector_size(32)));
+using Doubles = double __attribute__((vector_size(32)));
+using Integers = std::int64_t __attribute__((vector_size(32)));
+
+constexpr std::size_t lanes = sizeof(Doubles) / sizeof(double);
+
+// The next multiple of `lanes`: arrays of that length need no loop for a remainder.
+constexpr std::size_t padded(std::size_t size) { return (size + lanes - 1) / lanes * lanes; }
+
+template <class Vector = Doubles, class T>
+SPAMSVM_INLINE inline Vector load(const T* source) {
+    Vector vector;
+    std::memcpy(&vector, source, sizeof vector);
+    return vector;
+}
+
+template <class Vector, class T>
+SPAMSVM_INLINE inline void store(T* target, const Vector& vector) {
+    std::memcpy(target, &vector, sizeof vector);
+}
+
+SPAMSVM_INLINE inline Doubles broadcast(double value) { return Doubles{} + value; }
+
+#if defined(__x86_64__)
+template <class Work>
+__attribute__((target("avx2,fma,popcnt"))) auto with_avx2(const Work& work) {
+    return work();
+}
+#endif
+
+// Runs `work`, a lambda marked SPAMSVM_INLINE, compiled for the widest vectors of this CPU.
+template <class Work>
+auto vectorised(const Work& work) {
+#if defined(__x86_64__) && !defined(SPAMSVM_BASELINE_ONLY)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2(work);
+#endif
+    return work();
+}
+
+}  // namespace spamsvm::svm

@@ -1,0 +1,1 @@
+"""Support vector machines: plain calls in `solvers`, estimators in `linear` and `kernel`."""
