@@ -1,0 +1,104 @@
+"""The header of a message or of one of its parts."""
+
+import binascii
+import re
+from itertools import islice
+
+from spamsvm.mail import limits
+from spamsvm.mail.decoding import header_text, to_text
+
+FIELD_START = rb"[!-9;-~]++[ \t]*+:"
+
+_VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
+_FIELD = re.compile(rb"([!-9;-~]++)" + _VALUE + rb"\n?|.*+\n?")
+_ESSENTIAL_FIELD = re.compile(rb"\n((?i:content-[a-z-]++|subject|from))" + _VALUE)
+_MOST_LATE_FIELDS = 20
+_STARTS_FIELD = re.compile(FIELD_START)
+_UP_TO_LAST_FIELD = re.compile(rb"(?s:.*\n)?" + FIELD_START + rb".*+(?:\n[ \t].*+)*+\n?")
+
+_COMMENT = re.compile(rb"\([^()]*+\)")
+_PARAMETER = re.compile(
+    rb"[;\s]([\w-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:\"((?:[^\"\\]|\\.)*+)\"?|([^;\s]*+))"
+)
+_PERCENT_ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
+
+
+class Header:
+    """Fields in order, by lower-case name, with their values as they were written."""
+
+    __slots__ = ("_first", "fields")
+
+    def __init__(self, fields: list[tuple[bytes, bytes]]) -> None:
+        self.fields = fields
+        self._first = dict(reversed(fields))
+
+    def raw(self, name: bytes) -> bytes:
+        return self._first.get(name, b"")
+
+    def text(self, name: bytes) -> str:
+        return header_text(self.raw(name))
+
+    def keyword(self, name: bytes) -> str:
+        """The leading word of a field such as Content-Type, in lower case."""
+        value = self.raw(name).partition(b";")[0]
+        words = (_COMMENT.sub(b" ", value) if b"(" in value else value).split()
+        return words[0].strip(b"\"'").lower().decode("latin-1") if words else ""
+
+    def parameter(self, name: bytes, key: bytes) -> bytes:
+        """A parameter's value, joined from its sections (RFC 2231) if it has several."""
+        value = self.raw(name)
+        if b"=" not in value:
+            return b""
+        sections: dict[int, bytes] = {}
+        charset = b""
+        for found, number, escaped, quoted, bare in _PARAMETER.findall(value):
+            if found.lower() != key:
+                continue
+            section = quoted.replace(b"\n", b"") or bare
+            if escaped:
+                if section.count(b"'") >= 2 and not int(number or 0):
+                    charset, _language, section = section.split(b"'", 2)
+                section = _PERCENT_ESCAPE.sub(lambda match: binascii.unhexlify(match[1]), section)
+            sections.setdefault(int(number or 0), section)
+        joined = b"".join(sections[number] for number in sorted(sections))
+        if charset:
+            return to_text(joined, charset.decode("latin-1")).encode("utf-8", "replace")
+        return joined
+
+
+def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, int]:
+    """The header that begins `data[start:end]`, and where the body begins.
+
+    Beyond `most` bytes only the fields that decide what is shown are still looked for.
+    """
+    if not _STARTS_FIELD.match(data, start, end):
+        return Header([]), start + data.startswith(b"\n", start, end)
+    stop, body = _bounds(data, start, end, most)
+    found = _FIELD.findall(data, start, min(stop, start + most))
+    if stop > start + most:
+        cut = max(start, data.rfind(b"\n", start, start + most))
+        late = islice(_ESSENTIAL_FIELD.finditer(data, cut, stop), _MOST_LATE_FIELDS)
+        found = _FIELD.findall(data, start, cut) + [field.groups() for field in late]
+    if stop - start > limits.FIELD_BYTES:
+        found = [(name, _shortened(value)) for name, value in found]
+    return Header([(name.lower(), value) for name, value in found if name]), body
+
+
+def _bounds(data: bytes, start: int, end: int, most: int) -> tuple[int, int]:
+    """Where the fields stop and where the body begins."""
+    blank = data.find(b"\n\n", start, end)
+    stop = blank if blank >= 0 else end - data.endswith(b"\n", start, end)
+    last_line = max(start, data.rfind(b"\n", start, stop) + 1)
+    if data[last_line] in b" \t" or _STARTS_FIELD.match(data, last_line, stop):
+        return stop, min(stop + 2, end)
+    # The blank line is missing, and text follows the fields at once.
+    fields = _UP_TO_LAST_FIELD.match(data, start, min(stop, start + most))
+    stop = fields.end() if fields else start
+    return stop, stop
+
+
+def _shortened(value: bytes) -> bytes:
+    """White space goes first, so that padding pushes nothing past the limit."""
+    if len(value) <= limits.FIELD_BYTES:
+        return value
+    return b" ".join(value.split(None, limits.FIELD_BYTES))[: limits.FIELD_BYTES]

@@ -1,0 +1,18 @@
+"""How much of a message or an archive is read. docs/mail.md explains each limit."""
+
+KB = 1 << 10
+MB = 1 << 20
+
+MESSAGE_BYTES = 64 * MB
+TEXT_BYTES = 16 * MB
+PARTS = 1000
+NESTING = 24
+HEADER_BYTES = 256 * KB
+PART_HEADER_BYTES = 2 * KB
+FIELD_BYTES = 8 * KB
+ATTACHMENT_BYTES = KB
+
+MAILBOX_MESSAGE_BYTES = 512 * MB
+FREE_EXPANSION = 128 * MB
+EXPANSION_RATIO = 200
+CONTAINER_DEPTH = 4

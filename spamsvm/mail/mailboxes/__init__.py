@@ -1,0 +1,1 @@
+"""Finds the messages in whatever a mail program left on disk."""

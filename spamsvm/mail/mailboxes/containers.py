@@ -1,0 +1,119 @@
+"""Compressed files and archives, opened as streams, with a bound on how far they expand."""
+
+import bz2
+import gzip
+import io
+import lzma
+import stat
+import tarfile
+import time
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO, NamedTuple, cast
+
+from spamsvm.errors import MailError
+from spamsvm.mail import limits
+from spamsvm.mail.mailboxes.filing import natural_order
+
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+
+class Member(NamedTuple):
+    name: str
+    modified: float
+    open: Callable[[], IO[bytes]] | None  # None for a link or a device
+
+
+class TooMuchExpansion(MailError):
+    """Ends the reading of the whole archive, not only of one member."""
+
+
+class Allowance:
+    """How much one file may expand, over all its layers and members."""
+
+    def __init__(self) -> None:
+        self._left = limits.FREE_EXPANSION
+
+    def earn(self, stored_bytes: int) -> None:
+        self._left += stored_bytes * limits.EXPANSION_RATIO
+
+    def spend(self, expanded_bytes: int) -> None:
+        self._left -= expanded_bytes
+        if self._left < 0:
+            raise TooMuchExpansion(
+                f"expands to more than {limits.EXPANSION_RATIO} times its size, which is the "
+                "limit; unpack it yourself if you trust it"
+            )
+
+
+class _Metered(io.RawIOBase):
+    """`head` and then the rest of a stream, with each read reported to `count`."""
+
+    def __init__(self, head: bytes, rest: IO[bytes], count: Callable[[int], None]) -> None:
+        self._head = io.BytesIO(head)
+        self._rest = rest
+        self._count = count
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        data = self._head.read(len(buffer)) or self._rest.read(min(len(buffer), limits.MB))
+        self._count(len(data))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def metered(head: bytes, rest: IO[bytes], count: Callable[[int], None]) -> IO[bytes]:
+    return io.BufferedReader(_Metered(head, rest, count))
+
+
+def decompressed(kind: str, stream: IO[bytes]) -> IO[bytes]:
+    opener = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}[kind]
+    return cast(Callable[[IO[bytes]], IO[bytes]], opener)(stream)
+
+
+class _StrictEntry(tarfile.TarInfo):
+    """tarfile takes a cut or damaged entry for the end of the archive. This one objects."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_StrictEntry":
+        try:
+            return super().frombuf(buf, encoding, errors)
+        except tarfile.HeaderError as error:
+            if any(buf):
+                raise tarfile.ReadError(str(error)) from error
+            raise
+
+
+def tar_members(stream: IO[bytes]) -> Iterator[Member]:
+    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictEntry) as archive:
+        while entry := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # it would keep every entry
+            if not entry.isdir():
+                opener = cast(Callable[[], IO[bytes]], partial(archive.extractfile, entry))
+                yield Member(entry.name, entry.mtime, opener if entry.isfile() else None)
+    stream.read(limits.MB)  # reaches the checksum of the compression around the archive
+
+
+def zip_members(seekable: IO[bytes]) -> Iterator[Member]:
+    try:
+        archive = zipfile.ZipFile(seekable)
+    except (NotImplementedError, ValueError) as error:
+        raise zipfile.BadZipFile(str(error)) from error
+    with archive:
+        for entry in sorted(archive.infolist(), key=lambda entry: natural_order(entry.filename)):
+            if not entry.filename.endswith("/"):
+                is_link = stat.S_ISLNK(entry.external_attr >> 16)
+                modified = time.mktime((*entry.date_time, 0, 0, -1))
+                opener = None if is_link else partial(_open_zipped, archive, entry)
+                yield Member(entry.filename.replace("\\", "/"), modified, opener)
+
+
+def _open_zipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    try:
+        return archive.open(entry)
+    except (RuntimeError, ValueError) as error:
+        raise MailError("is encrypted or packed in an unusual way; unzip it first") from error

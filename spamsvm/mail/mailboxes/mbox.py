@@ -1,0 +1,110 @@
+"""The mbox format in its variants, read as a stream and written as mboxrd."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+
+from spamsvm.errors import MailError
+from spamsvm.mail import limits
+from spamsvm.mail.header import FIELD_START
+
+_CHUNK = limits.MB
+_LOOKAHEAD = 2 * limits.KB
+
+_DATED = rb"[^\n]{0,300}?(?:\d:\d\d[^\n]{0,40}?\d{4}|\d{4} +\d\d?:\d\d)[^\n]{0,80}"
+_UNDATED = rb"(?:-|MAILER-DAEMON|[^\s@]{1,200}@\S{1,200})?[ \t\r]*"
+_THEN_A_FIELD = rb"\n(?=(?:>From [^\n]{0,300}\n)?" + FIELD_START + rb")"
+_SEPARATOR = re.compile(rb"From (?:%s|%s)%s" % (_DATED, _UNDATED, _THEN_A_FIELD))
+_NEXT_SEPARATOR = re.compile(rb"\n" + _SEPARATOR.pattern)
+_FIRST_SEPARATOR = re.compile(rb"From (?![ \t]*:)[^\n]*" + _THEN_A_FIELD)
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_CONTENT_LENGTH = re.compile(rb"\nContent-Length:[ \t]*(\d{1,9})[ \t]*\r?\n", re.IGNORECASE)
+_LINE_ENDS = re.compile(rb"(?:\r?\n){0,2}")
+_QUOTED_FROM = re.compile(rb"\n>(>*+From )")
+_QUOTABLE_FROM = re.compile(rb"^(?=>*+From )", re.MULTILINE)
+
+
+def starts_mbox(head: bytes) -> bool:
+    return bool(_FIRST_SEPARATOR.match(head.lstrip()))
+
+
+def holds_several(data: bytes) -> bool:
+    return starts_mbox(data) and bool(_NEXT_SEPARATOR.search(data.lstrip()))
+
+
+def entry(raw: bytes, envelope: bytes = b"") -> bytes:
+    """A message as it is appended to an mbox."""
+    if not envelope and starts_mbox(raw):
+        line, _, raw = raw.lstrip().partition(b"\n")
+        envelope = line + b"\n"
+    if not _SEPARATOR.match(envelope + b"A:"):
+        envelope = f"From MAILER-DAEMON {time.asctime(time.gmtime())}\n".encode()
+    line_end = b"" if raw.endswith(b"\n") else b"\n"
+    return b"".join([envelope, _QUOTABLE_FROM.sub(b">", raw), line_end, b"\n"])
+
+
+class Splitter:
+    """Yields (`From ` line, message) pairs, holding one message and one chunk at a time."""
+
+    def __init__(self, head: bytes, read: Callable[[int], bytes]) -> None:
+        self._buffer = bytearray(head.lstrip())
+        self._read = read
+        self._exhausted = False
+
+    def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
+        while self._buffer:
+            start = self._buffer.find(b"\n") + 1
+            end = self._next_separator(start)
+            counted = self._end_by_content_length(start, end)
+            envelope, raw = self._take(start), self._take((counted or end) - start)
+            # An mbox that counts its bytes (mboxcl2) quotes nothing.
+            if not counted and b">From " in raw:
+                raw = _QUOTED_FROM.sub(rb"\n\1", raw)
+            yield envelope, _without_closing_blank_line(raw)
+
+    def _take(self, count: int) -> bytes:
+        with memoryview(self._buffer) as view:
+            taken = bytes(view[:count])
+        del self._buffer[:count]
+        return taken
+
+    def _fill(self, size: int) -> None:
+        while len(self._buffer) < size and not self._exhausted:
+            chunk = self._read(_CHUNK)
+            self._exhausted = not chunk
+            self._buffer += chunk
+
+    def _next_separator(self, position: int) -> int:
+        while not (found := _NEXT_SEPARATOR.search(self._buffer, position)):
+            if self._exhausted:
+                return len(self._buffer)
+            if len(self._buffer) > limits.MAILBOX_MESSAGE_BYTES:
+                raise too_large()
+            position = max(position, len(self._buffer) - _LOOKAHEAD)
+            self._fill(len(self._buffer) + 1)
+        return found.start() + 1
+
+    def _end_by_content_length(self, start: int, separator: int) -> int | None:
+        """The end that Content-Length gives, if that is where the next message begins."""
+        blank = _BLANK_LINE.search(self._buffer, start, separator)
+        field = blank and _CONTENT_LENGTH.search(self._buffer, start - 1, blank.end())
+        if not blank or not field or int(field[1]) > limits.MESSAGE_BYTES:
+            return None
+        end = blank.end() + int(field[1])
+        self._fill(end + _LOOKAHEAD)
+        gap = _LINE_ENDS.match(self._buffer, end)
+        if not gap or end > len(self._buffer):
+            return None
+        lands = gap.end() == len(self._buffer) or _NEXT_SEPARATOR.match(self._buffer, gap.end() - 1)
+        return gap.end() if lands else None
+
+
+def too_large() -> MailError:
+    most = limits.MAILBOX_MESSAGE_BYTES // limits.MB
+    return MailError(f"holds a message of more than {most} MB; take that message out")
+
+
+def _without_closing_blank_line(raw: bytes) -> bytes:
+    if raw.endswith(b"\n\r\n"):
+        return raw[:-2]
+    return raw[:-1] if raw.endswith(b"\n\n") else raw

@@ -1,0 +1,108 @@
+"""A message as a mail program presents it."""
+
+import re
+from collections.abc import Iterator
+
+from spamsvm.mail import limits
+from spamsvm.mail.canonical import canonical
+from spamsvm.mail.mime import Parser, Part
+
+_TAG = r"(?:(?:possible|probable|probably|suspected|likely|maybe|high)[ _-])?(?:spam|junk)"
+_TAG_SCORE = r"(?:[ :=]{0,2}\(?-?\d[\d./]{0,12}%?\)?)?\??"
+_SPAM_TAG = re.compile(
+    rf"(?:\*{{1,9}} ?{_TAG}{_TAG_SCORE} ?\*{{1,9}}|[\[{{(<]\*{{0,9}} ?{_TAG}{_TAG_SCORE} ?\*{{0,9}}"
+    rf"[\]}})>]|^{_TAG}{_TAG_SCORE}:|\?{{3}}unsure\?{{3}}):? ?",
+    re.IGNORECASE,
+)
+
+
+class Message:
+    """Any bytes make a message: nothing here raises on bad mail."""
+
+    __slots__ = ("data", "defects", "header", "parts", "root", "subject")
+
+    def __init__(self, raw: bytes) -> None:
+        self._parse(canonical(raw))
+        if len(self.data) > limits.TEXT_BYTES:
+            self._parse(canonical(_with_text_cut(self.data, self.parts)))
+        self.header = self.root.header
+        self.subject = self.header.text(b"subject")
+
+    def _parse(self, data: bytes) -> None:
+        parser = Parser(data)
+        self.data = data
+        self.root = parser.parse()
+        self.parts = list(self.root.walk())
+        self.defects = parser.defects
+
+    @property
+    def untagged_subject(self) -> str:
+        """The subject without the tags that filters add, such as [SPAM]."""
+        return _SPAM_TAG.sub("", self.subject).strip()
+
+    def shown_parts(self) -> list[Part]:
+        """The text that opens with the message; attached text only if there is no other."""
+        shown = list(_shown(self.root))
+        inline = [
+            part for part in shown if part.header.keyword(b"content-disposition") != "attachment"
+        ]
+        return inline if any(map(_has_content, inline)) else shown
+
+    def passed_over_parts(self) -> list[Part]:
+        """The plain alternatives that a mail program does not show."""
+        return [
+            choice
+            for part in self.parts
+            if part.type == "multipart/alternative" and part.children
+            for choice in _choices(part)[1:]
+            if choice.type == "text/plain"
+        ]
+
+
+def _shown(part: Part) -> Iterator[Part]:
+    if part.is_text:
+        yield part
+    elif part.type == "multipart/alternative":
+        yield from _shown(_choices(part)[0])
+    else:
+        for child in part.children:
+            yield from _shown(child)
+
+
+def _choices(alternative: Part) -> list[Part]:
+    """The alternatives from best to worst: HTML before plain text, then the later one."""
+
+    def rank(choice: Part) -> tuple[bool, bool]:
+        types = {part.type for part in choice.walk() if _has_content(part)}
+        return "text/html" in types, "text/plain" in types
+
+    return sorted(reversed(alternative.children), key=rank, reverse=True)
+
+
+def _has_content(part: Part) -> bool:
+    return part.end - part.start > 100 or bool(part.body.strip())
+
+
+def _with_text_cut(data: bytes, parts: list[Part]) -> bytes:
+    """Takes the middle out of the longest text parts, so that padding hides neither end."""
+    texts = [part for part in parts if part.is_text]
+    share = _fair_share([part.end - part.start for part in texts], limits.TEXT_BYTES)
+    pieces, position = [], 0
+    for part in texts:
+        if part.end - part.start > share:
+            head, tail = part.start + share // 2, part.end - share // 2
+            # Whole lines keep base64 aligned.
+            head = data.rfind(b"\n", max(part.start, head - limits.KB), head) + 1 or head
+            tail = data.find(b"\n", tail, min(part.end, tail + limits.KB)) + 1 or tail
+            pieces.append(data[position:head])
+            position = tail
+    return b"".join([*pieces, data[position:]])
+
+
+def _fair_share(sizes: list[int], budget: int) -> int:
+    """The largest cap under which the sizes add up to no more than the budget."""
+    for done, size in enumerate(sorted(sizes)):
+        if size * (len(sizes) - done) > budget:
+            return budget // (len(sizes) - done)
+        budget -= size
+    return max(sizes, default=0)

@@ -1,0 +1,59 @@
+"""Puts verdict headers on a message, and changes no other byte.
+
+This runs when everything else has failed, so it imports nothing of spamsvm's.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+Fields = Sequence[tuple[str, str]]
+
+_ENVELOPE = re.compile(rb"(?:From [^\n]*+\n)?")
+# A stamp above these lines would swallow them, or move a byte order mark from the start.
+_LEADING_LINES = re.compile(rb"(?:\xef\xbb\xbf[^\n]*+\n)?(?:[ \t][^\n]*+\n)*+")
+_NOT_PRINTABLE = re.compile(r"[^ -~]+")
+_LONGEST_VALUE = 900
+
+
+def stamped(raw: bytes, fields: Fields, replacing: Iterable[str]) -> bytes:
+    """The message with `fields` on top, and without its own fields of the names in `replacing`."""
+    start = _end_of(_ENVELOPE, raw, 0)
+    newline = _line_end(raw, start)
+    top = _end_of(_LEADING_LINES, raw, start)
+    end = max(top, header_end(raw))
+    stamp = b"".join(_line(name, value) + newline for name, value in fields)
+    kept = _fields_named(replacing).sub(b"", raw[top:end])
+    return b"".join([raw[:top], stamp, kept, memoryview(raw)[end:]])
+
+
+def header_end(raw: bytes) -> int:
+    """Where the blank line after the header begins, or the length if there is none.
+
+    In an LF message a line that holds only CR is not blank: procmail reads on past it.
+    """
+    start = _end_of(_ENVELOPE, raw, 0)
+    blank = rb"\r?\n" if _line_end(raw, start) == b"\r\n" else rb"\n"
+    if re.compile(blank).match(raw, start):
+        return start
+    found = re.compile(rb"\n" + blank).search(raw, start)
+    return found.start() + 1 if found else len(raw)
+
+
+def _end_of(optional: re.Pattern[bytes], raw: bytes, start: int) -> int:
+    match = optional.match(raw, start)
+    return match.end() if match else start
+
+
+def _line_end(raw: bytes, start: int) -> bytes:
+    first = raw.find(b"\n", start)
+    return b"\r\n" if first > 0 and raw[first - 1 : first] == b"\r" else b"\n"
+
+
+def _line(name: str, value: str) -> bytes:
+    return f"{name}: {_NOT_PRINTABLE.sub(' ', value)[:_LONGEST_VALUE]}".rstrip().encode()
+
+
+def _fields_named(names: Iterable[str]) -> re.Pattern[bytes]:
+    choices = "|".join(map(re.escape, names)).encode()
+    field = rb"^(?:%s)(?:[ \t]|\r?\n[ \t])*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % choices
+    return re.compile(field, re.IGNORECASE | re.MULTILINE)
