@@ -75,12 +75,11 @@ public:
             const bool whole = active == variables_.size();
             const double spread = pass(active);
             ++fit_.passes;
-if (getenv("V")) fprintf(stderr, "%zu:%.4f ", active, spread);
             if (whole && spread <= settings_.tolerance) {
                 fit_.converged = true;
                 break;
             }
-            if (whole) goal = std::max(settings_.tolerance * P("A",0.5), spread * P("B",0.01));
+            if (whole) goal = std::max(settings_.tolerance / 2, spread / 100);
             active = spread <= goal ? variables_.size() : shrink(active, spread);
         }
         for (const Variable& v : variables_) fit_.coefficients[v.position] = v.alpha * v.sign;
@@ -88,7 +87,6 @@ if (getenv("V")) fprintf(stderr, "%zu:%.4f ", active, spread);
     }
 
 private:
-static double P(const char* n, double d) { auto s = getenv(n); return s ? atof(s) : d; }
     Variable make_variable(Row row, std::size_t position, double sign, double cost) const {
         const bool hinge = settings_.loss == Loss::hinge;
         const double diagonal = hinge ? 0 : 0.5 / cost;
@@ -112,9 +110,9 @@ static double P(const char* n, double d) { auto s = getenv(n); return s ? atof(s
         const bool blocked = v.gradient > 0 ? v.alpha == 0 : v.alpha == v.upper;
         v.violation = blocked ? 0 : std::abs(v.gradient);
         if (v.violation == 0) return 0;
-        if (v.violation < settings_.tolerance * skip) return v.gradient;
+        if (v.violation < settings_.tolerance / 10) return v.gradient;  // not worth a write
         // An empty row with no bias has no curvature, and goes to its bound.
-        const double alpha = std::clamp(v.alpha - omega * v.gradient / v.curvature, 0.0, v.upper);
+        const double alpha = std::clamp(v.alpha - v.gradient / v.curvature, 0.0, v.upper);
         add_to_weights(v.row, (alpha - v.alpha) * v.sign);
         v.alpha = alpha;
         return v.gradient;
@@ -138,7 +136,7 @@ static double P(const char* n, double d) { auto s = getenv(n); return s ? atof(s
 
     // Moves to the back the variables that press on a bound, and returns how many remain.
     std::size_t shrink(std::size_t count, double spread) {
-        const double limit = spread * P("S", 0.1);
+        const double limit = spread / 10;
         std::size_t kept = 0;
         for (std::size_t k = 0; k < count; ++k) {
             const Variable& v = variables_[k];
@@ -148,7 +146,6 @@ static double P(const char* n, double d) { auto s = getenv(n); return s ? atof(s
         return kept;
     }
 
-double omega = P("W", 1), skip = P("K", 0.1);
     const LinearSettings& settings_;
     Interrupt& interrupt_;
     std::mt19937_64 random_;
