@@ -76,7 +76,7 @@ def _choices(alternative: Part) -> list[Part]:
         types = {part.type for part in choice.walk() if _has_content(part)}
         return "text/html" in types, "text/plain" in types
 
-    return sorted(reversed(alternative.children), key=rank, reverse=True)
+    return sorted(alternative.children, key=rank)[::-1]
 
 
 def _has_content(part: Part) -> bool:

@@ -11,7 +11,8 @@ def readings(raw: bytes) -> list[Message]:
 
     Anyone can imitate a wrapper, so a cover is never thrown away: the filter judges it too.
     """
-    message, covers = Message(raw), []
+    message = Message(raw)
+    covers: list[Message] = []
     while len(covers) < _MOST_WRAPPERS and (original := _wrapped_original(message)):
         data = message.data
         cover = Message(data[: original.start] + data[original.end :])

@@ -10,6 +10,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO, NamedTuple, cast
 
@@ -18,6 +19,8 @@ from spamsvm.mail import limits
 from spamsvm.mail.mailboxes.filing import natural_order
 
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+Count = Callable[[int], None] | None
 
 
 class Member(NamedTuple):
@@ -28,6 +31,10 @@ class Member(NamedTuple):
 
 class TooMuchExpansion(MailError):
     """Ends the reading of the whole archive, not only of one member."""
+
+
+def damaged(error: Exception) -> MailError:
+    return MailError(f"is damaged or cut short ({error}); get a whole copy")
 
 
 class Allowance:
@@ -51,7 +58,7 @@ class Allowance:
 class _Metered(io.RawIOBase):
     """`head` and then the rest of a stream, with each read reported to `count`."""
 
-    def __init__(self, head: bytes, rest: IO[bytes], count: Callable[[int], None]) -> None:
+    def __init__(self, head: bytes, rest: IO[bytes], count: Count) -> None:
         self._head = io.BytesIO(head)
         self._rest = rest
         self._count = count
@@ -61,12 +68,13 @@ class _Metered(io.RawIOBase):
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         data = self._head.read(len(buffer)) or self._rest.read(min(len(buffer), limits.MB))
-        self._count(len(data))
+        if self._count:
+            self._count(len(data))
         buffer[: len(data)] = data
         return len(data)
 
 
-def metered(head: bytes, rest: IO[bytes], count: Callable[[int], None]) -> IO[bytes]:
+def metered(head: bytes, rest: IO[bytes], count: Count) -> IO[bytes]:
     return io.BufferedReader(_Metered(head, rest, count))
 
 
@@ -113,7 +121,8 @@ def zip_members(seekable: IO[bytes]) -> Iterator[Member]:
 
 
 def _open_zipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    try:
-        return archive.open(entry)
-    except (RuntimeError, ValueError) as error:
-        raise MailError("is encrypted or packed in an unusual way; unzip it first") from error
+    # zipfile expands the other methods with no bound on the memory that it takes.
+    if entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        with suppress(RuntimeError, ValueError):
+            return archive.open(entry)
+    raise MailError("is encrypted or packed in an unusual way; unzip it first")

@@ -45,6 +45,8 @@ _EMLX_DELETED = 0b10
 
 DELETED = "deleted messages"
 NOT_MAIL = "files that are not mail"
+SPECIAL = "links and special files"
+UNDELIVERED = "unfinished deliveries"
 
 
 def aside_kind(folder: str) -> str | None:
@@ -55,12 +57,16 @@ def aside_kind(folder: str) -> str | None:
 
 def reason_to_skip(folders: tuple[str, ...], name: str) -> str | None:
     """Why a file that was found in these folders is not read, going by names alone."""
-    in_delivery = folders[-1:] == ("tmp",) and _MAILDIR_DELIVERY.match(name)
-    if in_delivery or name.startswith(("dovecot", ".mh_", "._")) or name.endswith(".wdseml"):
+    if name.startswith(("dovecot", ".mh_", "._")) or name.endswith(".wdseml"):
         return None if name.lower().endswith(".eml") and name[0] != "." else NOT_MAIL
     if "Attachments" in folders and any(folder.endswith(".mbox") for folder in folders):
         return NOT_MAIL
     return DELETED if _MAILDIR_TRASHED.search(name) or _MH_DELETED.match(name) else None
+
+
+def looks_undelivered(folders: tuple[str, ...], name: str) -> bool:
+    """Whether a file seems to lie in a Maildir's tmp, where the folders beside it are unknown."""
+    return folders[-1:] == ("tmp",) and bool(_MAILDIR_DELIVERY.match(name))
 
 
 def natural_order(name: str) -> tuple[str, str]:

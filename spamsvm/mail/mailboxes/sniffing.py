@@ -53,4 +53,6 @@ def kind_of(head: bytes) -> str:
 
 def _has_mail_field(text: bytes) -> bool:
     field = _MAIL_FIELD.search(text)
-    return field is not None and b"\n\n" not in text[: field.start() + 1].lstrip().replace(b"\r", b"")
+    return field is not None and b"\n\n" not in text[: field.start() + 1].lstrip().replace(
+        b"\r", b""
+    )

@@ -108,18 +108,53 @@ def _read_container(
     try:
         if kind == "zip" and not place.depth and stream.seekable():
             allowance.earn(stream.seek(0, io.SEEK_END))
-            members = containers.zip_members(stream)
+        elif kind == "zip":  # its index is at the end
+            stream = io.BytesIO(whole := _whole(head, stream))
+            allowance.earn(0 if place.depth else len(whole))
         else:
-            stream = containers.metered(head, stream, allowance.spend if place.depth else allowance.earn)
-            if kind in sniffing.COMPRESSIONS:
-                expanded = containers.decompressed(kind, stream)
-                yield from read_stream(containers.metered(b"", expanded, allowance.spend), inner, tally)
-                return
-            if kind == "zip":
-                members = containers.zip_members(io.BytesIO(_whole(stream.read(len(head)), stream)))
-            else:
-                members = containers.tar_members(stream)
-        for member in members:
-            yield from _read_member(member, inner, tally)
+            stream = containers.metered(head, stream, None if place.depth else allowance.earn)
+        if kind in sniffing.COMPRESSIONS:
+            expanded = containers.decompressed(kind, stream)
+            yield from read_stream(containers.metered(b"", expanded, allowance.spend), inner, tally)
+        else:
+            members = containers.zip_members if kind == "zip" else containers.tar_members
+            for member in members(stream):
+                yield from _read_member(member, inner, allowance, tally)
     except containers.DAMAGE as error:
-        raise MailError(f"is damaged or cut short ({error}); get a whole copy") from error
+        raise containers.damaged(error) from error
+
+
+def _read_member(
+    member: "Member", archive: Place, allowance: "Allowance", tally: Tally
+) -> Iterator[Found]:
+    from spamsvm.mail.mailboxes import containers
+
+    steps = tuple(step for step in member.name.split("/") if step not in ("", ".")) or ("",)
+    folders, name = steps[:-1], steps[-1]
+    if member.open is None:
+        tally.skip(filing.SPECIAL)
+    elif filing.looks_undelivered(folders, name):
+        tally.skip(filing.UNDELIVERED)
+    elif reason := filing.reason_to_skip(folders, name):
+        tally.skip(reason)
+    else:
+        path, aside = "/".join([archive.path, *steps]), _aside_within(archive, folders)
+        place = Place(path, False, member.modified, aside, archive.depth, allowance)
+        try:
+            with member.open() as stream:
+                yield from read_stream(
+                    containers.metered(b"", stream, allowance.spend), place, tally
+                )
+        except containers.TooMuchExpansion:
+            raise
+        except MailError as error:
+            tally.fail(path, str(error))
+        except containers.DAMAGE as error:
+            tally.fail(path, str(containers.damaged(error)))
+
+
+def _aside_within(archive: Place, folders: tuple[str, ...]) -> str | None:
+    """Whoever names Trash.zip means the folder Trash in it to be read."""
+    own_kind = filing.aside_kind(archive.path.rpartition("/")[2])
+    kinds = (kind for kind in map(filing.aside_kind, folders) if kind and kind != own_kind)
+    return archive.aside or (None if archive.named else own_kind) or next(kinds, None)

@@ -1,0 +1,133 @@
+"""The messages under the paths that a user names: files, folders of them, or standard input."""
+
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator
+
+from spamsvm.errors import MailError
+from spamsvm.mail import limits
+from spamsvm.mail.mailboxes import filing
+from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.mail.mailboxes.streams import Place, read_stream
+
+STDIN = "-"
+
+_Inode = tuple[int, int]
+
+
+def read_paths(
+    paths: Iterable[str], tally: Tally, *, excluding: Iterable[str] = ()
+) -> Iterator[Found]:
+    """Every message under `paths`, one at a time. What is skipped or unreadable goes to `tally`.
+
+    Files and folders in `excluding` are passed by when they turn up inside a folder.
+    Raises MailError at once if a path does not exist.
+    """
+    paths = list(paths)
+    for path in paths:
+        if path != STDIN:
+            _require(path)
+    excluded = {_inode(os.stat(path)) for path in excluding if os.path.exists(path)}
+    return (found for path in paths for found in _Walk(tally, excluded).named(path))
+
+
+def _require(path: str) -> None:
+    try:
+        os.stat(path)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise MailError(f"{path}: no such file or folder; check the path") from None
+    except OSError:
+        pass  # it may well exist, and is reported when its turn comes
+
+
+class _Walk:
+    """Reads one named path, entering no folder twice."""
+
+    def __init__(self, tally: Tally, excluded: set[_Inode]) -> None:
+        self._tally = tally
+        self._excluded = excluded
+        self._entered: set[_Inode] = set()
+
+    def named(self, path: str) -> Iterator[Found]:
+        if path != STDIN and os.path.isdir(path):
+            return self._folder(path, (os.path.basename(os.path.abspath(path)),), None)
+        return self._file(path, named=True, aside=None)
+
+    def _folder(self, path: str, folders: tuple[str, ...], aside: str | None) -> Iterator[Found]:
+        for entry in self._entries(path, folders):
+            kind = _kind_of(entry)
+            if kind == "folder":
+                # A link to the Junk folder is the Junk folder, whatever the link is called.
+                target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
+                own = filing.aside_kind(entry.name) or filing.aside_kind(os.path.basename(target))
+                yield from self._folder(entry.path, (*folders, entry.name), aside or own)
+            elif kind == "other":
+                self._tally.skip(filing.SPECIAL)
+            elif reason := filing.reason_to_skip(folders, entry.name):
+                self._tally.skip(reason)
+            else:
+                yield from self._file(entry.path, named=False, aside=aside)
+
+    def _entries(self, path: str, folders: tuple[str, ...]) -> list[os.DirEntry[str]]:
+        """A folder's entries in natural order, or none if it is not to be entered."""
+        is_below = len(folders) > 1
+        try:
+            inode = _inode(os.stat(path))
+            if is_below and inode in self._excluded:
+                return []
+            if inode in self._entered:
+                self._tally.skip(filing.SPECIAL)
+                return []
+            if len(folders) > limits.FOLDER_DEPTH:
+                self._tally.fail(
+                    path, f"lies more than {limits.FOLDER_DEPTH} folders deep; name it"
+                )
+                return []
+            self._entered.add(inode)
+            entries = list(os.scandir(path))
+        except OSError as error:
+            self._tally.fail(path, _cause(error))
+            return []
+        if is_below and folders[-1] == "tmp" and _is_maildir(os.path.dirname(path)):
+            for _ in entries:
+                self._tally.skip(filing.UNDELIVERED)
+            return []
+        return sorted(entries, key=lambda entry: filing.natural_order(entry.name))
+
+    def _file(self, path: str, *, named: bool, aside: str | None) -> Iterator[Found]:
+        try:
+            if named and path == STDIN:
+                yield from read_stream(sys.stdin.buffer, Place(path, named), self._tally)
+                return
+            with open(path, "rb", io.DEFAULT_BUFFER_SIZE) as stream:
+                status = os.fstat(stream.fileno())
+                if named or _inode(status) not in self._excluded:
+                    place = Place(path, named, status.st_mtime, aside)
+                    yield from read_stream(stream, place, self._tally)
+        except MailError as error:
+            self._tally.fail(path, str(error))
+        except OSError as error:
+            self._tally.fail(path, _cause(error))
+
+
+def _kind_of(entry: os.DirEntry[str]) -> str:
+    try:
+        return "file" if entry.is_file() else "folder" if entry.is_dir() else "other"
+    except PermissionError:
+        return "file"  # opening it reports the failure
+    except OSError:
+        return "other"  # a link to itself
+
+
+def _is_maildir(path: str) -> bool:
+    return any(os.path.isdir(os.path.join(path, name)) for name in ("cur", "new"))
+
+
+def _inode(status: os.stat_result) -> _Inode:
+    return status.st_dev, status.st_ino
+
+
+def _cause(error: OSError) -> str:
+    remedy = "check its permissions" if isinstance(error, PermissionError) else "try again"
+    return f"cannot be read ({error.strerror or error}); {remedy}"
