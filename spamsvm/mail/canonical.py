@@ -7,7 +7,11 @@ from spamsvm.mail import limits
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-_ENVELOPE = re.compile(rb"\s*+(?:From (?![ \t]*+:)[^\n]*+\n(?=[!-9;-~]++[ \t]*+:))?")
+FIELD_START = rb"[!-9;-~]++[ \t]*+:"
+# A message that went through several mailboxes can have an envelope line from each.
+ENVELOPE_LINES = rb"(?:>*+From (?![ \t]*+:)[^\n]*+\n)++(?:\xef\xbb\xbf)?(?=%s)" % FIELD_START
+
+_LEAD_IN = re.compile(rb"\s*+(?:\xef\xbb\xbf\s*+)*+(?:%s)?" % ENVELOPE_LINES)
 _QUOTED_FROM = re.compile(rb"\n>++From ")
 
 
@@ -15,6 +19,12 @@ def without_byte_order_mark(data: bytes) -> bytes:
     if data.startswith(UTF16_MARKS):
         return data.decode("utf-16", "replace").encode()
     return data.removeprefix(codecs.BOM_UTF8)
+
+
+def without_lead_in(data: bytes) -> bytes:
+    """Without the blank lines and envelope lines that come before the first field."""
+    lead_in = _LEAD_IN.match(data)
+    return data[lead_in.end() :] if lead_in else data
 
 
 def canonical(raw: bytes) -> bytes:
@@ -25,6 +35,4 @@ def canonical(raw: bytes) -> bytes:
         data = data.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if b">From " in data:
         data = _QUOTED_FROM.sub(b"\nFrom ", data)
-    envelope = _ENVELOPE.match(data)
-    assert envelope  # every piece of the pattern is optional
-    return data[envelope.end() :].rstrip() + b"\n"
+    return without_lead_in(data).rstrip() + b"\n"

@@ -2,23 +2,23 @@
 
 import binascii
 import re
-from itertools import islice
+from collections.abc import Iterator
 
 from spamsvm.mail import limits
+from spamsvm.mail.canonical import FIELD_START
 from spamsvm.mail.decoding import header_text, to_text
-
-FIELD_START = rb"[!-9;-~]++[ \t]*+:"
 
 _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
 _FIELD = re.compile(rb"([!-9;-~]++)" + _VALUE + rb"\n?|.*+\n?")
-_ESSENTIAL_FIELD = re.compile(rb"\n((?i:content-[a-z-]++|subject|from))" + _VALUE)
-_MOST_LATE_FIELDS = 20
+_ESSENTIAL = b"content-type content-transfer-encoding content-disposition subject from".split()
 _STARTS_FIELD = re.compile(FIELD_START)
 _UP_TO_LAST_FIELD = re.compile(rb"(?s:.*\n)?" + FIELD_START + rb".*+(?:\n[ \t].*+)*+\n?")
 
 _COMMENT = re.compile(rb"\([^()]*+\)")
+_QUOTED = rb'"((?:[^"\\]|\\.)*+)"?'
+_BARE = rb"([^;\s]*+(?: ++[^;\s=(]++(?!=))*+)"  # senders leave file names with spaces unquoted
 _PARAMETER = re.compile(
-    rb"[;\s]([\w-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:\"((?:[^\"\\]|\\.)*+)\"?|([^;\s]*+))"
+    rb"[;\s]([\w-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:%s|%s)" % (_QUOTED, _BARE)
 )
 _PERCENT_ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
 
@@ -77,11 +77,24 @@ def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, i
     found = _FIELD.findall(data, start, min(stop, start + most))
     if stop > start + most:
         cut = max(start, data.rfind(b"\n", start, start + most))
-        late = islice(_ESSENTIAL_FIELD.finditer(data, cut, stop), _MOST_LATE_FIELDS)
-        found = _FIELD.findall(data, start, cut) + [field.groups() for field in late]
+        found = [*_FIELD.findall(data, start, cut), *_essential_fields(data, cut, stop)]
     if stop - start > limits.FIELD_BYTES:
         found = [(name, _shortened(value)) for name, value in found]
     return Header([(name.lower(), value) for name, value in found if name]), body
+
+
+def _essential_fields(data: bytes, start: int, stop: int) -> Iterator[tuple[bytes, bytes]]:
+    """The first field of each essential name, in one pass however often a name is repeated."""
+    wanted = list(_ESSENTIAL)
+    while wanted:
+        field = re.compile(rb"\n((?i:%s))%s" % (b"|".join(wanted), _VALUE)).search(
+            data, start, stop
+        )
+        if not field:
+            return
+        yield field[1], field[2]
+        wanted.remove(field[1].lower())
+        start = field.end()
 
 
 def _bounds(data: bytes, start: int, end: int, most: int) -> tuple[int, int]:

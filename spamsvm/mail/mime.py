@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 
 from spamsvm.mail import limits
+from spamsvm.mail.canonical import ENVELOPE_LINES
 from spamsvm.mail.decoding import header_text, to_text, undo_transfer_encoding
 from spamsvm.mail.header import Header, read_header
 
 _ATTACHED_MESSAGES = ("message/rfc822", "message/global")
+_ENVELOPE = re.compile(ENVELOPE_LINES)
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
 _MOST_FALSE_DELIMITERS = 100_000
 
@@ -34,7 +36,7 @@ class Part:
     @property
     def charset(self) -> str:
         label = self.header.parameter(b"content-type", b"charset")
-        return label.strip(b"' ").lower().decode("latin-1")
+        return label.strip(b"' ").partition(b" ")[0].lower().decode("latin-1")
 
     @property
     def filename(self) -> str:
@@ -81,7 +83,9 @@ class Parser:
         elif is_multipart:
             part.children = self._children(part, depth + 1)
         elif is_message and body < end:
-            part.children = [self._part(body, end, depth + 1, "text/plain")]
+            envelope = _ENVELOPE.match(self._data, body, end)
+            first_field = envelope.end() if envelope else body
+            part.children = [self._part(first_field, end, depth + 1, "text/plain")]
         return part
 
     def _children(self, parent: Part, depth: int) -> list[Part]:

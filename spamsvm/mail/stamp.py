@@ -54,6 +54,6 @@ def _line(name: str, value: str) -> bytes:
 
 
 def _fields_named(names: Iterable[str]) -> re.Pattern[bytes]:
-    choices = "|".join(map(re.escape, names)).encode()
+    choices = "|".join(map(re.escape, names)).encode() or b"(?!)"
     field = rb"^(?:%s)(?:[ \t]|\r?\n[ \t])*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % choices
     return re.compile(field, re.IGNORECASE | re.MULTILINE)

@@ -31,7 +31,7 @@ _ASIDE = {
 _IMAP_UTF7 = re.compile(r"&([A-Za-z0-9+,]+)-")
 _MAILDIR_TRASHED = re.compile(r"[:;!]2,[A-Za-z]*T[A-Za-z]*$")
 _MH_DELETED = re.compile(r"[,#]\d+$")
-_MAILDIR_DELIVERY = re.compile(r"\d+\.(?!eml$)")
+_MAILDIR_NAME = re.compile(r"\d+\.(?!eml$|mbo?x)|.*[:;!]2,[A-Za-z]*$")
 _NUMBER = re.compile(r"\d+")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _STORE_FIELD = re.compile(
@@ -57,16 +57,18 @@ def aside_kind(folder: str) -> str | None:
 
 def reason_to_skip(folders: tuple[str, ...], name: str) -> str | None:
     """Why a file that was found in these folders is not read, going by names alone."""
-    if name.startswith(("dovecot", ".mh_", "._")) or name.endswith(".wdseml"):
-        return None if name.lower().endswith(".eml") and name[0] != "." else NOT_MAIL
+    if name.startswith((".mh_", "._")) or name.endswith(".wdseml"):  # they can look like mail
+        return NOT_MAIL
     if "Attachments" in folders and any(folder.endswith(".mbox") for folder in folders):
         return NOT_MAIL
     return DELETED if _MAILDIR_TRASHED.search(name) or _MH_DELETED.match(name) else None
 
 
-def looks_undelivered(folders: tuple[str, ...], name: str) -> bool:
-    """Whether a file seems to lie in a Maildir's tmp, where the folders beside it are unknown."""
-    return folders[-1:] == ("tmp",) and bool(_MAILDIR_DELIVERY.match(name))
+def maildir_folder(path: str) -> str | None:
+    """cur, new or tmp, if the path is like that of a message in a Maildir."""
+    folders, _, name = path.rpartition("/")
+    folder = folders.rpartition("/")[2]
+    return folder if folder in ("cur", "new", "tmp") and _MAILDIR_NAME.match(name) else None
 
 
 def natural_order(name: str) -> tuple[str, str]:

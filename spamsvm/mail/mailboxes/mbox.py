@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterator
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
-from spamsvm.mail.header import FIELD_START
+from spamsvm.mail.canonical import FIELD_START, without_byte_order_mark, without_lead_in
 
 _CHUNK = limits.MB
 _LOOKAHEAD = 2 * limits.KB
 
 _DATED = rb"[^\n]{0,300}?(?:\d:\d\d[^\n]{0,40}?\d{4}|\d{4} +\d\d?:\d\d)[^\n]{0,80}"
 _UNDATED = rb"(?:-|MAILER-DAEMON|[^\s@]{1,200}@\S{1,200})?[ \t\r]*"
-_THEN_A_FIELD = rb"\n(?=(?:>From [^\n]{0,300}\n)?" + FIELD_START + rb")"
+_THEN_A_FIELD = rb"\n(?=(?:>++From [^\n]{0,300}\n){0,3}(?:\xef\xbb\xbf)?" + FIELD_START + rb")"
 _SEPARATOR = re.compile(rb"From (?:%s|%s)%s" % (_DATED, _UNDATED, _THEN_A_FIELD))
 _NEXT_SEPARATOR = re.compile(rb"\n" + _SEPARATOR.pattern)
 _FIRST_SEPARATOR = re.compile(rb"From (?![ \t]*:)[^\n]*" + _THEN_A_FIELD)
+_FIELD_FIRST = re.compile(FIELD_START)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _CONTENT_LENGTH = re.compile(rb"\nContent-Length:[ \t]*(\d{1,9})[ \t]*\r?\n", re.IGNORECASE)
 _LINE_ENDS = re.compile(rb"(?:\r?\n){0,2}")
@@ -34,9 +35,12 @@ def holds_several(data: bytes) -> bool:
 
 def entry(raw: bytes, envelope: bytes = b"") -> bytes:
     """A message as it is appended to an mbox."""
+    raw = without_byte_order_mark(raw)
     if not envelope and starts_mbox(raw):
-        line, _, raw = raw.lstrip().partition(b"\n")
-        envelope = line + b"\n"
+        envelope = raw.lstrip().partition(b"\n")[0] + b"\n"
+    raw = without_lead_in(raw)
+    if not _FIELD_FIRST.match(raw):
+        raw = b"Status: O\n\n" + raw  # with no field after it, the separator would be none
     if not _SEPARATOR.match(envelope + b"A:"):
         envelope = f"From MAILER-DAEMON {time.asctime(time.gmtime())}\n".encode()
     line_end = b"" if raw.endswith(b"\n") else b"\n"

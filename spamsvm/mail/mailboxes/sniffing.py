@@ -2,8 +2,7 @@
 
 import re
 
-from spamsvm.mail.canonical import without_byte_order_mark
-from spamsvm.mail.header import FIELD_START
+from spamsvm.mail.canonical import FIELD_START, without_byte_order_mark
 from spamsvm.mail.mailboxes.mbox import starts_mbox
 
 HEAD_BYTES = 64 << 10
@@ -25,7 +24,7 @@ _SIGNATURE = re.compile(
     | (?P<packed>\x28\xb5\x2f\xfd | \x04\x22\x4d\x18 | 7z\xbc\xaf | Rar!\x1a | Dovecot-LZ4)""",
     re.VERBOSE | re.DOTALL,
 )
-EMLX_START = re.compile(rb"(\d{1,10})[ \t]*\r?\n(?=%s)" % FIELD_START)
+_EMLX_START = re.compile(rb"(\d{1,10})[ \t]*\r?\n(?=%s)" % FIELD_START)
 _FIELD_FIRST = re.compile(rb"\s*+" + FIELD_START)
 _MAIL_FIELD = re.compile(
     rb"(?:\A\s*+|[\r\n])(?:from|to|subject|date|received|return-path|message-id|mime-version"
@@ -40,9 +39,9 @@ def kind_of(head: bytes) -> str:
     if signature and (signature.lastgroup != "tar" or head[99] == 0 or b"\n" not in head[:100]):
         return str(signature.lastgroup)
     text = without_byte_order_mark(head)
-    if starts_mbox(text):
+    if starts_mbox(text if b"\n" in text else text.replace(b"\r", b"\n")):
         return "mbox"
-    if EMLX_START.match(head):
+    if _EMLX_START.match(head) and _has_mail_field(head):
         return "emlx"
     if _FIELD_FIRST.match(text) and _has_mail_field(text):
         return "message"

@@ -1,6 +1,5 @@
 """The messages in one file, whatever its form."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -29,24 +28,24 @@ class Place(NamedTuple):
 def read_stream(stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found]:
     head = stream.read(sniffing.HEAD_BYTES)
     kind = sniffing.kind_of(head)
-    *folders, name = place.path.lower().split("/")
-    is_eml = name.endswith(".eml")
-    in_maildir = folders[-1:] in (["cur"], ["new"]) and not name.endswith(".mbox")
+    suffix = place.path[-4:].lower()
+    is_eml = suffix == ".eml"
+    is_single = is_eml or filing.maildir_folder(place.path) in ("cur", "new")
     if kind in sniffing.CONTAINERS:
         yield from _read_container(kind, head, stream, place, tally)
-    elif kind == "mbox" and not is_eml and not in_maildir:
+    elif kind == "mbox" and not is_single:
         yield from _read_mbox(head, stream, place, tally)
     elif kind == "emlx":
         yield from _read_emlx(_whole(head, stream), place, tally)
     elif (
         kind in ("message", "mbox")
-        or (kind == "text" and (place.named or is_eml or in_maildir))
+        or (kind == "text" and (place.named or is_single))
         or (kind in ("binary", "empty") and place.named and is_eml)
     ):
         yield Found(_whole(head, stream), place.path, None, b"", place.modified, place.aside)
     elif kind == "empty":
         tally.skip("empty files")
-    elif place.named or kind in ("pst", "dbox", "packed") or (kind, name[-4:]) == ("msg", ".msg"):
+    elif place.named or kind in ("pst", "dbox", "packed") or (kind, suffix) == ("msg", ".msg"):
         raise MailError(sniffing.REMEDIES[kind])
     else:
         tally.skip(filing.NOT_MAIL)
@@ -66,12 +65,9 @@ def _whole(head: bytes, stream: IO[bytes]) -> bytes:
 
 
 def _read_mbox(head: bytes, stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found]:
-    if head.startswith(UTF16_MARKS):
-        head = without_byte_order_mark(_whole(head, stream))
     own_kind = filing.aside_kind(place.path.rpartition("/")[2])
     folder_kind = place.aside or (None if place.named else own_kind)
-    entries = mbox.Splitter(head.removeprefix(codecs.BOM_UTF8), stream.read)
-    for position, (envelope, raw) in enumerate(entries, 1):
+    for position, (envelope, raw) in enumerate(_mbox_entries(head, stream), 1):
         fields = filing.store_fields(raw)
         if position == 1 and b"X-IMAP" in fields:
             tally.skip("placeholder messages")
@@ -81,6 +77,16 @@ def _read_mbox(head: bytes, stream: IO[bytes], place: Place, tally: Tally) -> It
             labelled = filing.aside_by_labels(fields)
             aside = folder_kind or (None if labelled == own_kind else labelled)
             yield Found(raw, place.path, position, envelope, place.modified, aside)
+
+
+def _mbox_entries(head: bytes, stream: IO[bytes]) -> mbox.Splitter:
+    head = without_byte_order_mark(_whole(head, stream) if head.startswith(UTF16_MARKS) else head)
+    if b"\n" in head:
+        return mbox.Splitter(head, stream.read)
+    # The mail programs of the classic Mac OS ended their lines with CR.
+    return mbox.Splitter(
+        head.replace(b"\r", b"\n"), lambda size: stream.read(size).replace(b"\r", b"\n")
+    )
 
 
 def _read_emlx(data: bytes, place: Place, tally: Tally) -> Iterator[Found]:
@@ -133,7 +139,7 @@ def _read_member(
     folders, name = steps[:-1], steps[-1]
     if member.open is None:
         tally.skip(filing.SPECIAL)
-    elif filing.looks_undelivered(folders, name):
+    elif filing.maildir_folder(member.name) == "tmp":
         tally.skip(filing.UNDELIVERED)
     elif reason := filing.reason_to_skip(folders, name):
         tally.skip(reason)

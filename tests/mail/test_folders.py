@@ -1,0 +1,166 @@
+import io
+import os
+import sys
+import threading
+
+import pytest
+from mail.generators import emlx, lay_out, mboxrd, numbered, plain, read, tar, zipped
+
+from spamsvm.errors import MailError
+from spamsvm.mail import limits
+from spamsvm.mail.mailboxes import filing
+from spamsvm.mail.mailboxes.found import Tally
+from spamsvm.mail.mailboxes.paths import read_paths
+
+ONE, TWO = plain(1), plain(2)
+
+
+@pytest.fixture(params=["folder", "tar", "zip"])
+def read_tree(request, tmp_path):
+    """Reads files as they lie in a folder, and as they lie in an archive."""
+
+    def lay_out_and_read(files):
+        if request.param == "folder":
+            return read(lay_out(tmp_path, files))
+        pack = tar if request.param == "tar" else zipped
+        return read(lay_out(tmp_path, {"packed": pack(files)}) / "packed")
+
+    return lay_out_and_read
+
+
+def test_sources_are_the_paths_as_found_in_natural_order(tmp_path, monkeypatch):
+    files = {"10.eml": ONE, "2.eml": ONE, "box": mboxrd([ONE, TWO]), "z": tar({"./a/1": ONE})}
+    lay_out(tmp_path / "in", files)
+    monkeypatch.chdir(tmp_path)
+    sources = [each.source for each in read("in/")[0]]
+    assert sources == ["in/2.eml", "in/10.eml", "in/box:1", "in/box:2", "in/z/a/1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "reason"),
+    [
+        ("cur/3.host:2,ST", TWO, filing.DELETED),
+        (",3", TWO, filing.DELETED),
+        ("Inbox", mboxrd([plain(2, b"X-Mozilla-Status: 0009\n")]), filing.DELETED),
+        ("Inbox", mboxrd([plain(2, b"X-Mozilla-Status2: 00200000\n")]), filing.DELETED),
+        ("Inbox", mboxrd([plain(2, b"X-Status: AD\n")]), filing.DELETED),
+        ("Inbox", mboxrd([plain(2, b"X-IMAP: 1 2\n")]), "placeholder messages"),
+        ("In.mbox/2.emlx", emlx(TWO, flags=3), filing.DELETED),
+        ("In.mbox/Attachments/2/a.eml", TWO, filing.NOT_MAIL),
+        ("tmp/4.host", TWO, filing.UNDELIVERED),
+        (".DS_Store", b"\0\0\0\1Bud1", filing.NOT_MAIL),
+        ("Thumbs.db", b"\xd0\xcf\x11\xe0", filing.NOT_MAIL),
+        ("Inbox.msf", b'// <!-- <mdb:mork:z v="1.4"/> -->\n', filing.NOT_MAIL),
+        ("dovecot-uidlist", b"3 V1 N5\n1 :4.host\n", filing.NOT_MAIL),
+        ("new/README", b"New mail goes here.\n", filing.NOT_MAIL),
+        ("counts", b"12\napples: 3\n", filing.NOT_MAIL),
+        ("Sent", b"", "empty files"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_no_live_mail_is_skipped_and_counted(read_tree, name, data, reason):
+    found, tally = read_tree({"cur/1.host:2,S": ONE, name: data})
+    assert ([each.raw for each in found], tally.skipped, tally.failures) == ([ONE], {reason: 1}, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "aside"),
+    [
+        (".Junk/cur/1.host", ONE, "junk"),
+        (".INBOX.Posta indesiderata/cur/1.host", ONE, "junk"),
+        (".Entw&APw-rfe/cur/1.host", ONE, "drafts"),
+        ("Trash.sbd/Old", mboxrd([ONE]), "trash"),
+        ("Deleted Messages.mbox/Messages/1.emlx", emlx(ONE), "trash"),
+        ("Junk", mboxrd([ONE]), "junk"),
+        ("Junk.zip", zipped({"1.eml": ONE}), "junk"),
+        ("All.mbox", mboxrd([plain(1, b"X-Gmail-Labels: Unread,\n Spam\n")]), "junk"),
+        ("All.mbox", mboxrd([plain(1, b"X-Gmail-Labels: =?UTF-8?Q?Entw=C3=BCrfe?=\n")]), "drafts"),
+        ("All.mbox", mboxrd([plain(1, b'X-Gmail-Labels: Inbox,"Eggs, spam"\n')]), None),
+        ("Junkyard/spam.eml", ONE, None),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_mail_that_was_set_aside_is_marked(read_tree, name, data, aside):
+    assert [each.aside for each in read_tree({name: data})[0]] == [aside]
+
+
+def test_what_the_user_names_is_always_read(tmp_path):
+    files = {
+        ".Junk/cur/1.host": ONE,
+        "Trash": mboxrd([ONE]),
+        "Spam.mbox": mboxrd([plain(1, b"X-Gmail-Labels: Spam\n")]),
+        "Drafts.zip": zipped({"Drafts/1.eml": ONE}),
+        "tmp/1.host": ONE,
+        "cur/1.host:2,T": ONE,
+    }
+    lay_out(tmp_path, files)
+    named = [".Junk", "Trash", "Spam.mbox", "Drafts.zip", "tmp", "cur/1.host:2,T"]
+    assert [each.aside for each in read(*(tmp_path / name for name in named))[0]] == [None] * 6
+
+
+def test_a_folder_called_tmp_outside_a_maildir_is_read(tmp_path):
+    assert len(read(lay_out(tmp_path, {"tmp/1.host": ONE}))[0]) == 1
+
+
+def test_excluded_paths_are_passed_by_unless_named(tmp_path):
+    lay_out(tmp_path, {"1.eml": ONE, "bad/2.eml": TWO, "3.eml": TWO})
+    excluded = [tmp_path / "bad/../bad", tmp_path / "3.eml", "-"]
+    assert [each.raw for each in read(tmp_path, excluding=excluded)[0]] == [ONE]
+    assert [each.raw for each in read(*excluded[:2], excluding=excluded)[0]] == [TWO, TWO]
+
+
+def test_links_and_special_files_hang_nothing(tmp_path):
+    lay_out(tmp_path, {"a/1.eml": ONE, "Junk/2.eml": TWO})
+    os.mkfifo(tmp_path / "fifo")
+    for name, target in {"a/up": "..", "self": "self", "gone": "nowhere", "B": "Junk"}.items():
+        (tmp_path / name).symlink_to(target)
+    found, tally = read(tmp_path)
+    assert [(each.raw, each.aside) for each in found] == [(TWO, "junk"), (ONE, None)]
+    assert (tally.skipped, tally.failures) == ({filing.SPECIAL: 5}, [])
+
+
+def test_a_named_pipe_is_read_when_named(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    writer = threading.Thread(target=pipe.write_bytes, args=[zipped(numbered("%d", [ONE, TWO]))])
+    writer.start()
+    assert [each.raw for each in read(pipe)[0]] == [ONE, TWO]
+    writer.join()
+
+
+def test_standard_input_is_split_like_a_file(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(mboxrd([ONE, TWO]))))
+    assert [(each.source, each.raw) for each in read("-")[0]] == [("-:1", ONE), ("-:2", TWO)]
+
+
+def test_a_missing_path_is_refused_before_anything_is_read(tmp_path):
+    with pytest.raises(MailError, match="absent: no such file"):
+        read_paths([str(tmp_path), str(tmp_path / "absent")], Tally())
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "remedy"),
+    [
+        ("a.pst", b"!BDN" + bytes(600), "readpst"),
+        ("a.MSG", b"\xd0\xcf\x11\xe0" + bytes(600), "msgconvert"),
+        ("a.zst", b"\x28\xb5\x2f\xfd", "unpack it first"),
+        ("a.gz", b"\x1f\x8b\x08\0", "cut short"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_file_is_named_and_the_rest_is_read(read_tree, name, data, remedy):
+    found, tally = read_tree({name: data, "b.eml": ONE})
+    (failure,) = tally.failures
+    assert [each.raw for each in found] == [ONE]
+    assert f"/{name}: " in failure and remedy in failure
+
+
+def test_a_path_that_cannot_be_opened_is_a_failure(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    found, tally = read(tmp_path / "loop", lay_out(tmp_path, {"1.eml": ONE}) / "1.eml")
+    assert len(found) == 1 and "loop: cannot be read" in tally.failures[0]
+
+
+def test_folders_too_deep_are_a_failure(tmp_path):
+    found, tally = read(lay_out(tmp_path, {"d/" * (limits.FOLDER_DEPTH + 1) + "1.eml": ONE}))
+    assert not found and "folders deep" in tally.failures[0]
