@@ -1,0 +1,102 @@
+#include "features/headers.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "features/links.hpp"
+#include "features/tokens.hpp"
+#include "text/folding.hpp"
+
+namespace spamsvm::features {
+namespace {
+
+using Text = std::u32string_view;
+
+constexpr Family present(View::headers, "has header");
+constexpr Family neighbours(View::headers, "header order");
+constexpr Family id_shape(View::headers, "message-id shape");
+constexpr Family grams(View::header_grams, "header text");
+
+constexpr std::size_t gram_budget = 1000;
+constexpr std::size_t longest_shape = 24;
+
+bool in_token(char32_t c) {
+    return in_word(c) || is_unspaced(c) || c == '.' || c == '-' || c == '_' || c == '@' ||
+           c == '=' || c == '+';
+}
+
+void add_token(FeatureSet& features, const Family& family, Text token) {
+    if (std::any_of(token.begin(), token.end(), is_unspaced)) {
+        return add_words(features, family, token);
+    }
+    if (const std::size_t at = token.rfind('@'); at != token.npos) {
+        features.add(family, token);
+        features.add(family, token.substr(0, at + 1));
+        token.remove_prefix(at + 1);
+    }
+    if (!token.empty()) add_host(features, family, token);
+}
+
+// A Received field without its date, its queue id, or the mailbox it was for.
+std::u32string route_of(Text received) {
+    std::u32string route;
+    bool skip_next = false;
+    text::for_each_piece(received.substr(0, received.rfind(';')), ' ', [&](Text word) {
+        if (!skip_next) route.append(word).push_back(' ');
+        skip_next = word == U"id" || word == U"for";
+    });
+    return route;
+}
+
+// <20260101.AB12@host> has the shape <9.A9.
+std::string shape_of(std::string_view id) {
+    std::string shape;
+    for (const char c : text::trimmed(id.substr(0, id.find('@')))) {
+        const char kind = text::is_digit(c) ? '9' : text::is_upper(c) ? 'A' : text::is_alpha(c) ? 'a' : c;
+        if (shape.empty() || shape.back() != kind) shape += kind;
+    }
+    return shape.substr(0, longest_shape);
+}
+
+// As in: "help@bank.example" <thief@elsewhere.example>
+bool shows_another_address(Text from) {
+    const std::size_t bracket = from.rfind('<');
+    const auto host_in = [](Text part) {
+        part.remove_prefix(part.rfind('@') + 1);
+        const auto end = std::find_if_not(part.begin(), part.end(), in_token);
+        return part.substr(0, static_cast<std::size_t>(end - part.begin()));
+    };
+    if (bracket == from.npos || from.find('@') > bracket) return false;
+    const Text shown = host_in(from.substr(0, bracket));
+    return shown.find('.') != shown.npos && !same_site(shown, host_in(from.substr(bracket)));
+}
+
+}  // namespace
+
+void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
+    std::size_t budget = gram_budget;
+    std::string_view previous;
+    for (const auto& [name, value] : fields) {
+        text::Disguises seen;
+        std::u32string text = text::fold(value, seen);
+        if (name == "received") text = route_of(text);
+        if (name == "message-id") {
+            features.add(id_shape, shape_of(value));
+            text.erase(0, text.find('@'));  // what comes before often spells the date
+        }
+        if (name == "from") {
+            if (shows_another_address(text)) features.add(disguise, "another address in From");
+            if (seen.look_alikes || seen.styled_letters || seen.invisible_characters) {
+                features.add(disguise, "odd letters in From");
+            }
+        }
+        const Family family(View::headers, name);
+        features.add(present, name);
+        features.add(neighbours, std::string(previous) + ", " + std::string(name));
+        text::for_each_run(Text(text), in_token, [&](Text token) { add_token(features, family, token); });
+        budget = add_grams(features, grams, text, budget);
+        previous = name;
+    }
+}
+
+}  // namespace spamsvm::features

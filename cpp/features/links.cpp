@@ -1,0 +1,98 @@
+#include "features/links.hpp"
+
+#include <algorithm>
+
+#include "features/tokens.hpp"
+
+namespace spamsvm::features {
+namespace {
+
+using Text = std::u32string_view;
+
+constexpr Family link_host(View::structure, "link host");
+constexpr Family link_path(View::structure, "link path");
+constexpr Family link_trait(View::structure, "link");
+
+constexpr std::size_t longest_scheme = 10;
+constexpr std::size_t longest_path = 100;
+constexpr std::size_t longest_path_word = 16;
+
+struct Url {
+    Text scheme, host, path;
+    bool has_user = false, has_port = false;
+
+    explicit Url(Text url) {
+        const std::size_t colon = url.substr(0, longest_scheme + 1).find_first_of(U":.");
+        if (colon != url.npos && url[colon] == ':') {
+            scheme = url.substr(0, colon);
+            url.remove_prefix(colon + 1);
+        }
+        url.remove_prefix(std::min(url.find_first_not_of(U"/\\"), url.size()));
+        host = url.substr(0, url.find_first_of(U"/\\?# "));
+        path = url.substr(host.size(), longest_path);
+        has_user = host.find('@') != host.npos && scheme != U"mailto";
+        host.remove_prefix(host.rfind('@') + 1);
+        has_port = host.find(':') != host.npos;
+        host = host.substr(0, host.find(':'));
+        while (!host.empty() && !in_word(host.back())) host.remove_suffix(1);
+    }
+};
+
+bool ends_url(char32_t c) {
+    return c == ' ' || c == '"' || c == '<' || c == '>' || c == ')' || c == ']' || is_unspaced(c);
+}
+
+Text site_of(Text host) {
+    const std::size_t last = host.rfind('.');
+    return last == host.npos || last == 0 ? host : host.substr(host.rfind('.', last - 1) + 1);
+}
+
+bool looks_like_a_host(Text host) {
+    const Text ending = host.substr(host.rfind('.') + 1);
+    const auto allowed = [](char32_t c) { return in_word(c) || c == '.' || c == '-'; };
+    return ending.size() >= 2 && ending.size() < host.size() &&
+           std::all_of(ending.begin(), ending.end(), text::is_alpha<char32_t>) &&
+           std::all_of(host.begin(), host.end(), allowed);
+}
+
+}  // namespace
+
+void add_link(FeatureSet& features, Text link) {
+    const Url url(link);
+    if (!url.scheme.empty()) features.add(link_trait, url.scheme);
+    if (url.has_user) features.add(link_trait, "has a user name");
+    if (url.has_port) features.add(link_trait, "has a port");
+    if (is_ipv4_address(url.host)) features.add(link_trait, "numeric host");
+    if (url.scheme == U"cid" || url.scheme == U"data") return;
+    if (!url.host.empty()) add_host(features, link_host, url.host);
+    text::for_each_run(url.path, in_word, [&](Text word) {
+        if (word.size() <= longest_path_word) features.add(link_path, word);
+    });
+}
+
+void add_links_in_text(FeatureSet& features, Text text) {
+    for (std::size_t at = 0; at + 4 < text.size(); ++at) {
+        const bool after_scheme = text[at] == ':' && text.substr(at, 3) == U"://";
+        const bool bare = text[at + 3] == '.' && text.substr(at, 3) == U"www";
+        if (!after_scheme && !bare) continue;
+        std::size_t start = at;
+        while (after_scheme && start > 0 && text::is_alpha(text[start - 1])) --start;
+        while (at < text.size() && !ends_url(text[at])) ++at;
+        add_link(features, text.substr(start, at - start));
+    }
+}
+
+bool same_site(Text host, Text other) { return site_of(host) == site_of(other); }
+
+bool names_another_host(Text text, Text link) {
+    const Url target(link);
+    bool differs = false;
+    text::for_each_piece(text, ' ', [&](Text word) {
+        const Url named(word);
+        differs |= !named.has_user && looks_like_a_host(named.host) &&
+                   !same_site(named.host, target.host);
+    });
+    return differs && !target.host.empty();
+}
+
+}  // namespace spamsvm::features

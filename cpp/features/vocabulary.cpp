@@ -1,0 +1,57 @@
+#include "features/vocabulary.hpp"
+
+#include <cstring>
+#include <stdexcept>
+
+namespace spamsvm::features {
+
+Vocabulary::Vocabulary(std::string_view bitmap) : blocks_(id_count / 32) {
+    if (bitmap.empty()) return;
+    if (bitmap.size() != bitmap_bytes) throw std::invalid_argument("the bitmap has the wrong size");
+    for (std::size_t i = 0; i < blocks_.size(); ++i) std::memcpy(&blocks_[i].bits, &bitmap[4 * i], 4);
+    count();
+}
+
+void Vocabulary::count() {
+    size_ = 0;
+    for (Block& block : blocks_) {
+        block.before = static_cast<std::uint32_t>(size_);
+        size_ += count_bits(block.bits);
+    }
+}
+
+Vocabulary Vocabulary::with(Span<Id> ids) const {
+    Vocabulary larger = *this;
+    for (const Id id : ids) larger.blocks_.at(id / 32).bits |= 1u << id % 32;
+    larger.count();
+    return larger;
+}
+
+std::string Vocabulary::bitmap() const {
+    std::string bitmap(bitmap_bytes, '\0');
+    for (std::size_t i = 0; i < blocks_.size(); ++i) std::memcpy(&bitmap[4 * i], &blocks_[i].bits, 4);
+    return bitmap;
+}
+
+std::size_t Vocabulary::end_of_view(std::size_t view) const {
+    return view + 1 == view_count ? size_ : blocks_[((view + 1) << hash_bits) / 32].before;
+}
+
+std::vector<float> Vocabulary::spread(const Vocabulary& smaller, Span<float> values,
+                                      float others) const {
+    if (values.size() < smaller.size()) throw std::invalid_argument("each column needs a value");
+    std::vector<float> spread;
+    spread.reserve(size_ + 1);
+    for (std::size_t i = 0; i < blocks_.size(); ++i) {
+        const Block& old = smaller.blocks_[i];
+        if (old.bits & ~blocks_[i].bits) throw std::invalid_argument("a column would be lost");
+        const float* next = values.data() + old.before;
+        for (std::uint64_t bits = blocks_[i].bits; bits;) {
+            spread.push_back(old.bits >> pop_lowest_bit(bits) & 1 ? *next++ : others);
+        }
+    }
+    spread.push_back(others);
+    return spread;
+}
+
+}  // namespace spamsvm::features

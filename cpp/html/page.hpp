@@ -1,0 +1,27 @@
+// HTML as a mail program shows it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "html/scanner.hpp"
+
+namespace spamsvm::html {
+
+struct Link {
+    std::string target;
+    std::size_t text_start, text_end;  // in Page::text
+};
+
+struct Page {
+    std::string text;  // what can be seen
+    std::vector<Link> links;
+    std::size_t hidden_letters = 0;
+    std::size_t broken_words = 0;  // by a comment or a tag between two letters
+};
+
+Page render(std::string_view html, const std::function<void(const Token&)>& on_start_tag);
+
+}  // namespace spamsvm::html
