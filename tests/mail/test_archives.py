@@ -55,6 +55,18 @@ def test_a_cut_archive_is_never_taken_for_whole(read_file, data):
     assert "damaged or cut short" in read_file(data)[1].failures[0]
 
 
+def test_a_bad_extended_header_is_damage(tmp_path):
+    entry = tarfile.TarInfo("1.eml")
+    entry.pax_headers = {"GNU.sparse.map": "x"}
+    with tarfile.open(tmp_path / "in", "w") as archive:
+        archive.addfile(entry)
+    assert "is damaged" in read(tmp_path / "in")[1].failures[0]
+
+
+def test_an_empty_archive_is_counted(read_file):
+    assert read_file(zipped({}))[1].skipped == {filing.EMPTY: 1}
+
+
 def test_one_damaged_member_spares_the_others(read_file):
     found, tally = read_file(zipped(FILES, zipfile.ZIP_STORED).replace(b"Text 1", b"Test 1"))
     assert [each.raw for each in found] == [MAIL[0], MAIL[2]]

@@ -54,7 +54,7 @@ def test_sources_are_the_paths_as_found_in_natural_order(tmp_path, monkeypatch):
         ("dovecot-uidlist", b"3 V1 N5\n1 :4.host\n", filing.NOT_MAIL),
         ("new/README", b"New mail goes here.\n", filing.NOT_MAIL),
         ("counts", b"12\napples: 3\n", filing.NOT_MAIL),
-        ("Sent", b"", "empty files"),
+        ("Sent", b"", filing.EMPTY),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -95,6 +95,13 @@ class _StrictEntry(tarfile.TarInfo):
                 raise tarfile.ReadError(str(error)) from error
             raise
 
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictEntry":
+        try:
+            return super().fromtarfile(archive)
+        except (ValueError, IndexError, OverflowError, RecursionError) as error:
+            raise tarfile.ReadError("invalid extended header") from error
+
 
 def tar_members(stream: IO[bytes]) -> Iterator[Member]:
     with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictEntry) as archive:

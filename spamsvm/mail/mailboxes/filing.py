@@ -44,6 +44,7 @@ _EMLX_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})<")
 _EMLX_DELETED = 0b10
 
 DELETED = "deleted messages"
+EMPTY = "empty files"
 NOT_MAIL = "files that are not mail"
 SPECIAL = "links and special files"
 UNDELIVERED = "unfinished deliveries"

@@ -44,7 +44,7 @@ def read_stream(stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found
     ):
         yield Found(_whole(head, stream), place.path, None, b"", place.modified, place.aside)
     elif kind == "empty":
-        tally.skip("empty files")
+        tally.skip(filing.EMPTY)
     elif place.named or kind in ("pst", "dbox", "packed") or (kind, suffix) == ("msg", ".msg"):
         raise MailError(sniffing.REMEDIES[kind])
     else:
@@ -124,8 +124,11 @@ def _read_container(
             yield from read_stream(containers.metered(b"", expanded, allowance.spend), inner, tally)
         else:
             members = containers.zip_members if kind == "zip" else containers.tar_members
+            member = None
             for member in members(stream):
                 yield from _read_member(member, inner, allowance, tally)
+            if member is None:
+                tally.skip(filing.EMPTY)
     except containers.DAMAGE as error:
         raise containers.damaged(error) from error
 
