@@ -37,7 +37,7 @@ double Row::squared_norm() const {
         Doubles sums{};
         std::size_t k = 0;
         for (; k + lanes <= size; k += lanes) {
-            const Doubles some{values[k], values[k + 1], values[k + 2], values[k + 3]};
+            const Doubles some = widen(values + k);
             sums += some * some;
         }
         double sum = sums[0] + sums[1] + sums[2] + sums[3];

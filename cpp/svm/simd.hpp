@@ -15,6 +15,7 @@ namespace spamsvm::svm {
 using Floats = float __attribute__((vector_size(32)));
 using Doubles = double __attribute__((vector_size(32)));
 using Integers = std::int64_t __attribute__((vector_size(32)));
+using Bits = std::uint64_t __attribute__((vector_size(32)));
 
 constexpr std::size_t lanes = sizeof(Doubles) / sizeof(double);
 
@@ -33,7 +34,11 @@ SPAMSVM_INLINE inline void store(T* target, const Vector& vector) {
     std::memcpy(target, &vector, sizeof vector);
 }
 
-SPAMSVM_INLINE inline Doubles broadcast(double value) { return Doubles{} + value; }
+SPAMSVM_INLINE inline Doubles broadcast(double value) { return Doubles{value, value, value, value}; }
+
+SPAMSVM_INLINE inline Doubles widen(const float* source) {
+    return Doubles{source[0], source[1], source[2], source[3]};
+}
 
 #if defined(__x86_64__)
 template <class Work>

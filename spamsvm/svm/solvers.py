@@ -7,6 +7,7 @@ ValueError. Every call releases the GIL, gives way to Ctrl-C, and leaves no thre
 
 from __future__ import annotations
 
+import os
 from typing import Any, NamedTuple, TypeAlias
 
 from spamsvm.svm import _native
@@ -77,3 +78,105 @@ def linear_scores(rows: Rows, weights: Buffer, bias: float) -> memoryview[float]
     if memoryview(weights).itemsize == 8:
         return _native.linear_scores_float64(rows, weights, bias)
     return _native.linear_scores_float32(rows, weights, bias)
+
+
+class Kernel(NamedTuple):
+    """K(x, z), by name. A kernel ignores the parameters that its formula lacks.
+
+    "linear" is x.z, "poly" is (gamma x.z + coef0)^degree, "rbf" is exp(-gamma |x - z|^2), and
+    "sigmoid" is tanh(gamma x.z + coef0).
+    """
+
+    name: str
+    gamma: float = 1.0
+    degree: int = 3
+    coef0: float = 0.0
+
+
+class KernelFit(NamedTuple):
+    """The function f(x) = sum_i coefficients[i] K(row i, x) + bias."""
+
+    coefficients: memoryview[float]  # float64, alpha * y for each row
+    bias: float
+    scores: memoryview[float]  # float64, f(x) for each row, those left out too
+    margin: float  # its full width, 2 / |w|; infinite if w is 0
+    duality_gap: float  # the primal objective less the dual
+    converged: bool
+    iterations: int  # pairs optimised
+
+
+class DotProducts:
+    """The dot products of rows with one another, computed on demand and kept within `cache_mb`.
+
+    They serve every fold, C and kernel that is fitted on these rows, which must not change
+    meanwhile. Fits from several threads take turns. `threads` defaults to `OMP_NUM_THREADS`, or
+    else to the number of CPUs, and never changes a result; nor does `cache_mb`.
+    """
+
+    def __init__(self, rows: Rows, cache_mb: float = 200, threads: int | None = None) -> None:
+        self._native = _native.DotProducts(rows, cache_mb, threads or _default_threads())
+
+
+def fit_kernel(
+    dots: DotProducts,
+    kernel: Kernel,
+    signs: Buffer,
+    costs: Buffer,
+    *,
+    nu: float | None = None,
+    tol: float = 1e-3,
+    max_iter: int = 10_000_000,
+    start: Buffer | None = None,
+) -> KernelFit:
+    """Fit a kernel SVM with a free bias, by sequential minimal optimisation.
+
+    Parameters
+    ----------
+    signs : int8, +1 or -1 for each row.
+    costs : float64, C times the weight of each row. 0 leaves the row out, and infinity allows it
+        no slack: the hard margin. With `nu`, only their proportions matter.
+    nu : Fit the nu-SVM, scaled to put the margin at f(x) = +1 and -1.
+    tol : The largest violation of the optimality conditions, in the units of f(x).
+    start : float64 coefficients to start from. They are clipped and repaired to be feasible.
+
+    Raises ValueError if `nu` is infeasible, or if `nu` or the hard margin leaves no margin.
+    """
+    start = _NO_FLOAT64 if start is None else start
+    return KernelFit(*dots._native.fit(kernel, signs, costs, nu, tol, max_iter, start))
+
+
+def index_support(rows: Rows, coefficients: Buffer) -> bytes:
+    """The rows whose float64 coefficient is not 0, in their order, as `SupportIndex` reads them."""
+    return _native.index_support(rows, coefficients)
+
+
+class SupportIndex:
+    """Support vectors, read in place from the bytes that `index_support` gave.
+
+    The buffer must start at a multiple of 8 bytes, and may be a memory map: opening reads only a
+    header. Damaged bytes raise ValueError or give wrong numbers, but are never read past. A
+    query's columns that no support vector has count only toward its norm.
+    """
+
+    def __init__(self, buffer: Buffer, threads: int | None = None) -> None:
+        self._native = _native.SupportIndex(buffer, threads or _default_threads())
+
+    def __len__(self) -> int:
+        return self._native.size()
+
+    def scores(
+        self, query_rows: Rows, kernel: Kernel, support_coefficients: Buffer, bias: float
+    ) -> memoryview[float]:
+        """f(x) for each query, given one float64 coefficient for each support vector."""
+        return self._native.scores(query_rows, kernel, support_coefficients, bias)
+
+    def kernel_values(self, query_rows: Rows, kernel: Kernel) -> memoryview[float]:
+        """K(query q, support vector s), as float64 at `q * len(self) + s`."""
+        return self._native.kernel_values(query_rows, kernel)
+
+
+def _default_threads() -> int:
+    # joblib sets this in its workers, which keeps a parallel grid search from crowding the CPUs.
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cpus, int(limit) or cpus) if limit.isdecimal() else cpus

@@ -1,0 +1,173 @@
+#include "svm/active_set.hpp"
+
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "svm/simd.hpp"
+
+namespace spamsvm::svm {
+namespace {
+
+// Stands in for a curvature that is not positive: duplicate rows, or the sigmoid kernel.
+constexpr double least_curvature = 1e-12;
+
+// Finds the largest of a run of values, and where it first occurs.
+class Largest {
+public:
+    SPAMSVM_INLINE explicit Largest(std::size_t begin)
+        : next_(Bits{0, 1, 2, 3} + begin), where_(next_), best_(broadcast(-infinity)) {}
+
+    SPAMSVM_INLINE void see(const Doubles& values) {
+        where_ = values > best_ ? next_ : where_;
+        best_ = values > best_ ? values : best_;
+        next_ += lanes;
+    }
+
+    SPAMSVM_INLINE std::pair<double, std::size_t> result() const {
+        std::pair<double, std::size_t> top{best_[0], where_[0]};
+        for (std::size_t lane = 1; lane < lanes; ++lane) {
+            const bool earlier_tie = best_[lane] == top.first && where_[lane] < top.second;
+            if (best_[lane] > top.first || earlier_tie) top = {best_[lane], where_[lane]};
+        }
+        return top;
+    }
+
+private:
+    Bits next_, where_;
+    Doubles best_;
+};
+
+}  // namespace
+
+// Adds change(k) to the gradient, and in the same pass finds each group's extremes.
+template <class Change>
+void ActiveSet::update_gradient(const Change& change) {
+    const double *values = values_.data(), *lower = lower_.data(), *upper = upper_.data();
+    double* const gradient = gradient_.data();
+    for (Group& group : groups_) {
+        vectorised([=, &group, begin = group.begin, end = group.end]() SPAMSVM_INLINE {
+            const Doubles never = broadcast(-infinity);
+            Largest rising(begin), falling(begin);
+            for (std::size_t k = begin; k < end; k += lanes) {
+                const Doubles slope = load(gradient + k) + change(k), value = load(values + k);
+                store(gradient + k, slope);
+                rising.see(value < load(upper + k) ? -slope : never);
+                falling.see(value > load(lower + k) ? slope : never);
+            }
+            const auto [descent, riser] = rising.result();
+            group.lowest = -descent;
+            group.riser = riser;
+            group.highest = falling.result().first;
+        });
+    }
+}
+
+ActiveSet::ActiveSet(const Problem& problem, Span<std::size_t> chosen, Span<double> values,
+                     Span<double> gradient, KernelRows& kernel)
+    : kernel_(&kernel), size_(chosen.size()) {
+    const auto append = [&](std::size_t i, double lower, double upper, double value) {
+        variables_.push_back(i);
+        lower_.push_back(lower);
+        upper_.push_back(upper);
+        values_.push_back(value);
+        gradient_.push_back(gradient[i]);
+        diagonal_.push_back(kernel.diagonal(i));
+    };
+    for (std::size_t g = 0; g < max_groups; ++g) {
+        groups_[g].begin = variables_.size();
+        for (const std::size_t i : chosen) {
+            if (problem[i].group == g) append(i, problem[i].lower, problem[i].upper, values[i]);
+        }
+        while (variables_.size() % lanes != 0) append(variables_.back(), 0, 0, 0);
+        groups_[g].end = variables_.size();
+    }
+    kernel.focus(variables_);
+    update_gradient([](std::size_t) SPAMSVM_INLINE { return Doubles{}; });
+}
+
+bool ActiveSet::step() {
+    const Group& group = groups_[worst_group()];
+    const std::size_t i = group.riser;
+    const double* const row_i = fetch_row(i);
+    const std::size_t j = best_partner(group, row_i);
+    const double* const row_j = fetch_row(j);
+
+    const double curvature = std::max(diagonal_[i] + diagonal_[j] - 2 * row_i[j], least_curvature);
+    const double room_i = upper_[i] - values_[i], room_j = values_[j] - lower_[j];
+    const double distance = std::min({(gradient_[j] - gradient_[i]) / curvature, room_i, room_j});
+    // A variable that reaches its bound gets the bound itself, not a rounded sum.
+    const double new_i = distance == room_i ? upper_[i] : std::min(values_[i] + distance, upper_[i]);
+    const double new_j = distance == room_j ? lower_[j] : std::max(values_[j] - distance, lower_[j]);
+    const double change_i = new_i - std::exchange(values_[i], new_i);
+    const double change_j = new_j - std::exchange(values_[j], new_j);
+
+    update_gradient([=](std::size_t k) SPAMSVM_INLINE {
+        return change_i * load(row_i + k) + change_j * load(row_j + k);
+    });
+    return change_i != 0 || change_j != 0;
+}
+
+// Second-order selection: the j whose pairing with the riser lowers the objective most.
+std::size_t ActiveSet::best_partner(const Group& group, const double* riser_row) const {
+    return vectorised([&]() SPAMSVM_INLINE {
+        const double riser_diagonal = diagonal_[group.riser];
+        const Doubles least = broadcast(least_curvature), never = broadcast(-infinity);
+        Largest gains(group.begin);
+        for (std::size_t k = group.begin; k < group.end; k += lanes) {
+            const Doubles slope = load(&gradient_[k]) - group.lowest;
+            const Doubles curvature = riser_diagonal + load(&diagonal_[k]) - 2 * load(riser_row + k);
+            const Doubles gain = slope * slope / (curvature > least ? curvature : least);
+            gains.see((slope > 0) & (load(&values_[k]) > load(&lower_[k])) ? gain : never);
+        }
+        return gains.result().second;
+    });
+}
+
+const double* ActiveSet::fetch_row(std::size_t k) {
+    if (!kernel_->ready(variables_[k])) kernel_->prepare(likely_rows(k));
+    return kernel_->row(variables_[k]);
+}
+
+// The row that is needed now, and the worst violators among the others that are not ready.
+std::vector<std::size_t> ActiveSet::likely_rows(std::size_t needed) const {
+    std::vector<std::pair<double, std::size_t>> violators;
+    for (const Group& group : groups_) {
+        const double middle = (group.lowest + group.highest) / 2;
+        for (std::size_t k = group.begin; k < group.end; ++k) {
+            const double excess = gradient_[k] - middle;
+            const bool can_move = excess > 0 ? values_[k] > lower_[k] : values_[k] < upper_[k];
+            if (can_move && k != needed && std::abs(excess) > 0 && !kernel_->ready(variables_[k])) {
+                violators.emplace_back(std::abs(excess), variables_[k]);
+            }
+        }
+    }
+    const std::size_t count = std::min(violators.size(), kernel_->batch_size() - 1);
+    const auto last = violators.begin() + static_cast<std::ptrdiff_t>(count);
+    std::partial_sort(violators.begin(), last, violators.end(), std::greater<>());
+    std::vector<std::size_t> rows{variables_[needed]};
+    for (std::size_t k = 0; k < count; ++k) rows.push_back(violators[k].second);
+    return rows;
+}
+
+std::vector<std::size_t> ActiveSet::unsettled() const {
+    std::vector<std::size_t> kept;
+    for (const Group& group : groups_) {
+        for (std::size_t k = group.begin; k < group.end; ++k) {
+            const bool may_rise = values_[k] < upper_[k] && gradient_[k] <= group.highest;
+            const bool may_fall = values_[k] > lower_[k] && gradient_[k] >= group.lowest;
+            if (may_rise || may_fall) kept.push_back(variables_[k]);
+        }
+    }
+    return kept;
+}
+
+void ActiveSet::copy_out(std::vector<double>& values, std::vector<double>& gradient) const {
+    for (std::size_t k = 0; k < variables_.size(); ++k) {
+        if (is_padding(k)) continue;
+        values[variables_[k]] = values_[k];
+        gradient[variables_[k]] = gradient_[k];
+    }
+}
+
+}  // namespace spamsvm::svm

@@ -1,0 +1,124 @@
+#include "svm/column_index.hpp"
+
+#include <algorithm>
+
+#include "svm/parallel.hpp"
+#include "svm/simd.hpp"
+
+namespace spamsvm::svm {
+namespace {
+
+using namespace index_format;
+
+constexpr const char* damaged = "the index of support vectors is damaged";
+
+Header checked_header(Span<std::byte> bytes) {
+    require(bytes.size() >= sizeof(Header), damaged);
+    require(reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(double) == 0,
+            "the index of support vectors must start at a multiple of 8 bytes");
+    const auto header = load<Header>(bytes.data());
+    require(header.magic == magic, damaged);
+    require(header.version == version, "the index of support vectors has an unknown version");
+    require(header.rows < 1u << 31 && header.dense_columns < 1u << 30, damaged);
+    require(Layout(header).end <= bytes.size(), damaged);
+    return header;
+}
+
+template <class T>
+Span<T> section(Span<std::byte> bytes, std::size_t offset, std::size_t count) {
+    return {reinterpret_cast<const T*>(bytes.data() + offset), count};
+}
+
+}  // namespace
+
+ColumnIndex::ColumnIndex(Span<std::byte> bytes) : header_(checked_header(bytes)) {
+    const Layout layout(header_);
+    norms_ = section<double>(bytes, layout.norms, tile_count(size()) * tile_rows);
+    words_ = section<Word>(bytes, layout.words, header_.words);
+    starts_ = section<std::uint32_t>(bytes, layout.starts, header_.sparse_columns + std::size_t{1});
+    postings_ = section<Posting>(bytes, layout.postings, header_.postings);
+    block_ = section<float>(bytes, layout.block, padded_size() * header_.dense_columns);
+}
+
+void ColumnIndex::multiply(Span<Row> queries, Span<double*> results, std::size_t threads) const {
+    std::size_t entries = 0;
+    for (const Row& query : queries) entries += query.size;
+    threads = threads_worth(entries * size() / lanes, threads);
+
+    std::vector<Terms> terms(queries.size());
+    parallel_for(queries.size(), postings_.empty() ? 1 : threads, [&](std::size_t q) {
+        terms[q] = look_up(queries[q]);
+        sum_postings(terms[q].sparse, results[q]);
+    });
+    // A thread takes a run of tiles, so that its reads and writes are sequential.
+    constexpr std::size_t run = 8;
+    const std::size_t tiles = tile_count(size());
+    parallel_for((tiles + run - 1) / run, threads, [&](std::size_t task) {
+        for (std::size_t tile = task * run; tile < std::min(tiles, (task + 1) * run); ++tile) {
+            add_tile(tile, terms, results);
+        }
+    });
+}
+
+ColumnIndex::Terms ColumnIndex::look_up(Row query) const {
+    Terms terms;
+    terms.dense.reserve(query.size);
+    terms.sparse.reserve(query.size);
+    vectorised([&]() SPAMSVM_INLINE {
+        for (std::size_t k = 0; k < query.size && query.column(k) / 32 < words_.size(); ++k) {
+            const std::size_t column = query.column(k);
+            const Word& word = words_[column / 32];
+            if (word.dense.has(column)) {
+                const std::size_t number = word.dense.number(column);
+                require(number < header_.dense_columns, damaged);
+                terms.dense.push_back({number * tile_rows, query.values[k]});
+            } else if (word.sparse.has(column)) {
+                const std::size_t number = word.sparse.number(column);
+                require(number < header_.sparse_columns, damaged);
+                const std::size_t first = starts_[number], last = starts_[number + 1];
+                require(first <= last && last <= postings_.size(), damaged);
+                terms.sparse.push_back({postings_.slice(first, last), query.values[k]});
+            }
+        }
+    });
+    return terms;
+}
+
+void ColumnIndex::sum_postings(Span<SparseTerm> terms, double* result) const {
+    std::fill_n(result, padded_size(), 0.0);
+    vectorised([=, rows = size()]() SPAMSVM_INLINE {
+        for (std::size_t t = 0; t < terms.size(); ++t) {
+            if (t + 2 < terms.size()) {
+                const auto* ahead = reinterpret_cast<const char*>(terms[t + 2].postings.data());
+                for (int line = 0; line < 8; ++line) __builtin_prefetch(ahead + 64 * line);
+            }
+            const SparseTerm term = terms[t];
+#pragma GCC unroll 4
+            for (const Posting& posting : term.postings) {
+                require(posting.row < rows, damaged);
+                result[posting.row] += term.value * posting.value;
+            }
+        }
+    });
+}
+
+void ColumnIndex::add_tile(std::size_t tile, Span<Terms> queries, Span<double*> results) const {
+    constexpr std::size_t registers = tile_rows / lanes;
+    const float* const values = block_.data() + tile * header_.dense_columns * tile_rows;
+    vectorised([&]() SPAMSVM_INLINE {
+        for (std::size_t q = 0; q < queries.size(); ++q) {
+            double* const result = results[q] + tile * tile_rows;
+            Doubles sums[registers] = {};
+            for (const DenseTerm& term : queries[q].dense) {
+                for (std::size_t r = 0; r < registers; ++r) {
+                    sums[r] += term.value * widen(values + term.offset + r * lanes);
+                }
+            }
+            for (std::size_t r = 0; r < registers; ++r) {
+                store(result + r * lanes, load(result + r * lanes) + sums[r]);
+            }
+        }
+    });
+}
+
+}  // namespace spamsvm::svm

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+
+#include "svm/interrupt.hpp"
+#include "svm/pages.hpp"
+#include "svm/rows.hpp"
+
+namespace spamsvm::svm {
+
+// The bytes of a ColumnIndex over these rows.
+Pages<std::byte> build_index(Span<Row> rows, Interrupt& interrupt);
+
+}  // namespace spamsvm::svm

@@ -1,0 +1,89 @@
+#include "svm/smo.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "svm/rows.hpp"
+
+namespace spamsvm::svm {
+namespace {
+
+constexpr std::size_t shrinking_period = 500;
+
+// A descent that takes this many steps for each variable pauses to review what it set aside.
+constexpr std::size_t review_period = 20;
+
+}  // namespace
+
+Smo::Smo(Problem problem, std::vector<double> start, KernelRows& kernel, Interrupt& interrupt)
+    : problem_(std::move(problem)), kernel_(kernel), interrupt_(interrupt), values_(start.size()) {
+    for (std::size_t i = 0; i < problem_.size(); ++i) {
+        gradient_.push_back(problem_[i].linear);
+        if (problem_[i].lower < problem_[i].upper) movable_.push_back(i);
+    }
+    move_to(start);
+}
+
+bool Smo::run(double tolerance, std::size_t max_iterations) {
+    for (bool stalled = false;;) {
+        ActiveSet all(problem_, movable_, values_, gradient_, kernel_);
+        if (all.violation() <= tolerance) return true;
+        if (stalled || iterations_ >= max_iterations) return false;
+        const std::size_t allowance = std::max(review_period * movable_.size(), iterations_);
+        stalled = !descend(std::move(all), tolerance,
+                           iterations_ + std::min(allowance, max_iterations - iterations_));
+    }
+}
+
+// Takes steps on an ever smaller active set. False if rounding stopped them.
+bool Smo::descend(ActiveSet active, double tolerance, std::size_t max_iterations) {
+    std::vector<double> values = values_, gradient = gradient_;
+    // While no variable is set aside, the steps themselves keep the whole gradient.
+    const auto save = [&] {
+        active.copy_out(values, gradient);
+        if (active.size() == problem_.size()) values_ = values, gradient_ = gradient;
+    };
+    bool moving = true;
+    for (std::size_t steps = 1; moving && iterations_ < max_iterations; ++steps) {
+        moving = active.step();
+        ++iterations_;
+        if (active.violation() <= tolerance) break;
+        if (steps % 16 == 0) interrupt_.poll();
+        if (steps % shrinking_period != 0) continue;
+        // A new focus empties the kernel's cache, so it has to be worth it.
+        const std::vector<std::size_t> kept = active.unsettled();
+        if (kept.size() > active.size() * 4 / 5) continue;
+        save();
+        active = ActiveSet(problem_, kept, values, gradient, kernel_);
+    }
+    save();
+    move_to(values);
+    return moving;
+}
+
+void Smo::move_to(const std::vector<double>& values) {
+    std::vector<double> changes(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) changes[i] = values[i] - values_[i];
+    kernel_.add_product(changes, gradient_.data());
+    values_ = values;
+    require(all_finite(gradient_), "the scores overflow: scale the data or lower C");
+}
+
+double Smo::level(std::size_t group) const {
+    double free_sum = 0, free_count = 0, lowest = infinity, highest = -infinity;
+    for (const std::size_t i : movable_) {
+        if (problem_[i].group != group) continue;
+        const bool can_rise = values_[i] < problem_[i].upper;
+        const bool can_fall = values_[i] > problem_[i].lower;
+        if (can_rise) lowest = std::min(lowest, gradient_[i]);
+        if (can_fall) highest = std::max(highest, gradient_[i]);
+        if (can_rise && can_fall) free_sum += gradient_[i], ++free_count;
+    }
+    if (free_count > 0) return free_sum / free_count;
+    // With every variable at a bound, any level between the extremes is optimal.
+    if (std::isinf(lowest)) return highest;
+    if (std::isinf(highest)) return lowest;
+    return (lowest + highest) / 2;
+}
+
+}  // namespace spamsvm::svm

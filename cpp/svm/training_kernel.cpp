@@ -1,0 +1,62 @@
+#include "svm/training_kernel.hpp"
+
+#include <algorithm>
+
+#include "svm/problem.hpp"
+#include "svm/simd.hpp"
+
+namespace spamsvm::svm {
+
+TrainingKernel::TrainingKernel(DotProducts& dots, const Kernel& kernel, Interrupt& interrupt)
+    : dots_(dots),
+      kernel_(kernel),
+      interrupt_(interrupt),
+      diagonal_(dots.size()),
+      cache_(dots.size(), dots.size() + max_groups * lanes, dots.spare_bytes()) {
+    for (std::size_t i = 0; i < dots.size(); ++i) {
+        diagonal_[i] = kernel.of_self(dots.squared_norms()[i]);
+    }
+    require(all_finite(diagonal_), "the kernel overflows: scale the data, or lower gamma or degree");
+}
+
+void TrainingKernel::focus(Span<std::size_t> columns) {
+    columns_.assign(columns.begin(), columns.end());
+    column_norms_.clear();
+    for (const std::size_t j : columns) column_norms_.push_back(dots_.squared_norms()[j]);
+    cache_.reset(columns.size());
+}
+
+const double* TrainingKernel::row(std::size_t i) {
+    if (cache_.holds(i)) return cache_.get(i);
+    const double* const dots = dots_.row(i);
+    double* const values = cache_.add(i);
+    for (std::size_t k = 0; k < columns_.size(); ++k) values[k] = dots[columns_[k]];
+    kernel_.apply(values, dots_.squared_norms()[i], column_norms_, values);
+    return values;
+}
+
+void TrainingKernel::prepare(Span<std::size_t> rows) {
+    interrupt_.poll();
+    dots_.prepare(rows);
+}
+
+void TrainingKernel::add_product(Span<double> weights, double* sums) {
+    std::vector<std::size_t> rows;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+        if (weights[i] != 0) rows.push_back(i);
+    }
+    const Span<double> norms = dots_.squared_norms();
+    std::vector<double> values(norms.size());
+    for (std::size_t first = 0; first < rows.size(); first += batch_size()) {
+        const Span<std::size_t> batch(&rows[first], std::min(batch_size(), rows.size() - first));
+        prepare(batch);
+        for (const std::size_t i : batch) {
+            kernel_.apply(dots_.row(i), norms[i], norms, values.data());
+            vectorised([&, weight = weights[i]]() SPAMSVM_INLINE {
+                for (std::size_t j = 0; j < weights.size(); ++j) sums[j] += weight * values[j];
+            });
+        }
+    }
+}
+
+}  // namespace spamsvm::svm
