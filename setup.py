@@ -6,11 +6,13 @@ from pybind11.setup_helpers import ParallelCompile, Pybind11Extension
 from setuptools import setup
 
 
-def extension(module: str, folder: str) -> Pybind11Extension:
+def extension(name: str, *other_folders: str) -> Pybind11Extension:
+    patterns = [f"cpp/{folder}/*.cpp" for folder in (name, *other_folders)]
+    patterns.append(f"cpp/bindings/{name}*.cpp")
     return Pybind11Extension(
-        module,
-        sources=sorted(glob(f"cpp/{folder}/*.cpp") + glob(f"cpp/bindings/{folder}*.cpp")),
-        depends=sorted(glob(f"cpp/{folder}/*.hpp") + glob("cpp/bindings/*.hpp")),
+        f"spamsvm.{name}._native",
+        sources=sorted(path for pattern in patterns for path in glob(pattern)),
+        depends=sorted(glob("cpp/*/*.hpp") + glob("cpp/*/*.inc")),
         include_dirs=["cpp"],
         cxx_std=17,
         extra_compile_args=["-O3", "-Wall", "-Wextra", "-Wconversion", "-pthread"],
@@ -19,4 +21,4 @@ def extension(module: str, folder: str) -> Pybind11Extension:
 
 
 ParallelCompile().install()
-setup(ext_modules=[extension("spamsvm.svm._native", "svm")])
+setup(ext_modules=[extension("features", "text", "html"), extension("svm")])

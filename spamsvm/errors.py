@@ -15,3 +15,7 @@ class ModelError(SpamSVMError):
 
 class NotTrainedError(ModelError):
     """There is no model yet: the samples do not hold both ham and spam."""
+
+
+class SettingsError(SpamSVMError, ValueError):
+    """The settings are out of range, or no SVM with them fits the samples."""

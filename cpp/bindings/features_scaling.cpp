@@ -1,0 +1,100 @@
+// spamsvm.features._native: the vocabulary and the matrix.
+#include <pybind11/pybind11.h>
+
+#include "bindings/buffers.hpp"
+#include "features/matrix.hpp"
+#include "features/near_duplicates.hpp"
+
+namespace spamsvm::bindings {
+namespace {
+
+using namespace features;
+
+template <class T>
+Span<T> span(const Borrowed<T>& array) {
+    return {array.data(), array.size()};
+}
+
+// Lends one of a matrix's arrays to Python without a copy, and keeps the matrix alive meanwhile.
+struct Loan {
+    py::object owner;
+    const void* data;
+    py::ssize_t size, item_size;
+    std::string format;
+
+    py::buffer_info info() const {
+        return {const_cast<void*>(data), item_size, format, size, /*readonly=*/true};
+    }
+};
+
+template <class Shown, class T>
+py::memoryview lend(const py::object& owner, Span<T> array) {
+    static constexpr T nothing{};
+    return py::memoryview(py::cast(Loan{owner, array.empty() ? &nothing : array.data(),
+                                        static_cast<py::ssize_t>(array.size()), sizeof(Shown),
+                                        py::format_descriptor<Shown>::format()}));
+}
+
+py::tuple arrays_of(const py::object& owner) {
+    const auto& matrix = owner.cast<const Matrix&>();
+    return py::make_tuple(lend<std::int64_t>(owner, matrix.offsets()),
+                          lend<std::int32_t>(owner, matrix.columns()),
+                          lend<float>(owner, matrix.values()));
+}
+
+template <class Work>
+auto without_gil(const Work& work) {
+    const py::gil_scoped_release release;
+    return work();
+}
+
+void bind_vocabulary(py::module_& module) {
+    py::class_<Vocabulary>(module, "Vocabulary")
+        .def(py::init([](const py::buffer& bitmap) {
+            const Borrowed<std::uint8_t> bytes(bitmap, "bitmap");
+            return Vocabulary({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+        }))
+        .def("__len__", &Vocabulary::size)
+        .def("column", &Vocabulary::column)
+        .def("bitmap", [](const Vocabulary& self) { return py::bytes(self.bitmap()); })
+        .def("spread", [](const Vocabulary& self, const Vocabulary& smaller,
+                          const py::buffer& values, float others) {
+            return to_memoryview(self.spread(smaller, span(Borrowed<float>(values, "values")), others));
+        });
+}
+
+void bind_matrix(py::module_& module) {
+    using Released = py::call_guard<py::gil_scoped_release>;
+    py::class_<Loan>(module, "Loan", py::buffer_protocol()).def_buffer(&Loan::info);
+    py::class_<Matrix>(module, "Matrix")
+        .def(py::init<std::size_t>())
+        .def("add_row", [](Matrix& self, const py::bytes& vector) {
+            const std::string_view bytes = vector;
+            self.add_row({reinterpret_cast<const Id*>(bytes.data()), bytes.size() / sizeof(Id)});
+        })
+        .def("extend", &Matrix::extend, Released())
+        .def("index", &Matrix::index, Released())
+        .def("log_count_scales", [](const Matrix& self, const py::buffer& signs) {
+            const Borrowed<std::int8_t> borrowed(signs, "signs");
+            return to_memoryview(without_gil([&] { return self.log_count_scales(span(borrowed)); }));
+        })
+        .def("set_scaled_values", [](Matrix& self, const py::buffer& scales) {
+            const Borrowed<float> borrowed(scales, "scales");
+            without_gil([&] { self.set_scaled_values(span(borrowed)); });
+        })
+        .def("set_binary_values", &Matrix::set_binary_values, Released())
+        .def("near_duplicate_groups", [](const Matrix& self) {
+            return to_memoryview(without_gil([&] { return near_duplicate_groups(self); }));
+        })
+        .def("arrays", &arrays_of);
+}
+
+}  // namespace
+
+void bind_scaling(py::module_& module) {
+    module.attr("UNSEEN_SCALE") = unseen_scale;
+    bind_vocabulary(module);
+    bind_matrix(module);
+}
+
+}  // namespace spamsvm::bindings

@@ -1,0 +1,134 @@
+#include "features/matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+namespace spamsvm::features {
+namespace {
+
+constexpr std::array<float, view_count> view_lengths{1, 1, 1, 1, 1};
+constexpr double smoothing = 1;
+
+}  // namespace
+
+Matrix::Matrix(std::size_t capacity) { entries_.reserve(capacity); }
+
+void Matrix::require_indexed(bool wanted) const {
+    if (indexed_ != wanted) throw std::logic_error("add rows, index them once, then set values");
+}
+
+Span<std::uint32_t> Matrix::row(std::size_t i) const {
+    return columns().slice(static_cast<std::size_t>(offsets_.at(i)),
+                           static_cast<std::size_t>(offsets_.at(i + 1)));
+}
+
+Span<std::uint32_t> Matrix::columns(std::size_t i, View view) const {
+    const Span<std::uint32_t> all = row(i);
+    const auto number = static_cast<std::size_t>(view);
+    const auto* first = std::lower_bound(all.begin(), all.end(), number ? view_ends_[number - 1] : 0);
+    const auto* last = std::lower_bound(first, all.end(), view_ends_[number]);
+    return {first, static_cast<std::size_t>(last - first)};
+}
+
+void Matrix::add_row(Span<Id> ids) {
+    require_indexed(false);
+    bool in_order = ids.empty() || ids[ids.size() - 1] < id_count;
+    for (std::size_t k = 1; k < ids.size(); ++k) in_order &= ids[k - 1] < ids[k];
+    if (!in_order) throw std::invalid_argument("a vector's ids must increase and be in range");
+    entries_.insert(entries_.end(), ids.begin(), ids.end());
+    offsets_.push_back(static_cast<std::int64_t>(entries_.size()));
+}
+
+void Matrix::index(const Vocabulary& vocabulary) {
+    require_indexed(false);
+    for (std::size_t view = 0; view < view_count; ++view) {
+        view_ends_[view] = static_cast<std::uint32_t>(vocabulary.end_of_view(view));
+    }
+    unseen_.resize(rows());
+    std::size_t read = 0, written = 0;
+    for (std::size_t i = 0; i < rows(); ++i) {
+        for (const auto end = static_cast<std::size_t>(offsets_[i + 1]); read < end; ++read) {
+            const Id id = entries_[read];
+            const std::int32_t column = vocabulary.column(id);
+            entries_[written] = static_cast<std::uint32_t>(column);
+            written += column != Vocabulary::absent;
+            if (column == Vocabulary::absent) ++unseen_[i][id >> hash_bits];
+        }
+        if (unseen_[i] != PerView{}) entries_[written++] = view_ends_.back();
+        offsets_[i + 1] = static_cast<std::int64_t>(written);
+    }
+    entries_.resize(written);
+    values_.resize(written);
+    indexed_ = true;
+}
+
+std::vector<float> Matrix::log_count_scales(Span<std::int8_t> signs) const {
+    require_indexed(true);
+    if (signs.size() != rows()) throw std::invalid_argument("each row needs one sign");
+    std::vector<std::array<std::uint32_t, 2>> counts(view_ends_.back() + 1);
+    std::array<double, 2> totals{smoothing, smoothing};
+    for (std::size_t i = 0; i < rows(); ++i) {
+        if (signs[i] == 0) continue;
+        const bool spam = signs[i] > 0;
+        ++totals[spam];
+        for (const std::uint32_t column : row(i)) ++counts[column][spam];
+    }
+    std::vector<float> scales(counts.size(), unseen_scale);
+    for (std::size_t column = 0; column + 1 < counts.size(); ++column) {
+        const auto [ham, spam] = counts[column];
+        if (ham + spam == 0) continue;
+        const double ratio = (spam + smoothing) / totals[1] / ((ham + smoothing) / totals[0]);
+        scales[column] = std::sqrt(std::abs(std::log(static_cast<float>(ratio))));
+    }
+    return scales;
+}
+
+void Matrix::set_scaled_values(Span<float> scales) {
+    require_indexed(true);
+    if (scales.size() != view_ends_.back() + 1) throw std::invalid_argument("each column needs a scale");
+    for (std::size_t i = 0; i < rows(); ++i) scale_row(i, scales);
+}
+
+void Matrix::scale_row(std::size_t i, Span<float> scales) {
+    const auto values_of = [&](Span<std::uint32_t> some) {
+        return values_.data() + (some.data() - entries_.data());
+    };
+    std::array<Span<std::uint32_t>, view_count> views;
+    std::array<float, view_count> factors{};
+    float squared_length = 0;
+    for (std::size_t v = 0; v < view_count; ++v) {
+        views[v] = columns(i, static_cast<View>(v));
+        float* value = values_of(views[v]);
+        double squares = static_cast<float>(unseen_[i][v]) * unseen_scale * unseen_scale;
+        for (const std::uint32_t column : views[v]) {
+            *value++ = scales[column];
+            squares += scales[column] * scales[column];
+        }
+        if (squares == 0) continue;
+        factors[v] = view_lengths[v] / static_cast<float>(std::sqrt(squares));
+        squared_length += view_lengths[v] * view_lengths[v];
+    }
+    float unseen_squares = 0;
+    for (std::size_t v = 0; v < view_count; ++v) {
+        const float factor = factors[v] == 0 ? 0 : factors[v] / std::sqrt(squared_length);
+        float* values = values_of(views[v]);
+        for (std::size_t k = 0; k < views[v].size(); ++k) values[k] *= factor;
+        unseen_squares += static_cast<float>(unseen_[i][v]) * factor * factor;
+    }
+    if (unseen_[i] != PerView{}) {
+        values_of(row(i))[row(i).size() - 1] = unseen_scale * std::sqrt(unseen_squares);
+    }
+}
+
+void Matrix::set_binary_values() {
+    require_indexed(true);
+    std::fill(values_.begin(), values_.end(), 1.0f);
+    for (std::size_t i = 0; i < rows(); ++i) {
+        const auto unseen = static_cast<float>(std::accumulate(unseen_[i].begin(), unseen_[i].end(), 0u));
+        if (unseen > 0) values_[static_cast<std::size_t>(offsets_[i + 1]) - 1] = std::sqrt(unseen);
+    }
+}
+
+}  // namespace spamsvm::features

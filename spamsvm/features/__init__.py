@@ -1,0 +1,1 @@
+"""`Message` to sparse vector, and back to readable names. Knows no files."""

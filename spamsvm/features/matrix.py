@@ -1,0 +1,52 @@
+"""Vectors as the rows of a sparse matrix. cpp/features/matrix.hpp describes the scaling."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from spamsvm.features import _native
+from spamsvm.features._native import UNSEEN_SCALE, Vocabulary
+
+__all__ = ["UNSEEN_SCALE", "Matrix", "Vocabulary"]
+
+
+class Matrix:
+    """A column for each id in `vocabulary`, and a last one for all the ids that it lacks.
+
+    With no vocabulary, or with `extend`, the vectors' own ids are added to it.
+    `size`, the vectors' total in bytes, saves memory when there are many.
+    """
+
+    def __init__(
+        self,
+        vectors: Iterable[bytes],
+        vocabulary: Vocabulary | None = None,
+        *,
+        extend: bool = False,
+        size: int = 0,
+    ) -> None:
+        self._native = _native.Matrix(size // 4)
+        for vector in vectors:
+            self._native.add_row(vector)
+        if vocabulary is None or extend:
+            vocabulary = self._native.extend(vocabulary or Vocabulary(b""))
+        self._native.index(vocabulary)
+        self.vocabulary = vocabulary
+
+    def learn_scales(self, signs: Sequence[int], tokenizer: str) -> memoryview[float] | None:
+        """From int8 signs, where 0 leaves a row out. The textbook's keywords are not scaled."""
+        return None if tokenizer == "whitespace" else self._native.log_count_scales(signs)
+
+    def scaled(
+        self, scales: memoryview[float] | None
+    ) -> tuple[memoryview[int], memoryview[int], memoryview[float], int]:
+        """CSR offsets, columns, values and width. The next call overwrites the values."""
+        if scales is None:
+            self._native.set_binary_values()
+        else:
+            self._native.set_scaled_values(scales)
+        return *self._native.arrays(), len(self.vocabulary) + 1
+
+    def near_duplicate_groups(self) -> Sequence[int]:
+        """For each row, the first row of its group."""
+        return self._native.near_duplicate_groups()
