@@ -1,0 +1,109 @@
+"""Cut-offs and probabilities, learned from the scores of messages that the fit did not see."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# A correction holds when it scores beyond this, so no learned cut-off lies further out.
+HIGHEST_CUTOFF = 0.85
+
+_SPAM_PASSED_AS_HAM = 0.01
+_LEAST_FIRM_SCORE = 0.5
+_PRIOR_STRENGTH = 0.5
+_SCORE_STEP = 0.02
+
+
+class Calibration(NamedTuple):
+    """The defaults serve when there is too little mail to learn from."""
+
+    spam_cutoff: float = 0.4
+    ham_cutoff: float = 0.2
+    slope: float = 4.0
+    offset: float = 0.0
+
+    def verdict(self, score: float) -> str:
+        if score > 0:
+            return "spam" if score >= self.spam_cutoff else "unsure"
+        return "ham" if -score >= self.ham_cutoff else "unsure"
+
+    def probability(self, score: float) -> float:
+        return _sigmoid(self.slope * score + self.offset)
+
+
+def calibrate(ham: Sequence[float], spam: Sequence[float], ham_loss: float) -> Calibration:
+    """Takes out-of-fold scores, some of which may carry the wrong label."""
+    default = Calibration()
+    if not ham or not spam:
+        return default
+    mirrored_ham, mirrored_spam = [-score for score in ham], [-score for score in spam]
+    firm_spam, firm_ham = _firm_score(spam), -_firm_score(mirrored_ham)
+    return Calibration(
+        _cutoff(ham, spam, ham_loss, default.spam_cutoff),
+        _cutoff(mirrored_spam, mirrored_ham, _SPAM_PASSED_AS_HAM, default.ham_cutoff),
+        *_fit_sigmoid([s for s in ham if s < firm_spam], [s for s in spam if s > firm_ham]),
+    )
+
+
+def _firm_score(positives: Sequence[float]) -> float:
+    """A negative that scores above the typical positive is taken to be mislabelled."""
+    return max(_LEAST_FIRM_SCORE, sorted(positives)[len(positives) // 2])
+
+
+def _cutoff(
+    negatives: Sequence[float], positives: Sequence[float], rate: float, default: float
+) -> float:
+    """The lowest score that only `rate` of the true negatives reach.
+
+    Mislabelled negatives score as positives do. So the number beyond the firm score tells how many
+    more to expect at each lower score, and those are not counted.
+    """
+    firm, positives = _firm_score(positives), sorted(positives)
+    doubtful = sorted((score for score in negatives if 0 < score < firm), reverse=True)
+    firm_place = bisect_left(positives, firm)
+    mislabelled = sum(score >= firm for score in negatives) / max(1, len(positives) - firm_place)
+    allowed = rate * len(negatives)
+    learned = 0.0
+    for count, score in enumerate(doubtful, 1):
+        expected = mislabelled * (firm_place - bisect_left(positives, score))
+        if count > allowed + expected + math.sqrt(expected):
+            learned = min(score + _SCORE_STEP, HIGHEST_CUTOFF)
+            break
+    # A quantile that rests on less than one message says little.
+    trust = allowed / (allowed + 1)
+    return max(learned, trust * learned + (1 - trust) * default)
+
+
+def _fit_sigmoid(ham: Sequence[float], spam: Sequence[float]) -> tuple[float, float]:
+    """Platt's method by damped Newton steps, with a prior that pulls toward the default."""
+    prior = Calibration()
+    counts = Counter((round(score / _SCORE_STEP), 0) for score in ham)
+    counts.update((round(score / _SCORE_STEP), 1) for score in spam)
+    slope, offset = prior.slope, prior.offset
+    for _ in range(50):
+        by_slope = _PRIOR_STRENGTH * (slope - prior.slope)
+        by_offset = _PRIOR_STRENGTH * (offset - prior.offset)
+        slope_curve, cross_curve, offset_curve = _PRIOR_STRENGTH, 0.0, _PRIOR_STRENGTH
+        for (steps, is_spam), count in counts.items():
+            score = steps * _SCORE_STEP
+            chance = _sigmoid(slope * score + offset)
+            error, curve = count * (chance - is_spam), count * chance * (1 - chance)
+            by_slope += error * score
+            by_offset += error
+            slope_curve += curve * score * score
+            cross_curve += curve * score
+            offset_curve += curve
+        determinant = slope_curve * offset_curve - cross_curve**2
+        slope_step = (offset_curve * by_slope - cross_curve * by_offset) / determinant
+        offset_step = (slope_curve * by_offset - cross_curve * by_slope) / determinant
+        size = math.hypot(slope_step, offset_step)
+        slope -= slope_step / (1 + size)
+        offset -= offset_step / (1 + size)
+        if size < 1e-6:
+            break
+    return max(slope, 0.1), offset  # the probability must rise with the score
+
+
+def _sigmoid(value: float) -> float:
+    return 1 / (1 + math.exp(min(-value, 700)))

@@ -1,0 +1,144 @@
+"""One SVM fit on labelled rows, by whichever solver the settings need."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from itertools import compress
+from typing import NamedTuple
+
+from spamsvm.errors import SettingsError
+from spamsvm.features.matrix import Matrix
+from spamsvm.filter.calibration import HIGHEST_CUTOFF
+from spamsvm.filter.model import Machine
+from spamsvm.filter.settings import Settings
+from spamsvm.filter.store import Sample
+from spamsvm.svm import solvers
+
+TOLERANCE = 0.01
+_KERNEL_CACHE_MB = 512
+_MOST_PASSES = 2000
+_WEIGHT_STEP = 3.0
+_HIGHEST_WEIGHT = 243.0
+
+
+class Examples(NamedTuple):
+    """A matrix, and for each of its rows +1 for spam or -1 for ham, and a weight."""
+
+    matrix: Matrix
+    signs: array[int]
+    weights: array[float]
+
+    @classmethod
+    def of(cls, matrix: Matrix, samples: Sequence[Sample]) -> Examples:
+        signs = array("b", [1 if sample.label == "spam" else -1 for sample in samples])
+        return cls(matrix, signs, array("d", [sample.weight for sample in samples]))
+
+
+class Solution(NamedTuple):
+    coefficients: Sequence[float]  # alpha * y for each row
+    bias: float
+    weights: memoryview[float] | None  # of the hyperplane, from the linear solver
+    scores: Sequence[float]  # of every row, left-out ones too
+    margin: float
+    converged: bool
+
+
+class Problem:
+    """The `included` examples, scaled by their own labels alone unless `scales` is given.
+
+    It rescales the matrix in place, so only the newest Problem on a matrix may be used.
+    """
+
+    def __init__(
+        self,
+        examples: Examples,
+        tokenizer: str,
+        included: Sequence[bool] | None = None,
+        scales: memoryview[float] | None = None,
+    ) -> None:
+        self.examples = examples
+        self._included = included or [True] * len(examples.signs)
+        if scales is None:
+            signs = array("b", map(int.__mul__, examples.signs, self._included))
+            scales = examples.matrix.learn_scales(signs, tokenizer)
+        self._scales = scales
+        self._rows = solvers.Rows(*examples.matrix.scaled(scales))
+        self._dot_products: solvers.DotProducts | None = None
+
+    def solve(
+        self, settings: Settings, start: Solution | None = None, tolerance: float = TOLERANCE
+    ) -> Solution:
+        """A start with `weights` keeps their share from rows that are not in this problem."""
+        penalty = settings.C if settings.nu is None else 1
+        weights = zip(self.examples.weights, self._included, strict=True)
+        costs = array("d", [penalty * weight if included else 0 for weight, included in weights])
+        solver = self._by_smo if settings.needs_smo else self._by_coordinate_descent
+        try:
+            return solver(settings, costs, start, tolerance)
+        except ValueError as error:
+            raise SettingsError(f"{error}; train with other settings") from error
+
+    def solve_for_corrections(
+        self, settings: Settings, corrections: Sequence[int], start: Solution | None = None
+    ) -> Solution:
+        """Raises the weights of the rows in `corrections` until each gets its verdict."""
+        signs, weights = self.examples.signs, self.examples.weights
+        while True:
+            start = self.solve(settings, start)
+            failing = [
+                row for row in corrections if signs[row] * start.scores[row] < HIGHEST_CUTOFF
+            ]
+            if not (raisable := [row for row in failing if weights[row] < _HIGHEST_WEIGHT]):
+                return start
+            for row in raisable:
+                weights[row] *= _WEIGHT_STEP
+
+    def machine(self, solution: Solution, numbers: Sequence[int]) -> Machine:
+        """`numbers` are the rows' sample numbers."""
+        coefficients, is_linear = solution.coefficients, solution.weights is not None
+        return Machine(
+            self.examples.matrix.vocabulary,
+            self._scales,
+            solution.weights,
+            None if is_linear else solvers.index_support(self._rows, coefficients),
+            array("q", compress(numbers, coefficients)),
+            array("d", filter(None, coefficients)),
+            solution.bias,
+        )
+
+    def _by_coordinate_descent(
+        self, settings: Settings, costs: array[float], start: Solution | None, tolerance: float
+    ) -> Solution:
+        fit = solvers.fit_linear(
+            self._rows,
+            self.examples.signs,
+            costs,
+            tol=tolerance,
+            max_iter=_MOST_PASSES,
+            start=start and start.coefficients,
+            start_weights=start and start.weights,
+            start_bias=start.bias if start else 0,
+        )
+        scores = solvers.linear_scores(self._rows, fit.weights, fit.bias)
+        squared_norm = sum(
+            a * (f - fit.bias) for a, f in zip(fit.coefficients, scores, strict=True)
+        )
+        margin = 2 / squared_norm**0.5 if squared_norm > 0 else 0
+        return Solution(fit.coefficients, fit.bias, fit.weights, scores, margin, fit.converged)
+
+    def _by_smo(
+        self, settings: Settings, costs: array[float], start: Solution | None, tolerance: float
+    ) -> Solution:
+        if self._dot_products is None:
+            self._dot_products = solvers.DotProducts(self._rows, _KERNEL_CACHE_MB)
+        fit = solvers.fit_kernel(
+            self._dot_products,
+            settings.kernel_function(),
+            self.examples.signs,
+            costs,
+            nu=settings.nu,
+            tol=min(tolerance, TOLERANCE if settings.nu is None else 1e-4),
+            start=start.coefficients if start and settings.nu is None else None,
+        )
+        return Solution(fit.coefficients, fit.bias, None, fit.scores, fit.margin, fit.converged)

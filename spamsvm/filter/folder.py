@@ -1,0 +1,64 @@
+"""The model folder: where it is, what is in it, and who may write to it."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+MODEL = "model.bin"
+SAMPLES = "samples.sqlite"
+CACHE = "cache.sqlite"
+
+
+def default_folder() -> str:
+    if named := os.environ.get("SPAMSVM_MODEL"):
+        return named
+    import platformdirs  # a tenth of the time of one `filter` call
+
+    return platformdirs.user_data_dir("spamsvm")
+
+
+def resolved(folder: str | None) -> str:
+    """Expands `~`, which a shell leaves alone in `--model=~/x` and in a service file."""
+    return os.path.expanduser(folder or default_folder())
+
+
+@contextmanager
+def writer_lock(folder: str) -> Iterator[None]:
+    """Waits for other writers. The kernel drops the lock when its holder dies."""
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def create_file(path: str, like: str) -> None:
+    """Makes an empty file with the owner and mode of `like`, or else for the folder's owner only.
+
+    So a nightly `train` by root does not lock the delivery agent out.
+    """
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        has_pattern = path != like and os.path.exists(like)
+        pattern = os.stat(like if has_pattern else os.path.dirname(path))
+        for owner in (-1, pattern.st_uid):  # a member may set the group, but not the owner
+            with suppress(PermissionError):
+                os.fchown(descriptor, owner, pattern.st_gid)
+        os.fchmod(descriptor, pattern.st_mode & 0o666 if has_pattern else 0o600)
+    finally:
+        os.close(descriptor)
+
+
+def replace_file(source: str, target: str) -> None:
+    """Renames atomically, and durably."""
+    os.replace(source, target)
+    descriptor = os.open(os.path.dirname(target), os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

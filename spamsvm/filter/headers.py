@@ -1,0 +1,31 @@
+"""The verdict headers. The error path relies on this, so it imports no more than it must."""
+
+from __future__ import annotations
+
+from spamsvm.mail.stamp import stamped
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from spamsvm.filter.judging import Judgement
+
+_OWN = ("X-SpamSVM",)
+_ALL = (*_OWN, "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")
+_MOST_STARS = 50
+
+
+def stamped_with_verdict(raw: bytes, judgement: Judgement, own_only: bool = False) -> bytes:
+    verdict, score, confidence, _, points = judgement
+    fields = [("X-SpamSVM", f"{verdict}; score={score:.4f}; confidence={confidence:.4f}")]
+    if own_only:
+        return stamped(raw, fields, _OWN)
+    if verdict == "spam":
+        fields.append(("X-Spam-Flag", "YES"))
+    status = "Yes" if verdict == "spam" else "No"
+    tests = f"tests=SPAMSVM_{verdict.upper()}"
+    fields.append(("X-Spam-Status", f"{status}, score={points:.1f} required=5.0 {tests}"))
+    fields.append(("X-Spam-Level", "*" * int(max(0, min(points, _MOST_STARS)))))
+    return stamped(raw, fields, _ALL)
+
+
+def stamped_with_error(raw: bytes, reason: str, own_only: bool = False) -> bytes:
+    return stamped(raw, [("X-SpamSVM", f"error; reason={reason}")], _OWN if own_only else _ALL)

@@ -1,0 +1,48 @@
+"""From raw messages to verdicts."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from spamsvm.features.extraction import vector
+from spamsvm.filter.model import Model
+from spamsvm.mail.message import Message
+from spamsvm.mail.wrapper import readings
+
+REQUIRED_POINTS = 5.0
+_POINTS_PER_UNIT = 5.0
+
+
+class Judgement(NamedTuple):
+    verdict: str
+    score: float
+    confidence: float
+    probability: float
+    points: float  # on SpamAssassin's scale, where the spam cut-off is 5.0
+
+
+def judge(model: Model, raw: bytes) -> Judgement:
+    return judge_all(model, [readings(raw)])[0]
+
+
+def judge_all(model: Model, messages: Sequence[Sequence[Message]]) -> list[Judgement]:
+    """Takes the readings of each message. Scoring many at once is quicker, and no different."""
+    tokenizer = model.settings.tokenizer
+    scores = iter(model.scores(vector(each, tokenizer) for ways in messages for each in ways))
+    per_message = (list(islice(scores, len(ways))) for ways in messages)
+    return [judgement(model, ways[deciding_reading(ways)]) for ways in per_message]
+
+
+def deciding_reading(scores: Sequence[float]) -> int:
+    """The message itself, unless a cover around it reads as spam, and more so."""
+    highest = max(scores)
+    return scores.index(highest) if highest > 0 else 0
+
+
+def judgement(model: Model, score: float) -> Judgement:
+    calibration = model.calibration
+    verdict = calibration.verdict(score)
+    points = round(REQUIRED_POINTS + _POINTS_PER_UNIT * (score - calibration.spam_cutoff), 1)
+    if verdict != "spam":
+        points = min(points, REQUIRED_POINTS - 0.1)  # clients compare the rounded numbers
+    return Judgement(verdict, score, abs(score), calibration.probability(score), points + 0.0)

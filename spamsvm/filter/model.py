@@ -1,0 +1,129 @@
+"""The trained model, as scoring sees it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from spamsvm.errors import ModelError, NotTrainedError
+from spamsvm.features.extraction import FEATURE_VERSION
+from spamsvm.features.matrix import Matrix, Vocabulary
+from spamsvm.filter import model_file
+from spamsvm.filter.calibration import Calibration
+from spamsvm.filter.folder import MODEL
+from spamsvm.filter.settings import Settings
+from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
+
+
+class Machine(NamedTuple):
+    """All that f(x) is made of. A hyperplane has `weights`; any other has `support_index`."""
+
+    vocabulary: Vocabulary
+    scales: memoryview[float] | None
+    weights: memoryview[float] | None
+    support_index: bytes | memoryview | None
+    support_numbers: Sequence[int]  # int64, the samples that are support vectors
+    coefficients: Sequence[float]  # float64, alpha * y for each of those
+    bias: float
+
+
+class Summary(NamedTuple):
+    """What a model says of its own making."""
+
+    generation: str  # of the samples
+    ham: int
+    spam: int
+    margin: float = 0.0
+    fitted: int = 0  # how many samples the last full fit had
+    quick_updates: int = 0  # how many were learned since
+
+
+class Model:
+    """Maps the model file. It takes no lock, and stays as it is when the file is replaced."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self._path = os.path.join(folder, MODEL)
+        header, arrays, self._status = _read(self._path)
+        self.summary = Summary(**header["summary"])
+        if not arrays:
+            raise missing_class(self.summary.ham, self.summary.spam)
+        self.settings = Settings(**header["settings"])
+        self.calibration = Calibration(**header["calibration"])
+        self.machine = Machine(
+            Vocabulary(arrays["vocabulary"]),
+            arrays["scales"].cast("f") if "scales" in arrays else None,
+            arrays["weights"].cast("f") if "weights" in arrays else None,
+            arrays.get("support_index"),
+            arrays["support_numbers"].cast("q"),
+            arrays["coefficients"].cast("d"),
+            header["bias"],
+        )
+
+    def is_current(self) -> bool:
+        try:
+            status = os.stat(self._path)
+        except OSError:
+            return False
+        return os.path.samestat(status, self._status) and status.st_mtime == self._status.st_mtime
+
+    def rows(self, vectors: Iterable[bytes]) -> Rows:
+        return Rows(*Matrix(vectors, self.machine.vocabulary).scaled(self.machine.scales))
+
+    def scores(self, vectors: Iterable[bytes]) -> Sequence[float]:
+        machine, rows = self.machine, self.rows(vectors)
+        if machine.support_index is None:
+            return linear_scores(rows, machine.weights, machine.bias)
+        kernel = self.settings.kernel_function()
+        index = SupportIndex(machine.support_index)
+        return index.scores(rows, kernel, machine.coefficients, machine.bias)
+
+
+def write_model(
+    path: str, summary: Summary, settings: Settings, machine: Machine, calibration: Calibration
+) -> None:
+    arrays = machine._asdict() | {"vocabulary": machine.vocabulary.bitmap()}
+    kernel = settings.kernel_function()  # spelled out, in case a later release has other defaults
+    header = _header(summary) | {
+        "settings": settings._replace(gamma=kernel.gamma, coef0=kernel.coef0)._asdict(),
+        "calibration": calibration._asdict(),
+        "bias": arrays.pop("bias"),
+    }
+    model_file.write(path, header, {name: a for name, a in arrays.items() if a is not None})
+
+
+def write_untrained(path: str, summary: Summary) -> None:
+    """Lets scoring, which reads no other file, say which class is missing."""
+    model_file.write(path, _header(summary), {})
+
+
+def missing_class(ham: int, spam: int) -> NotTrainedError:
+    wanted = "ham" if spam else "spam" if ham else "ham and spam"
+    return NotTrainedError(
+        f"the samples hold {ham} ham and {spam} spam, and a model needs both; "
+        f"add {wanted} with 'spamsvm train' or 'spamsvm learn'"
+    )
+
+
+def _header(summary: Summary) -> dict[str, Any]:
+    return {"feature_version": FEATURE_VERSION, "summary": summary._asdict()}
+
+
+def _read(path: str) -> tuple[dict[str, Any], dict[str, memoryview], os.stat_result]:
+    try:
+        header, arrays, status = model_file.read(path)
+    except FileNotFoundError:
+        raise NotTrainedError(
+            f"there is no model in {os.path.dirname(path)}; "
+            "run 'spamsvm train --ham PATH --spam PATH'"
+        ) from None
+    except OSError as error:
+        raise ModelError(
+            f"cannot read {path} ({error.strerror}); check the folder and its permissions"
+        ) from None
+    if header["feature_version"] > FEATURE_VERSION:
+        raise model_file.NewerFormatError(f"{path} is from a newer release; upgrade spamsvm")
+    if header["feature_version"] < FEATURE_VERSION:
+        raise ModelError(f"{path} has older features; run 'spamsvm train' to rebuild it")
+    return header, arrays, status

@@ -1,0 +1,17 @@
+import warnings
+
+
+class Progress:
+    """Hears how long work is going. This one stays silent, but for warnings."""
+
+    def start(self, stage: str, total: int | None = None) -> None:
+        """A stage begins, and the one before it is over."""
+
+    def advance(self, steps: int = 1) -> None:
+        pass
+
+    def warn(self, text: str) -> None:
+        warnings.warn(text, RuntimeWarning, stacklevel=2)
+
+
+SILENT = Progress()

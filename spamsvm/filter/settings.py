@@ -1,0 +1,66 @@
+"""What a user can set. Only what was given is stored, so better defaults reach everyone else."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from spamsvm.errors import SettingsError
+from spamsvm.features.extraction import TOKENIZERS
+from spamsvm.svm.solvers import Kernel
+
+KERNELS = ("linear", "poly", "rbf", "sigmoid")
+
+_TYPICAL_KEYWORDS = 100
+
+
+class Settings(NamedTuple):
+    tokenizer: str = "views"
+    kernel: str = "linear"
+    C: float = 10.0
+    nu: float | None = None
+    gamma: float | None = None
+    degree: int = 2
+    coef0: float | None = None
+    spam_cutoff: float | None = None  # None is learned
+    ham_cutoff: float | None = None
+    ham_loss: float = 0.001
+
+    @property
+    def needs_smo(self) -> bool:
+        """The linear solver knows neither nu nor the hard margin."""
+        return self.kernel != "linear" or self.nu is not None or math.isinf(self.C)
+
+    def kernel_function(self) -> Kernel:
+        """The defaults suit vectors of length 1, and are shrunk for the textbook's longer ones."""
+        gamma = 1.0 if self.kernel == "poly" else 0.5
+        gamma /= _TYPICAL_KEYWORDS if self.tokenizer == "whitespace" else 1
+        coef0 = float(self.kernel == "poly") if self.coef0 is None else self.coef0
+        return Kernel(self.kernel, self.gamma or gamma, self.degree, coef0)
+
+
+_RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "tokenizer": (TOKENIZERS.__contains__, " or ".join(TOKENIZERS)),
+    "kernel": (KERNELS.__contains__, " or ".join(KERNELS)),
+    "C": (lambda value: value > 0, "above 0"),
+    "nu": (lambda value: 0 < value <= 1, "above 0 and at most 1"),
+    "gamma": (lambda value: 0 < value < math.inf, "above 0"),
+    "degree": (lambda value: isinstance(value, int) and 1 <= value <= 20, "from 1 to 20"),
+    "coef0": (math.isfinite, "a finite number"),
+    "spam_cutoff": (lambda value: 0 <= value < math.inf, "0 or more"),
+    "ham_cutoff": (lambda value: 0 <= value < math.inf, "0 or more"),
+    "ham_loss": (lambda value: 0 < value < 1, "a share between 0 and 1, such as 0.001"),
+}
+
+
+def merged(remembered: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The explicit settings after a user has given some more."""
+    for name, value in given.items():
+        if name not in _RULES:
+            raise SettingsError(f"there is no setting {name}; there are {', '.join(_RULES)}")
+        if not _RULES[name][0](value):
+            raise SettingsError(f"{name.replace('_', '-')} must be {_RULES[name][1]}, not {value}")
+    if {"C", "nu"} <= given.keys():
+        raise SettingsError("C and nu are two ways to set the same thing; give one of them")
+    rivals = {"C": "nu", "nu": "C", "ham_loss": "spam_cutoff"}
+    replaced = {rivals[name] for name in given if name in rivals}
+    return {name: remembered[name] for name in remembered if name not in replaced} | dict(given)

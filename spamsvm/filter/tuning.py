@@ -1,0 +1,66 @@
+"""Chooses C, and the kernel's own parameter, by cross-validation."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from spamsvm.errors import SettingsError
+from spamsvm.filter import folds
+from spamsvm.filter.fitting import Examples, Solution
+from spamsvm.filter.progress import Progress
+from spamsvm.filter.settings import Settings
+
+_PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
+_GAMMA_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
+_DEGREES = (2, 3, 4)
+
+
+class Trial(NamedTuple):
+    settings: dict[str, Any]
+    ranking_error: float  # 1 - AUC
+    errors: int  # by the sign of f(x)
+    hinge_loss: float  # the mean
+    chosen: bool = False
+
+
+def tune(examples: Examples, settings: Settings, progress: Progress) -> list[Trial]:
+    """The choice has the lowest ranking error; the hinge loss breaks ties."""
+    parts = folds.split(examples, range(len(examples.signs)))
+    if not parts:
+        raise SettingsError("the mail is too scarce or too alike to tune on; add more of it")
+    shapes = _kernel_shapes(settings)
+    grid = [{"C": penalty, **shape} for shape in shapes for penalty in _PENALTIES]
+    scores: list[list[tuple[int, float]]] = [[] for _ in grid]
+    progress.start("tuning", len(parts) * len(grid))
+    for fold, problem in folds.problems(examples, settings.tokenizer, parts):
+        solution: Solution | None = None
+        for choice, scored in zip(grid, scores, strict=True):
+            start = solution if choice["C"] > _PENALTIES[0] else None
+            solution = problem.solve(settings._replace(nu=None, **choice), start)
+            scored += [(examples.signs[row], solution.scores[row]) for row in fold]
+            progress.advance()
+    trials = list(map(_trial, grid, scores))
+    best = min(trials, key=lambda trial: (trial.ranking_error, trial.hinge_loss))
+    return [trial._replace(chosen=trial is best) for trial in trials]
+
+
+def _kernel_shapes(settings: Settings) -> list[dict[str, Any]]:
+    if settings.kernel == "linear":
+        return [{}]
+    if settings.kernel == "poly":
+        return [{"degree": degree} for degree in _DEGREES]
+    usual = settings._replace(gamma=None).kernel_function().gamma
+    return [{"gamma": usual * factor} for factor in _GAMMA_FACTORS]
+
+
+def _trial(choice: dict[str, Any], scored: Sequence[tuple[int, float]]) -> Trial:
+    """Works out the AUC itself: importing scikit-learn takes longer than a linear tuning."""
+    spam = sorted(score for sign, score in scored if sign > 0)
+    ham = [score for sign, score in scored if sign < 0]
+    misordered = sum(bisect_left(spam, score) + bisect_right(spam, score) for score in ham) / 2
+    return Trial(
+        choice,
+        misordered / max(1, len(ham) * len(spam)),
+        sum((score > 0) != (sign > 0) for sign, score in scored),
+        sum(max(0, 1 - sign * score) for sign, score in scored) / len(scored),
+    )

@@ -1,0 +1,133 @@
+"""Spreads work on messages over forked processes, in order and in bounded memory.
+
+A pool from the standard library would not do: its workers outlive a killed parent, and would
+keep the writer's lock. These end as soon as their pipe closes.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from spamsvm.errors import SpamSVMError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_BATCH_ITEMS = 64
+_BATCH_BYTES = 512 << 10
+_MOST_JOBS = 8  # one process reads for them all, and cannot feed more
+
+
+def default_jobs() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, _MOST_JOBS)
+
+
+def in_batches(
+    work: Callable[[list[Item]], Result],
+    items: Iterable[Item],
+    size_of: Callable[[Item], int],
+    jobs: int,
+) -> Iterator[tuple[list[Item], Result]]:
+    """Each batch of the items, with what `work` made of it."""
+    batches = _batches(items, size_of)
+    first = list(islice(batches, 3))
+    if jobs == 1 or len(first) < 3:
+        return ((batch, work(batch)) for batch in chain(first, batches))
+    return _in_workers(work, chain(first, batches), jobs)
+
+
+def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if len(batch) == _BATCH_ITEMS or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _in_workers(
+    work: Callable[[list[Item]], Result], batches: Iterator[list[Item]], jobs: int
+) -> Iterator[tuple[list[Item], Result]]:
+    workers: deque[_Worker[Item, Result]] = deque()
+    try:
+        # One more than the cores, so that none is idle while a worker waits for its turn.
+        for batch in islice(batches, jobs + 1):
+            workers.append(_Worker(work, batch, workers))
+        for batch in batches:
+            finished = workers[0].finish()
+            workers[0].begin(batch)
+            workers.rotate(-1)
+            yield finished
+        for worker in workers:
+            yield worker.finish()
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+class _Worker(Generic[Item, Result]):
+    """Has one batch at a time, so neither end of its pipe can wait for the other."""
+
+    def __init__(
+        self,
+        work: Callable[[list[Item]], Result],
+        batch: list[Item],
+        others: Iterable[_Worker[Item, Result]],
+    ) -> None:
+        from multiprocessing.connection import Pipe
+
+        self._batch = batch
+        self._pipe, theirs = Pipe()
+        self._pid = os.fork()
+        if self._pid == 0:
+            try:
+                signal.signal(signal.SIGINT, signal.SIG_IGN)
+                for worker in (self, *others):
+                    worker._pipe.close()
+                _serve(work, batch, theirs)
+            finally:
+                os._exit(0)
+        theirs.close()
+
+    def begin(self, batch: list[Item]) -> None:
+        self._batch = batch
+        with suppress(OSError):  # `finish` reports it
+            self._pipe.send(batch)
+
+    def finish(self) -> tuple[list[Item], Result]:
+        try:
+            result = self._pipe.recv()
+        except (EOFError, OSError):
+            raise SpamSVMError("a worker process was killed; check the free memory") from None
+        if isinstance(result, Exception):
+            raise result
+        return self._batch, result
+
+    def stop(self) -> None:
+        self._pipe.close()
+        with suppress(ChildProcessError):
+            os.waitpid(self._pid, 0)
+
+
+def _serve(work: Callable[[Any], object], batch: object, pipe: Connection) -> None:
+    while True:
+        try:
+            result = work(batch)
+        except Exception as error:
+            result = error
+        pipe.send(result)
+        batch = pipe.recv()
