@@ -1,0 +1,3 @@
+from spamsvm.cli import main
+
+main()

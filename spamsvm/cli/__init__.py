@@ -1,0 +1,34 @@
+"""The `spamsvm` command."""
+
+import sys
+
+# Each is the function of that name in the module beside it, imported only when it is run.
+COMMANDS = {
+    "train": "train",
+    "classify": "classify",
+    "filter": "delivery_help",
+    "check": "delivery_help",
+    "learn": "corrections",
+    "forget": "corrections",
+    "export": "export",
+    "explain": "explain",
+    "evaluate": "evaluate",
+    "info": "info",
+    "serve": "serve",
+    "manual": "manual",
+}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    command = next((word for word in arguments if word in COMMANDS), None)
+    if command in ("filter", "check") and not {"-h", "--help"} & {*arguments}:
+        from spamsvm.cli import delivery
+
+        arguments.remove(command)
+        run = delivery.run_filter if command == "filter" else delivery.run_check
+        sys.exit(run(arguments))
+
+    from spamsvm.cli.group import spamsvm
+
+    spamsvm(prog_name="spamsvm")

@@ -1,0 +1,60 @@
+import sys
+
+import click
+
+from spamsvm.cli import options
+from spamsvm.cli.inputs import named_mail, tallied
+from spamsvm.cli.rows import FORMATS
+from spamsvm.cli.terminal import progress_bars, say_skipped, warn
+from spamsvm.filter import classifying
+from spamsvm.filter.model import Model
+from spamsvm.filter.workers import default_jobs, in_batches
+from spamsvm.mail.mailboxes.found import Found
+
+
+@click.command()
+@options.model_option
+@options.paths_argument
+@options.format_option("json", "csv", "mbox")
+@click.option(
+    "--only",
+    type=click.Choice(["spam", "ham", "unsure"]),
+    multiple=True,
+    help="Keep only this verdict. The unsure mail is the most worth labelling.",
+)
+@options.jobs_option
+def classify(
+    model: str, paths: tuple[str, ...], form: str, only: tuple[str, ...], jobs: int | None
+) -> None:
+    """Print a verdict and a score for each message, in order.
+
+    With no PATH it reads a message or an mbox from stdin. JSON has one object a line; mbox has
+    the messages themselves, with verdict headers.
+
+    \b
+    Example:
+      spamsvm classify new.mbox
+      spamsvm classify --only unsure --format mbox ~/Maildir > to-label.mbox
+    """
+    trained = Model(model)
+    rows = FORMATS[form](trained)
+
+    def work(batch: list[Found]) -> bytes:
+        results = zip(batch, classifying.classify(trained, batch), strict=True)
+        return b"".join(rows.row(*pair) for pair in results if not only or pair[1].verdict in only)
+
+    with tallied() as tally, progress_bars(not sys.stdout.isatty()) as progress:
+        mail = named_mail(paths, tally, split_stdin=True)
+        progress.start("classifying")
+        sys.stdout.buffer.write(rows.heading())
+        is_empty = True
+        for batch, text in in_batches(
+            work, mail, lambda found: len(found.raw), jobs or default_jobs()
+        ):
+            sys.stdout.buffer.write(text)
+            sys.stdout.buffer.flush()
+            progress.advance(len(batch))
+            is_empty = False
+        say_skipped(tally.skipped, err=True)
+        if is_empty and not tally.failures:
+            warn("no messages were found; check the path")

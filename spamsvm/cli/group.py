@@ -1,0 +1,60 @@
+"""The click group: finds the commands, and turns failures into one line each."""
+
+import importlib
+import io
+import sys
+from typing import Any
+
+import click
+
+from spamsvm import __version__
+from spamsvm.cli import COMMANDS
+from spamsvm.cli.terminal import printable
+from spamsvm.errors import SpamSVMError
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"spamsvm.cli.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # mail has more letters than some terminals
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except SpamSVMError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            place = error.filename or "the output"
+            raise click.ClickException(
+                printable(f"cannot write {place}: {error.strerror}")
+            ) from error
+        except MemoryError as error:
+            raise click.ClickException("out of memory; free some, or use less mail") from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="spamsvm %(version)s")
+def spamsvm() -> None:
+    """A spam filter built on support vector machines.
+
+    A message's score is f(x): its sign decides, and its size is the confidence. A PATH is a
+    message, a mailbox, an archive or a folder of them.
+
+    \b
+    Example:
+      spamsvm train --ham ~/Mail/inbox --spam ~/Mail/junk
+      spamsvm classify new.mbox
+    """

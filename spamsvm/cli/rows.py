@@ -1,0 +1,75 @@
+"""The output formats of `classify`."""
+
+import csv
+import io
+import json
+import sys
+from collections.abc import Iterable
+
+from spamsvm.cli.terminal import printable, screen_width, source_and_subject
+from spamsvm.filter.classifying import COLUMNS, Result
+from spamsvm.filter.headers import stamped_with_verdict
+from spamsvm.filter.judging import judgement
+from spamsvm.filter.model import Model
+from spamsvm.mail.mailboxes import mbox
+from spamsvm.mail.mailboxes.found import Found
+
+
+class Rows:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._width = screen_width()
+
+    def heading(self) -> bytes:
+        return b""
+
+    def row(self, found: Found, result: Result) -> bytes:
+        raise NotImplementedError
+
+
+class _Table(Rows):
+    def heading(self) -> bytes:
+        return self._line("verdict", "score", "conf.", "source", "subject")
+
+    def row(self, found: Found, result: Result) -> bytes:
+        numbers = f"{result.score:+.2f}", f"{result.confidence:.2f}"
+        return self._line(result.verdict, *numbers, result.source, result.subject)
+
+    def _line(self, verdict: str, score: str, confidence: str, source: str, subject: str) -> bytes:
+        start = f"{verdict:7} {score:>6} {confidence:>5}  "
+        line = start + source_and_subject(source, subject, self._width - len(start))
+        return f"{line}\n".encode(sys.stdout.encoding, "replace")
+
+
+class _Json(Rows):
+    def row(self, found: Found, result: Result) -> bytes:
+        return json.dumps(dict(zip(COLUMNS, result, strict=True))).encode() + b"\n"
+
+
+class _Csv(Rows):
+    def heading(self) -> bytes:
+        return self._line(COLUMNS)
+
+    def row(self, found: Found, result: Result) -> bytes:
+        return self._line(_inert(cell) if isinstance(cell, str) else cell for cell in result)
+
+    def _line(self, cells: Iterable[object]) -> bytes:
+        line = io.StringIO()
+        # Quotes keep a cell whole where a spreadsheet also splits at semicolons.
+        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(cells)
+        return line.getvalue().encode()
+
+
+class _Mbox(Rows):
+    def row(self, found: Found, result: Result) -> bytes:
+        stamped = stamped_with_verdict(found.raw, judgement(self._model, result.score))
+        return mbox.entry(stamped, found.envelope)
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula."""
+    is_formula = text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) and text != "-"
+    return "'" * is_formula + printable(text)
+
+
+FORMATS = {"table": _Table, "json": _Json, "csv": _Csv, "mbox": _Mbox}
