@@ -1,0 +1,69 @@
+"""How the solvers behave within a process: signals, threads and imports."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from svm.problems import RBF, random_problem, text_like
+
+from spamsvm.svm.base import as_rows
+from spamsvm.svm.solvers import DotProducts, Kernel, fit_kernel, fit_linear
+
+ENDLESS = {"tol": 1e-12, "max_iter": 2**62}
+
+
+def assert_gives_way_to_ctrl_c(work):
+    """The signal comes from another Python thread, so the work must release the GIL too."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            timer.start()
+            work()
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, previous)
+
+
+def test_ctrl_c_stops_a_linear_fit():
+    problem = random_problem(0, size=3000)
+    costs = problem.costs * 1e12
+    assert_gives_way_to_ctrl_c(lambda: fit_linear(problem.rows, problem.signs, costs, **ENDLESS))
+
+
+def test_ctrl_c_stops_a_kernel_fit_and_leaves_the_cache_sound():
+    problem = random_problem(0, size=3000)
+    dots, signs, costs = DotProducts(problem.rows), problem.signs, problem.costs
+    linear = Kernel("linear")
+    assert_gives_way_to_ctrl_c(lambda: fit_kernel(dots, linear, signs, costs * 1e12, **ENDLESS))
+    assert fit_kernel(dots, RBF, signs, costs) == problem.fit(RBF)
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="needs Linux's list of threads")
+def test_no_thread_outlives_a_fit():
+    matrix, labels = text_like(0)
+    before = set(os.listdir("/proc/self/task"))
+    dots = DotProducts(as_rows(matrix), threads=4)
+    fit_kernel(dots, RBF, (2 * labels - 1).astype(np.int8), np.ones(len(labels)))
+    assert set(os.listdir("/proc/self/task")) <= before
+
+
+def test_the_solvers_need_no_numpy():
+    script = """
+import sys
+from array import array
+from spamsvm.svm.solvers import *
+rows = Rows(array("q", [0, 1, 2]), array("i", [0, 1]), array("f", [1, 1]), 2)
+signs, costs = array("b", [1, -1]), array("d", [9, 9])
+fit_linear(rows, signs, costs)
+fit = fit_kernel(DotProducts(rows), Kernel("linear"), signs, costs)
+index = SupportIndex(index_support(rows, fit.coefficients))
+print(*index.scores(rows, Kernel("linear"), fit.coefficients, fit.bias), "numpy" in sys.modules)
+"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", script]).split() == b"1.0 -1.0 False".split()
+    )
