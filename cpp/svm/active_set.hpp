@@ -6,6 +6,7 @@
 
 #include "svm/kernel_rows.hpp"
 #include "svm/problem.hpp"
+#include "svm/rows.hpp"
 
 namespace spamsvm::svm {
 

@@ -15,6 +15,9 @@
 // projected gradient is G_i, or 0 where a bound stops a_i from moving downhill. The solver stops
 // after a pass over all rows in which the projected gradients, and 0, lie within `tolerance` of
 // each other.
+//
+// Between passes over all rows it works on a Subproblem of those that are not settled at a bound.
+// There Momentum and PairSteps cut the number of passes, and neither ever raises the objective.
 #pragma once
 
 #include <cstdint>

@@ -7,13 +7,10 @@
 // into the bounds. The sums are those of the point that the solver starts from.
 #pragma once
 
-#include <cstdint>
-#include <limits>
+#include <cstddef>
 #include <vector>
 
 namespace spamsvm::svm {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // The C-SVM has one equality constraint, and the nu-SVM two.
 constexpr std::size_t max_groups = 2;

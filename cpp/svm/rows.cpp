@@ -40,7 +40,7 @@ double Row::squared_norm() const {
             const Doubles some = widen(values + k);
             sums += some * some;
         }
-        double sum = sums[0] + sums[1] + sums[2] + sums[3];
+        double sum = sum_of(sums);
         for (; k < size; ++k) sum += double{values[k]} * values[k];
         return sum;
     });

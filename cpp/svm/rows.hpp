@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <stdexcept>
 
 #include "svm/span.hpp"
 
 namespace spamsvm::svm {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
 
 inline void require(bool condition, const char* complaint) {
     if (!condition) throw std::invalid_argument(complaint);

@@ -36,9 +36,12 @@ SPAMSVM_INLINE inline void store(T* target, const Vector& vector) {
 
 SPAMSVM_INLINE inline Doubles broadcast(double value) { return Doubles{value, value, value, value}; }
 
-SPAMSVM_INLINE inline Doubles widen(const float* source) {
+template <class T>
+SPAMSVM_INLINE inline Doubles widen(const T* source) {
     return Doubles{source[0], source[1], source[2], source[3]};
 }
+
+SPAMSVM_INLINE inline double sum_of(const Doubles& v) { return v[0] + v[1] + v[2] + v[3]; }
 
 #if defined(__x86_64__)
 template <class Work>
