@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import spamsvm
+
 ROOT = Path(__file__).resolve().parent.parent
 SPAMSVM = str(Path(sys.executable).with_name("spamsvm"))
 
@@ -83,3 +85,9 @@ def run(command, model, *arguments, stdin=b"", status=0, **options):
 def results(model, *paths, stdin=b""):
     output = run("classify", model, "--format", "json", *paths, stdin=stdin).stdout
     return [json.loads(line) for line in output.splitlines()]
+
+
+def counts(model):
+    """Of the ham and the spam among the samples."""
+    info = spamsvm.SpamFilter(model).info()
+    return info["ham"], info["spam"]

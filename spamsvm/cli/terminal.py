@@ -75,7 +75,7 @@ class _Bars(Progress):
             from tqdm import tqdm
 
             tqdm.monitor_interval = 0  # its thread would be forked with the workers
-            self._bar = tqdm(desc=stage, total=total, unit="", leave=False, delay=0.3)
+            self._bar = tqdm(desc=stage, total=total, unit="", leave=False)
 
     def advance(self, steps: int = 1) -> None:
         if self._bar is not None:

@@ -1,0 +1,85 @@
+// Feeds the tokenizer seeded mixtures of markup, odd characters and random bytes.
+// `make sanitize` builds it with the address and undefined-behaviour sanitizers.
+//
+// usage: text_fuzz ROUNDS [SEED]
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+
+#include "features/message.hpp"
+#include "features/near_duplicates.hpp"
+
+using namespace spamsvm::features;
+
+namespace {
+
+constexpr std::string_view pieces[] = {
+    "<", ">", "</", "/>", "<!--", "-->", "--!>", "<!", "<?", "=", "\"", "'", " ", "\n", "\\", "/",
+    "<p ", "<div ", "<a href=", "</a>", "<table>", "<tr>", "<td ", "</td>", "</table>", "<li>",
+    "<b>", "</b>", "</div>", "<font color=", "<img src=", "<style>", "</style>", "<title>",
+    " style='", " class=a", " id=a", " hidden", "{", "}", ";", ":", ",", "(", ")", "[", "*", "#",
+    ".", "..", ".a", "@", "@media ", "/*", "*/", "!important", "display:none", "color:", "font:",
+    "font-size:", "background:", "opacity:", "clip:rect(", "rgba(", "hsl(", "#fff", "%", "em",
+    "&", "&#", "&#x", "&amp", "&nbsp;", "0", "1", "-", "99999999999", "1.2.3.4", "http://", "www.",
+    "mailto:", "a", "word", "for", "id", "\u200b", "\u202e", "\u202c", "\u0301", "\u0430", "\u0436",
+    "\u03b1", "\u4e2d", "\ufb03", "\U0001d41a", "\U0010ffff", "\xc2", "\xe2\x80", "\xed\xa0\x80"};
+constexpr std::string_view field_names[] = {"from", "received", "message-id", "to", "list-id"};
+
+// A vector has no byte after its end, so the sanitizer sees a read past it.
+std::vector<char> random_text(std::mt19937_64& random) {
+    std::string text;
+    for (auto left = random() % 60; left > 0; --left) {
+        const std::string_view piece = pieces[random() % std::size(pieces)];
+        for (auto times = random() % 300 ? 1 : random() % 600; times > 0; --times) text += piece;
+        if (random() % 20 == 0) text += static_cast<char>(random());
+    }
+    return {text.begin(), text.end()};
+}
+
+void expect(bool condition, const char* what) {
+    if (condition) return;
+    std::fprintf(stderr, "text_fuzz: expected %s\n", what);
+    std::abort();
+}
+
+std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::size_t round) {
+    const Field field{field_names[round % std::size(field_names)], text};
+    const Message message{text, {field}, {{true, text}, {false, text}}, {text}, {{"fact", text}}};
+    Names names;
+    features.start(round % 8 ? nullptr : &names);
+    (round % 5 ? add_views : add_keywords)(features, message);
+    std::vector<Id> ids = features.take();
+    expect(round % 8 || names.size() == ids.size(), "a name for each id");
+    return ids;
+}
+
+void check_scaling(const std::vector<std::vector<Id>>& vectors) {
+    Matrix matrix(0);
+    std::vector<std::int8_t> signs;
+    Vocabulary vocabulary;
+    for (const std::vector<Id>& ids : vectors) {
+        matrix.add_row(ids);
+        signs.push_back(static_cast<std::int8_t>(static_cast<int>(signs.size() % 3) - 1));
+        if (signs.size() == vectors.size() / 2) vocabulary = matrix.extend(vocabulary);
+    }
+    matrix.index(Vocabulary(vocabulary.bitmap()));
+    matrix.set_scaled_values(matrix.log_count_scales(signs));
+    for (const float value : matrix.values()) expect(std::abs(value) <= 1.001f, "values up to 1");
+    expect(near_duplicate_groups(matrix).size() == vectors.size(), "a group for each row");
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+    const std::size_t rounds = count > 1 ? std::strtoul(arguments[1], nullptr, 10) : 1000;
+    std::mt19937_64 random(count > 2 ? std::strtoul(arguments[2], nullptr, 10) : 0);
+    FeatureSet features;
+    std::vector<std::vector<Id>> vectors;
+    for (std::size_t round = 1; round <= rounds; ++round) {
+        const std::vector<char> text = random_text(random);
+        vectors.push_back(checked_ids(features, {text.data(), text.size()}, round));
+        if (round % 500 == 0) check_scaling(std::exchange(vectors, {}));
+    }
+    std::printf("text_fuzz: %zu rounds passed\n", rounds);
+}
