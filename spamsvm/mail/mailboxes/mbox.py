@@ -56,15 +56,22 @@ class Splitter:
         self._exhausted = False
 
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
+        for envelope, raw, is_counted in self._entries():
+            # An mbox that counts its bytes (mboxcl2) quotes nothing.
+            if not is_counted and b">From " in raw:
+                raw = _QUOTED_FROM.sub(rb"\n\1", raw)
+            yield envelope, _without_closing_blank_line(raw)
+
+    def verbatim(self) -> Iterator[bytes]:
+        """Each entry byte for byte, from its `From ` line to the next."""
+        return (envelope + raw for envelope, raw, _ in self._entries())
+
+    def _entries(self) -> Iterator[tuple[bytes, bytes, bool]]:
         while self._buffer:
             start = self._buffer.find(b"\n") + 1
             end = self._next_separator(start)
             counted = self._end_by_content_length(start, end)
-            envelope, raw = self._take(start), self._take((counted or end) - start)
-            # An mbox that counts its bytes (mboxcl2) quotes nothing.
-            if not counted and b">From " in raw:
-                raw = _QUOTED_FROM.sub(rb"\n\1", raw)
-            yield envelope, _without_closing_blank_line(raw)
+            yield self._take(start), self._take((counted or end) - start), bool(counted)
 
     def _take(self, count: int) -> bytes:
         with memoryview(self._buffer) as view:
