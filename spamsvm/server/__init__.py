@@ -1,0 +1,1 @@
+"""The spamd protocol, so that no message pays for starting Python."""

@@ -1,0 +1,83 @@
+"""One client's socket: lines and chunks in, a reply out, all against a deadline."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import TypeVar
+
+from spamsvm.server import limits
+from spamsvm.server.protocol import Refusal
+
+CHUNK_BYTES = 128 << 10
+
+_T = TypeVar("_T")
+
+
+class Client:
+    """Raises TimeoutError when the client is too slow, and OSError when it is gone."""
+
+    def __init__(self, connection: socket.socket, seconds: float) -> None:
+        connection.setblocking(False)
+        self._socket = connection
+        self._loop = asyncio.get_running_loop()
+        self._seconds = seconds
+        self._deadline = self._loop.time() + seconds
+        self._timeout: asyncio.Timeout | None = None
+        self._head_bytes_left = limits.HEAD_BYTES
+        self.unread = b""
+
+    async def line(self) -> bytes | None:
+        """The next line of the request's head, or None if the client has closed its side."""
+        while (end := self.unread.find(b"\n", 0, self._head_bytes_left)) < 0:
+            if len(self.unread) >= self._head_bytes_left:
+                raise Refusal(os.EX_PROTOCOL, "the request's headers are too long")
+            if not (chunk := await self._receive()):
+                return None
+            self.unread += chunk
+        line, self.unread = self.unread[:end], self.unread[end + 1 :]
+        self._head_bytes_left -= end + 1
+        return line.removesuffix(b"\r")
+
+    async def chunk(self, most: int) -> bytes:
+        data = self.unread or await self._receive()
+        self.unread = data[most:]
+        return data[:most]
+
+    async def reply(self, data: bytes) -> None:
+        self._deadline = self._loop.time() + self._seconds
+        try:
+            sent = self._socket.send(data)
+        except BlockingIOError:
+            sent = 0
+        if sent < len(data):
+            await self._in_time(self._loop.sock_sendall(self._socket, memoryview(data)[sent:]))
+
+    async def hang_up(self) -> None:
+        """Reads to the end first: closing on unread bytes would destroy the reply on its way."""
+        self._deadline = self._loop.time() + limits.HANG_UP_SECONDS
+        with self._socket, suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+            while await self._receive() and self._loop.time() < self._deadline:
+                await asyncio.sleep(0)
+
+    def hurry(self, seconds: float) -> None:
+        """From now on, waits no longer than this for the client."""
+        self._seconds = min(self._seconds, seconds)
+        self._deadline = min(self._deadline, self._loop.time() + seconds)
+        if self._timeout and not self._timeout.expired():
+            self._timeout.reschedule(self._deadline)
+
+    async def _receive(self) -> bytes:
+        try:
+            return self._socket.recv(CHUNK_BYTES)  # usually there already, which saves a timer
+        except BlockingIOError:
+            return await self._in_time(self._loop.sock_recv(self._socket, CHUNK_BYTES))
+
+    async def _in_time(self, transfer: Awaitable[_T]) -> _T:
+        try:
+            async with asyncio.timeout_at(self._deadline) as self._timeout:
+                return await transfer
+        finally:
+            self._timeout = None

@@ -1,0 +1,46 @@
+"""Learns or forgets one message in a process of its own.
+
+There it holds up no scoring, and the memory of a refit goes back to the system when it ends.
+"""
+
+import os
+import subprocess
+import sys
+
+from spamsvm.errors import SpamSVMError
+from spamsvm.server.protocol import Refusal
+
+_SOURCE = "serve"
+_CHANGED = "changed"
+
+
+def teach(folder: str, lesson: str, raw: bytes) -> bool:
+    """Whether the lesson (spam, ham or forget) changed anything."""
+    command = [sys.executable, "-P", "-m", __name__, folder, lesson]
+    try:
+        # In its own session, Ctrl-C at the server's terminal does not cut it short.
+        done = subprocess.run(command, input=raw, capture_output=True, start_new_session=True)
+    except OSError as error:
+        raise Refusal(os.EX_TEMPFAIL, f"cannot start learning: {error.strerror}") from error
+    said = done.stdout.decode(errors="replace").strip()
+    if done.returncode:
+        raise Refusal(os.EX_TEMPFAIL, said or "learning failed; run spamsvm learn to see why")
+    return said == _CHANGED
+
+
+def _main(folder: str, lesson: str) -> int:
+    from spamsvm.filter.teaching import forget, learn
+    from spamsvm.mail.mailboxes.found import Found
+
+    found = [Found(sys.stdin.buffer.read(), _SOURCE)]
+    try:
+        changes = forget(folder, found) if lesson == "forget" else learn(folder, lesson, found)
+    except SpamSVMError as error:
+        print(error)
+        return 1
+    print(_CHANGED if changes.any else "")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_main(*sys.argv[1:]))

@@ -1,0 +1,108 @@
+"""The requests and replies of the spamd protocol, as bytes. Knows no sockets and no model."""
+
+import os
+import re
+from typing import NamedTuple
+
+VERBS_WITH_MESSAGE = ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "TELL")
+PONG = b"SPAMD/1.5 0 PONG\r\n"
+
+_REQUEST_LINE = re.compile(rb"([A-Z_]+) SPAMC/1\.(\d{1,3})")
+_LENGTH = re.compile(r"[0-9]{1,30}")
+_BLANK_LINE = re.compile(rb"\r\n\r\n|\n\n")
+_CODE_NAMES = {
+    os.EX_DATAERR: "EX_DATAERR",
+    os.EX_UNAVAILABLE: "EX_UNAVAILABLE",
+    os.EX_SOFTWARE: "EX_SOFTWARE",
+    os.EX_TEMPFAIL: "EX_TEMPFAIL",
+    os.EX_PROTOCOL: "EX_PROTOCOL",
+}
+
+
+class Refusal(Exception):
+    """Ends a request with a status line alone, which no client can take for a message."""
+
+    def __init__(self, code: int, reason: str) -> None:
+        super().__init__(f"{code} {_CODE_NAMES[code]} {printable(reason)}")
+
+    def reply(self) -> bytes:
+        return f"SPAMD/1.1 {self}\r\n".encode()
+
+
+class Request(NamedTuple):
+    verb: str
+    minor_version: int
+    headers: dict[str, str]  # by lower-case name
+
+    @property
+    def length(self) -> int | None:
+        """None if the message runs until the client closes its side."""
+        value = self.headers.get("content-length")
+        if value is not None and not _LENGTH.fullmatch(value):
+            raise Refusal(os.EX_PROTOCOL, "Content-length is not a number")
+        return None if value is None else int(value)
+
+    @property
+    def is_compressed(self) -> bool:
+        method = self.headers.get("compress", "").lower()
+        if method not in ("", "zlib"):
+            raise Refusal(os.EX_PROTOCOL, "the only compression is zlib")
+        return bool(method)
+
+    @property
+    def lesson(self) -> str | None:
+        """What a TELL asks of the local database: spam, ham, forget, or nothing."""
+        sets, removes = ("local" in self.headers.get(key, "").lower() for key in ("set", "remove"))
+        label = self.headers.get("message-class", "").lower()
+        if sets and removes:
+            raise Refusal(os.EX_PROTOCOL, "TELL cannot both set and remove")
+        if sets and label not in ("spam", "ham"):
+            raise Refusal(os.EX_PROTOCOL, "TELL needs a Message-class of spam or ham")
+        return label if sets else "forget" if removes else None
+
+
+def parse_request_line(line: bytes) -> Request:
+    match = _REQUEST_LINE.fullmatch(line)
+    if not match or match[1].decode() not in (*VERBS_WITH_MESSAGE, "PING", "SKIP"):
+        raise Refusal(os.EX_PROTOCOL, "not a request of the spamd protocol")
+    return Request(match[1].decode(), int(match[2]), {})
+
+
+def add_header(request: Request, line: bytes) -> None:
+    name, colon, value = (piece.strip() for piece in line.decode("latin-1").partition(":"))
+    if not colon:
+        raise Refusal(os.EX_PROTOCOL, "a header has no colon")
+    if (
+        request.headers.setdefault(name.lower(), value) != value
+        and name.lower() == "content-length"
+    ):
+        raise Refusal(os.EX_PROTOCOL, "Content-length is given twice")
+
+
+def verdict_reply(request: Request, is_spam: bool, points: float, body: bytes | None) -> bytes:
+    headers = [f"Spam: {is_spam} ; {points:.1f} / 5.0"]
+    # Exim asks for a report in version 1.2, and cannot read one that has a length.
+    is_mail = request.verb in ("PROCESS", "HEADERS")
+    if body is not None and (is_mail or request.minor_version >= 3):
+        headers.append(f"Content-length: {len(body)}")
+    return _success(headers, body or b"")
+
+
+def tell_reply(lesson: str | None, changed: bool) -> bytes:
+    done = "DidRemove: local" if lesson == "forget" else "DidSet: local"
+    return _success([done] if changed else [], b"")
+
+
+def header_of(raw: bytes) -> bytes:
+    """The start of a message, up to where spamc joins the original body to a HEADERS reply."""
+    blank = _BLANK_LINE.search(raw)
+    return raw[: blank.end()] if blank else raw
+
+
+def printable(text: str) -> str:
+    """Text that is safe in a status line, a log and a terminal."""
+    return re.sub(r"[^ -~]", "?", text[:300])
+
+
+def _success(headers: list[str], body: bytes) -> bytes:
+    return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, "", ""]).encode() + body
