@@ -1,0 +1,92 @@
+"""Judging and learning on behalf of one call, and the exit status that comes of them."""
+
+import sys
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from spamsvm.bogofilter import formats, inputs
+from spamsvm.bogofilter.options import Options
+from spamsvm.errors import MailError, ModelError
+
+if TYPE_CHECKING:
+    from spamsvm.filter.model import Model
+
+
+class Front:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._last_verdict: str | None = None
+        self._last_failure: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        if self._last_failure is not None:
+            return formats.ERROR
+        if self._last_verdict is None or "e" in self._options.flags:
+            return 0
+        return formats.EXIT_CODES[self._last_verdict]
+
+    def fail(self, error: Exception) -> None:
+        if formats.reason(error) != self._last_failure:  # a missing model fails every message
+            complain(error)
+        self._last_failure = formats.reason(error)
+
+    def judge(self, raw: bytes) -> tuple[str, float]:
+        """The verdict and the spamicity."""
+        from spamsvm.filter.judging import judge
+
+        judgement = judge(self._model, raw)
+        self._last_verdict = judgement.verdict
+        if "l" in self._options.flags:
+            import syslog
+
+            value = formats.bogosity(judgement.verdict, judgement.probability)
+            syslog.syslog(syslog.LOG_MAIL | syslog.LOG_INFO, f"{formats.HEADER}: {value}")
+        if "u" in self._options.flags and judgement.verdict != "unsure":
+            self._learn_as_scored(raw, judgement.verdict)
+        return judgement.verdict, judgement.probability
+
+    def _learn_as_scored(self, raw: bytes, verdict: str) -> None:
+        from spamsvm.filter.teaching import learn
+        from spamsvm.mail.mailboxes.found import Found
+
+        try:
+            learn(self._folder, verdict, [Found(raw, "spamsvm-bogofilter -u")])
+        except ModelError as error:
+            self.fail(error)  # the verdict stands
+
+    def register(self) -> None:
+        """A message has one label, so learning it needs no unlearning first."""
+        from spamsvm.filter.teaching import forget, learn
+        from spamsvm.mail.mailboxes.found import Tally
+        from spamsvm.mail.mailboxes.paths import STDIN, read_paths
+
+        options, flags = self._options, self._options.flags
+        paths = (
+            inputs.listed_paths(options) if options.is_bulk else [options.values.get("I", STDIN)]
+        )
+        found = read_paths(paths, Tally(lambda failure: self.fail(MailError(failure))))
+        if "s" in flags:
+            learn(self._folder, "spam", found)
+        elif "n" in flags:
+            learn(self._folder, "ham", (each for each in found if not each.aside))
+        else:
+            forget(self._folder, found, only_label="spam" if "S" in flags else "ham")
+
+    @cached_property
+    def _folder(self) -> str:
+        from spamsvm.filter.folder import resolved
+
+        return resolved(self._options.values.get("d"))
+
+    @cached_property
+    def _model(self) -> "Model":
+        from spamsvm.filter.model import Model
+
+        return Model(self._folder)
+
+
+def complain(error: Exception) -> None:
+    with suppress(OSError):
+        print(f"spamsvm-bogofilter: {formats.reason(error)}", file=sys.stderr)
