@@ -1,0 +1,138 @@
+"""The recipes that a user installs at home: procmail, maildrop, cron and mutt."""
+
+import os
+import pty
+import subprocess
+
+import pytest
+from recipes.systems import RECIPES, holds, mail_in, sent_by
+from server.harness import Server, counts
+from support import require_program, sample
+
+from spamsvm.filter.folder import MODEL
+
+SPAM, HAM = sample("spam", 500), sample("ham", 500) + b"From now on\n.\n\n"
+
+
+def procmail(home, recipe):
+    settings = [f"{name}={value}" for name, value in home.environment.items()]
+    return lambda raw: home.run([require_program("procmail"), "-m", *settings, recipe], raw)
+
+
+def maildrop(home):
+    # maildrop takes HOME from the password file, and clears the environment.
+    settings = "".join(f'{name}="{value}"\n' for name, value in home.environment.items())
+    recipe = home.path / ".mailfilter"
+    recipe.write_text(settings + (RECIPES / "mailfilter").read_text())
+    recipe.chmod(0o600)
+    return lambda raw: home.run([require_program("maildrop"), recipe], raw)
+
+
+@pytest.fixture(params=["procmail", "maildrop"])
+def deliver(request, home):
+    return maildrop(home) if request.param == "maildrop" else procmail(home, RECIPES / "procmailrc")
+
+
+def test_mail_is_sorted_whatever_verdict_it_claims(home, deliver):
+    deliver(b"X-Spam-Flag: NO\n" + SPAM)
+    deliver(b"X-Spam-Flag: YES\n" + HAM)
+    assert holds(home.junk, SPAM) and holds(home.inbox, HAM)
+
+
+def test_a_sender_can_be_allowed_or_blocked(home, deliver):
+    allowed, blocked = sent_by(b"A <friend@example.org>", SPAM), sent_by(b"pest@example.org", HAM)
+    posing = sent_by(b'"friend@example.org" <no-friend@example.org>', SPAM)
+    for raw in (allowed, blocked, posing):
+        deliver(raw)
+    assert holds(home.inbox, allowed) and holds(home.junk, blocked, posing)
+
+
+def test_no_mail_is_lost_to_a_damaged_model(home, deliver):
+    (home.model / MODEL).write_bytes(b"junk")
+    deliver(SPAM)
+    assert holds(home.inbox, SPAM) and b"X-SpamSVM: error" in mail_in(home.inbox)[0]
+
+
+def test_no_mail_is_lost_to_a_broken_installation(home, deliver):
+    command = home.path / ".local/bin/spamsvm"
+    command.unlink()
+    command.write_text("#!/bin/sh\necho part; exit 127\n")
+    command.chmod(0o755)
+    deliver(SPAM)
+    assert holds(home.inbox, SPAM)
+
+
+def procmail_with(home, command, condition):
+    text = (RECIPES / "procmailrc").read_text().replace("spamsvm filter", command)
+    (home.path / ".procmailrc").write_text(text.replace("^X-Spam-Flag: YES", condition))
+    return procmail(home, home.path / ".procmailrc")
+
+
+@pytest.mark.parametrize(
+    ("command", "condition"),
+    [
+        ("spamsvm-bogofilter -e -p", "^X-Bogosity: Spam, tests=bogofilter"),
+        ("spamsvm filter", "^X-Spam-Status: Yes"),
+        ("spamsvm filter", r"^X-Spam-Level: \*\*\*\*\*"),
+    ],
+)
+def test_the_conditions_written_for_other_filters_still_sort(home, command, condition):
+    deliver = procmail_with(home, command, condition)
+    deliver(SPAM)
+    deliver(HAM)
+    assert holds(home.junk, SPAM) and holds(home.inbox, HAM)
+
+
+def test_procmail_with_spamc_loses_nothing_when_the_server_is_down(home):
+    server = Server(home.path / "log", ["serve", "--model", home.model, "--port", 0])
+    try:
+        command = (
+            f"{require_program('spamc')} -d 127.0.0.1 -p {server.address[1]} --connect-retries=1"
+        )
+        deliver = procmail_with(home, command, "^X-Spam-Flag: YES")
+        deliver(SPAM)
+    finally:
+        server.stop()
+    deliver(SPAM)
+    assert holds(home.junk, SPAM) and holds(home.inbox, SPAM)
+
+
+def test_the_nightly_training_follows_the_folders_in_silence(home):
+    command = (RECIPES / "crontab").read_text().splitlines()[-1].split(None, 5)[5]
+    ham, spam = counts(home.model)
+    (home.inbox / "cur/1.host:2,S").write_bytes(HAM)
+    (home.inbox / "cur/2.host:2,S").write_bytes(SPAM)
+    home.run(["/bin/sh", "-c", command])
+    assert counts(home.model) == (ham + 2, spam)
+    (home.inbox / "cur/2.host:2,S").rename(home.junk / "cur/2.host:2,S")
+    done = home.run(["/bin/sh", "-c", command])
+    assert counts(home.model) == (ham + 1, spam + 1)
+    assert done.stdout + done.stderr == b""  # cron would mail it
+
+
+def press_in_mutt(home, folder, keys):
+    """Returns what the terminal showed."""
+    settings = f"set folder={home.inbox} spoolfile={home.inbox} mbox_type=Maildir"
+    answers = "set confirmappend=no delete=yes wait_key=no"
+    command = [require_program("mutt"), "-n", "-F", RECIPES / "muttrc", "-f", folder]
+    command += ["-e", settings, "-e", answers, "-e", f"push {keys}<quit>"]
+    environment = home.environment | {
+        "TERM": "vt100",
+        "PATH": f"{home.path}/.local/bin:{os.defpath}",
+    }
+    screen, terminal = pty.openpty()
+    with open(screen, "rb", buffering=0) as shown, open(terminal, "rb"):
+        streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
+        subprocess.run(command, env=environment, check=True, timeout=60, **streams)
+        return shown.read(1 << 16)
+
+
+def test_the_mutt_keys_teach_and_move(home):
+    ham, spam = counts(home.model)
+    (home.inbox / "cur/1.host:2,S").write_bytes(HAM)
+    press_in_mutt(home, home.inbox, ",s")
+    assert counts(home.model) == (ham, spam + 1)
+    assert (len(mail_in(home.inbox)), len(mail_in(home.junk))) == (0, 1)
+    press_in_mutt(home, home.junk, ",h")
+    assert counts(home.model) == (ham + 1, spam)
+    assert (len(mail_in(home.inbox)), len(mail_in(home.junk))) == (1, 0)
