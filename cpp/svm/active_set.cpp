@@ -118,7 +118,8 @@ std::size_t ActiveSet::best_partner(const Group& group, const double* riser_row)
             const Doubles slope = load(&gradient_[k]) - group.lowest;
             const Doubles curvature = riser_diagonal + load(&diagonal_[k]) - 2 * load(riser_row + k);
             const Doubles gain = slope * slope / (curvature > least ? curvature : least);
-            gains.see((slope > 0) & (load(&values_[k]) > load(&lower_[k])) ? gain : never);
+            const auto eligible = (slope > 0) & (load(&values_[k]) > load(&lower_[k]));
+            gains.see(eligible ? gain : never);
         }
         return gains.result().second;
     });

@@ -96,6 +96,7 @@ Pages<std::byte> build_index(Span<Row> rows, Interrupt& interrupt) {
     const Plan plan = make_plan(take_census(rows, interrupt), rows.size());
     const Layout layout(plan.header);
     Pages<std::byte> bytes(layout.end);
+    std::fill_n(bytes.data(), bytes.size(), std::byte{0});
     auto* const norms = reinterpret_cast<double*>(bytes.data() + layout.norms);
     auto* const words = reinterpret_cast<Word*>(bytes.data() + layout.words);
     auto* const starts = reinterpret_cast<std::uint32_t*>(bytes.data() + layout.starts);

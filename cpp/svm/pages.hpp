@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -11,18 +10,15 @@
 
 namespace spamsvm::svm {
 
-// A large array of zeros that takes up memory only where it is used. It asks for huge pages,
-// which spare scattered accesses most of their page faults and address translations.
+// A large array, left uninitialised so that it takes up memory only where it is used. It asks for
+// huge pages, which spare scattered accesses most of their page faults and address translations.
 template <class T>
 class Pages {
 public:
-    explicit Pages(std::size_t size) : size_(size), data_(nullptr, Unmap{bytes()}) {
-        void* const start =
-            mmap(nullptr, bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (start == MAP_FAILED) throw std::bad_alloc();
-        data_.reset(static_cast<T*>(start));
+    explicit Pages(std::size_t size)
+        : size_(size), data_(static_cast<T*>(::operator new(size * sizeof(T), alignment))) {
 #ifdef MADV_HUGEPAGE
-        madvise(start, bytes(), MADV_HUGEPAGE);
+        madvise(data(), size * sizeof(T), MADV_HUGEPAGE);  // only advice, so failure is harmless
 #endif
     }
 
@@ -32,15 +28,14 @@ public:
     Span<T> view() const { return {data_.get(), size_}; }
 
 private:
-    struct Unmap {
-        std::size_t bytes;
-        void operator()(T* start) const { munmap(start, bytes); }
+    static constexpr std::align_val_t alignment{4096};
+
+    struct Free {
+        void operator()(T* start) const { ::operator delete(start, alignment); }
     };
 
-    std::size_t bytes() const { return std::max<std::size_t>(size_, 1) * sizeof(T); }
-
     std::size_t size_;
-    std::unique_ptr<T, Unmap> data_;
+    std::unique_ptr<T, Free> data_;
 };
 
 }  // namespace spamsvm::svm

@@ -1,0 +1,167 @@
+// Runs every part of the solvers without Python, for the address and undefined-behaviour
+// sanitizers to watch. The tests of their answers are in tests/svm.
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+
+#include "svm/classifier.hpp"
+#include "svm/linear.hpp"
+#include "svm/prediction.hpp"
+
+namespace {
+
+using namespace spamsvm::svm;
+
+constexpr std::size_t threads = 3;
+
+const Kernel linear(Kernel::Kind::linear, 1, 1, 0);
+const Kernel rbf(Kernel::Kind::rbf, 0.2, 1, 0);
+const Kernel kernels[] = {linear, rbf, Kernel(Kernel::Kind::polynomial, 0.1, 3, 1),
+                          Kernel(Kernel::Kind::sigmoid, 0.02, 1, -0.5)};
+
+Interrupt never;
+
+void expect(bool condition, const char* what) {
+    if (condition) return;
+    std::fprintf(stderr, "svm_check: expected %s\n", what);
+    std::exit(1);
+}
+
+template <class Exception = std::invalid_argument, class Work>
+bool throws(const Work& work) {
+    try {
+        work();
+    } catch (const Exception&) {
+        return true;
+    }
+    return false;
+}
+
+// Overlapping classes, with columns from full to rare, and some rows empty or left out.
+struct Data {
+    Data(std::size_t size, int width) : columns(static_cast<std::size_t>(width)) {
+        std::mt19937 random(static_cast<unsigned>(size));
+        std::uniform_real_distribution<float> uniform(0, 1);
+        for (std::size_t i = 0; i < size; ++i) {
+            signs.push_back(i % 2 == 0 ? 1 : -1);
+            costs.push_back(i % 11 == 10 ? 0 : 5);
+            for (int j = 0; j < width && i % 13 != 12; ++j) {
+                if (uniform(random) * static_cast<float>(j) > 8) continue;
+                indices.push_back(j);
+                values.push_back(uniform(random) - (signs.back() > 0 ? 0.45f : 0.55f));
+            }
+            offsets.push_back(static_cast<std::int64_t>(indices.size()));
+        }
+    }
+
+    Rows rows() const { return {offsets, indices, values, columns}; }
+    Labels labels() const { return {signs, costs}; }
+
+    std::size_t columns;
+    std::vector<std::int64_t> offsets{0};
+    std::vector<std::int32_t> indices;
+    std::vector<float> values;
+    std::vector<std::int8_t> signs;
+    std::vector<double> costs;
+};
+
+bool close(const std::vector<double>& a, const std::vector<double>& b, double tolerance) {
+    const auto near = [&](double x, double y) { return std::abs(x - y) <= tolerance; };
+    return std::equal(a.begin(), a.end(), b.begin(), b.end(), near);
+}
+
+// A copy on the heap, where the sanitizer knows the bounds.
+std::vector<std::byte> support_bytes(const Data& data, const std::vector<double>& coefficients) {
+    const Pages<std::byte> bytes = index_support(data.rows(), coefficients, never);
+    return {bytes.view().begin(), bytes.view().end()};
+}
+
+template <class Weight>
+void check_linear(const Data& data, Loss loss) {
+    const LinearSettings settings{loss, 1e-3, 100'000};
+    const auto scores = [&](const LinearFit<Weight>& fit) {
+        expect(fit.converged, "the linear solver to converge");
+        return linear_scores<Weight>(data.rows(), fit.weights, fit.bias);
+    };
+    const auto cold = fit_linear<Weight>(data.rows(), data.labels(), settings, {}, never);
+    const LinearStart start{data.costs, {}, 0};
+    const auto warm = fit_linear<Weight>(data.rows(), data.labels(), settings, start, never);
+    expect(close(scores(cold), scores(warm), 0.05), "any start to reach the same hyperplane");
+}
+
+void check_kernel(const Data& data, DotProducts& dots, const Kernel& kernel,
+                  const KernelSettings& settings) {
+    const KernelFit cold = fit_kernel(dots, kernel, data.labels(), settings, {}, never);
+    const KernelFit fit = fit_kernel(dots, kernel, data.labels(), settings, cold.coefficients, never);
+    expect(cold.converged && fit.converged, "SMO to converge");
+
+    const std::vector<std::byte> bytes = support_bytes(data, fit.coefficients);
+    std::vector<double> weights = fit.coefficients;
+    weights.erase(std::remove(weights.begin(), weights.end(), 0.0), weights.end());
+    const auto scores =
+        kernel_scores(ColumnIndex(bytes), data.rows(), kernel, weights, fit.bias, threads, never);
+    expect(close(scores, fit.scores, 1e-8), "prediction to give the scores of the fit");
+}
+
+void check_hard_margin() {
+    Data separable(12, 300), overlapping(200, 4);
+    for (Data* data : {&separable, &overlapping}) data->costs.assign(data->costs.size(), infinity);
+    DotProducts few(separable.rows(), 1, threads, never), many(overlapping.rows(), 1, 1, never);
+    check_kernel(separable, few, linear, {});
+    expect(throws([&] { fit_kernel(many, linear, overlapping.labels(), {}, {}, never); }),
+           "overlapping classes to have no hard margin");
+}
+
+void check_damaged_index() {
+    const Data data(35, 70);
+    const std::vector<std::byte> sound = support_bytes(data, data.costs);
+    std::size_t refusals = 0;
+    for (std::size_t offset = 0; offset < sound.size(); offset += 4) {
+        for (const std::uint32_t damage : {0u, 33u, 5000u, ~0u}) {
+            std::vector<std::byte> bytes = sound;
+            std::memcpy(&bytes[offset], &damage, sizeof damage);
+            refusals += throws([&] { kernel_values(ColumnIndex(bytes), data.rows(), rbf, 1, never); });
+        }
+    }
+    expect(refusals > 100, "damage to be noticed");
+}
+
+void check_interruption() {
+    struct Stop {};
+    Data data(900, 20);
+    data.costs.assign(data.costs.size(), 1e12);
+    DotProducts dots(data.rows(), 1, threads, never);
+    Interrupt soon([] { throw Stop{}; });
+    const KernelSettings endless{std::nullopt, 1e-12, SIZE_MAX};
+    expect(throws<Stop>([&] { fit_kernel(dots, linear, data.labels(), endless, {}, soon); }),
+           "an interrupt to stop SMO");
+}
+
+}  // namespace
+
+int main() {
+    for (const std::size_t size : {2u, 33u, 301u}) {
+        const Data data(size, 100);
+        for (const Loss loss : {Loss::hinge, Loss::squared_hinge}) {
+            check_linear<float>(data, loss);
+            check_linear<double>(data, loss);
+        }
+        for (const double cache_megabytes : {1e-6, 10.0}) {
+            DotProducts dots(data.rows(), cache_megabytes, threads, never);
+            for (const Kernel& kernel : kernels) {
+                check_kernel(data, dots, kernel, {});
+                check_kernel(data, dots, kernel, {0.8});
+            }
+        }
+    }
+    const Data large(4000, 2000);  // enough work for threads, and more rows than the cache holds
+    DotProducts dots(large.rows(), 40, threads, never);
+    check_kernel(large, dots, rbf, {});
+    check_hard_margin();
+    check_damaged_index();
+    check_interruption();
+    std::puts("svm_check: passed");
+}
