@@ -74,9 +74,10 @@ void bind_matrix(py::module_& module) {
         })
         .def("extend", &Matrix::extend, Released())
         .def("index", &Matrix::index, Released())
-        .def("log_count_scales", [](const Matrix& self, const py::buffer& signs) {
+        .def("log_count_scaling", [](const Matrix& self, const py::buffer& signs) {
             const Borrowed<std::int8_t> borrowed(signs, "signs");
-            return to_memoryview(without_gil([&] { return self.log_count_scales(span(borrowed)); }));
+            const auto scaling = without_gil([&] { return self.log_count_scaling(span(borrowed)); });
+            return py::make_tuple(to_memoryview(scaling.scales), to_memoryview(scaling.prior));
         })
         .def("set_scaled_values", [](Matrix& self, const py::buffer& scales) {
             const Borrowed<float> borrowed(scales, "scales");

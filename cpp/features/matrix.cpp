@@ -8,8 +8,11 @@
 namespace spamsvm::features {
 namespace {
 
-constexpr std::array<float, view_count> view_lengths{1, 1, 1, 1, 1};
-constexpr double smoothing = 1;
+// Chosen by replay; docs/figures.md has what was tried.
+constexpr std::array<float, view_count> view_lengths{1, 0.7f, 0.5f, 1, 0.7f};
+constexpr float smoothing = 0.25f;
+constexpr float least_scale = 0.3f;
+constexpr float prior_strength = 0.013f;
 
 }  // namespace
 
@@ -64,25 +67,28 @@ void Matrix::index(const Vocabulary& vocabulary) {
     indexed_ = true;
 }
 
-std::vector<float> Matrix::log_count_scales(Span<std::int8_t> signs) const {
+Scaling Matrix::log_count_scaling(Span<std::int8_t> signs) const {
     require_indexed(true);
     if (signs.size() != rows()) throw std::invalid_argument("each row needs one sign");
     std::vector<std::array<std::uint32_t, 2>> counts(view_ends_.back() + 1);
-    std::array<double, 2> totals{smoothing, smoothing};
+    std::array<float, 2> totals{smoothing, smoothing};
     for (std::size_t i = 0; i < rows(); ++i) {
         if (signs[i] == 0) continue;
         const bool spam = signs[i] > 0;
         ++totals[spam];
         for (const std::uint32_t column : row(i)) ++counts[column][spam];
     }
-    std::vector<float> scales(counts.size(), unseen_scale);
+    Scaling scaling{std::vector(counts.size(), unseen_scale), std::vector(counts.size(), 0.0f)};
+    const auto share = [&](std::size_t column, bool spam) {
+        return (static_cast<float>(counts[column][spam]) + smoothing) / totals[spam];
+    };
     for (std::size_t column = 0; column + 1 < counts.size(); ++column) {
-        const auto [ham, spam] = counts[column];
-        if (ham + spam == 0) continue;
-        const double ratio = (spam + smoothing) / totals[1] / ((ham + smoothing) / totals[0]);
-        scales[column] = std::sqrt(std::abs(std::log(static_cast<float>(ratio))));
+        if (counts[column][0] + counts[column][1] == 0) continue;
+        const float ratio = std::log(share(column, true) / share(column, false));
+        scaling.scales[column] = std::abs(ratio) + least_scale;
+        scaling.prior[column] = prior_strength * ratio;
     }
-    return scales;
+    return scaling;
 }
 
 void Matrix::set_scaled_values(Span<float> scales) {

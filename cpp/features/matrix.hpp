@@ -1,7 +1,7 @@
 // Messages as the rows of a sparse matrix, scaled for the SVM.
 //
-// A feature's scale is the root of its absolute log-count ratio between spam and ham. Each view of
-// a row is brought to its own length, and then the whole row to length 1.
+// A feature's log-count ratio r is the log of its share of spam over its share of ham, and its scale
+// is |r| plus a floor. Each view of a row is brought to its own length, and then the row to 1.
 #pragma once
 
 #include <array>
@@ -13,6 +13,13 @@
 namespace spamsvm::features {
 
 constexpr float unseen_scale = 1;
+
+// One number for each column.
+struct Scaling {
+    std::vector<float> scales;
+    // The weights of a weak naive Bayes rule. The linear SVM is regularised toward these, not 0.
+    std::vector<float> prior;
+};
 
 // There is one more column than the vocabulary has ids. The last stands for all of a row's ids
 // that the vocabulary lacks: they have no weight, but they count toward the row's length.
@@ -26,8 +33,8 @@ public:
     Vocabulary extend(const Vocabulary& vocabulary) const { return vocabulary.with(ids()); }
     void index(const Vocabulary& vocabulary);
 
-    // One scale for each column, from the rows whose sign is +1 or -1; a sign of 0 leaves one out.
-    std::vector<float> log_count_scales(Span<std::int8_t> signs) const;
+    // From the rows whose sign is +1 or -1; a sign of 0 leaves one out.
+    Scaling log_count_scaling(Span<std::int8_t> signs) const;
     void set_scaled_values(Span<float> scales);
     void set_binary_values();
 

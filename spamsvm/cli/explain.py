@@ -67,7 +67,7 @@ def _show(explanation: Explanation, top: int) -> None:
         (f"{n.label:4}  {source_and_subject(n.source, n.subject, width)}", n.contribution)
         for n in explanation.neighbours
     ]
-    others = ("all other samples", explanation.other_samples)
+    others = ("all else that was learned", explanation.remainder)
     _show_list("Stored messages that weighed most", [*neighbours, others, bias])
 
 

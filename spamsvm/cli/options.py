@@ -60,7 +60,7 @@ def labelled_paths_options(command: Function) -> Function:
 
 _SETTINGS: list[tuple[tuple[str, ...], Any, str]] = [
     (("--kernel",), click.Choice(KERNELS), "Default: linear, which is best on mail."),
-    (("-C", "C"), float, "The penalty on slack; inf is the hard margin. Default: 10."),
+    (("-C", "C"), float, "The penalty on slack; inf is the hard margin. Default: 3."),
     (("--nu",), float, "Fit the nu-SVM, in place of one with C."),
     (("--gamma",), float, "The kernel's scale. Default: 0.5, or 1 for poly."),
     (("--degree",), int, "Of the poly kernel. Default: 2."),

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from spamsvm.features import _native
 from spamsvm.features._native import UNSEEN_SCALE, Vocabulary
 
-__all__ = ["UNSEEN_SCALE", "Matrix", "Vocabulary"]
+__all__ = ["UNSEEN_SCALE", "Matrix", "Scaling", "Vocabulary"]
+
+
+class Scaling(NamedTuple):
+    scales: memoryview[float] | None
+    prior: memoryview[float] | None  # the weights that the linear SVM is regularised toward
 
 
 class Matrix:
@@ -33,9 +39,11 @@ class Matrix:
         self._native.index(vocabulary)
         self.vocabulary = vocabulary
 
-    def learn_scales(self, signs: Sequence[int], tokenizer: str) -> memoryview[float] | None:
+    def learn_scaling(self, signs: Sequence[int], tokenizer: str) -> Scaling:
         """From int8 signs, where 0 leaves a row out. The textbook's keywords are not scaled."""
-        return None if tokenizer == "whitespace" else self._native.log_count_scales(signs)
+        if tokenizer == "whitespace":
+            return Scaling(None, None)
+        return Scaling(*self._native.log_count_scaling(signs))
 
     def scaled(
         self, scales: memoryview[float] | None

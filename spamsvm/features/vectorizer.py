@@ -65,7 +65,7 @@ class MailVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         classes, numbers = np.unique([] if y is None else y, return_inverse=True)
         if len(classes) == 2 or self.tokenizer == "whitespace":
             signs = memoryview((2 * numbers - 1).astype(np.int8).data)
-            scales = matrix.learn_scales(signs, self.tokenizer)
+            scales = matrix.learn_scaling(signs, self.tokenizer).scales
             self._scales = None if scales is None else np.array(scales)
         else:
             self._scales = np.full(len(matrix.vocabulary) + 1, UNSEEN_SCALE, np.float32)

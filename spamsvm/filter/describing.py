@@ -30,7 +30,7 @@ def describe(folder: str) -> dict[str, Any]:
         "kernel": settings.kernel,
         "settings": _in_effect(settings),
         "support_vectors": len(model.machine.coefficients) if model else 0,
-        "margin": model and _finite(model.summary.margin),
+        "margin": model and _finite(model.margin()),
         "spam_cutoff": model and model.calibration.spam_cutoff,
         "ham_cutoff": model and model.calibration.ham_cutoff,
     }

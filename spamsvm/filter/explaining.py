@@ -35,7 +35,7 @@ class Neighbour(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    """f(x) is the bias plus all features; it is also the bias, the neighbours and the others."""
+    """f(x) is the bias plus all features; it is also the bias, the neighbours and the rest."""
 
     judgement: Judgement
     spam_cutoff: float
@@ -44,7 +44,7 @@ class Explanation(NamedTuple):
     views: dict[str, float]  # empty for a kernel model, as are the features
     features: list[Feature]  # from the most spam-like to the most ham-like
     neighbours: list[Neighbour]  # empty if the folder has only the model
-    other_samples: float
+    remainder: float
 
     def as_dict(self) -> dict[str, Any]:
         fields = self._asdict()

@@ -8,7 +8,7 @@ from itertools import compress
 from typing import NamedTuple
 
 from spamsvm.errors import SettingsError
-from spamsvm.features.matrix import Matrix
+from spamsvm.features.matrix import Matrix, Scaling
 from spamsvm.filter.calibration import HIGHEST_CUTOFF
 from spamsvm.filter.model import Machine
 from spamsvm.filter.settings import Settings
@@ -17,7 +17,8 @@ from spamsvm.svm import solvers
 
 TOLERANCE = 0.01
 _KERNEL_CACHE_MB = 512
-_MOST_PASSES = 2000
+_MOST_PASSES = 5000
+_BIAS_SCALE = 0.3  # small, so that the share of spam among few samples sways no score
 _WEIGHT_STEP = 3.0
 _HIGHEST_WEIGHT = 243.0
 
@@ -40,12 +41,12 @@ class Solution(NamedTuple):
     bias: float
     weights: memoryview[float] | None  # of the hyperplane, from the linear solver
     scores: Sequence[float]  # of every row, left-out ones too
-    margin: float
     converged: bool
+    margin: float | None = None  # from SMO; with `weights` it is 2 / |w|
 
 
 class Problem:
-    """The `included` examples, scaled by their own labels alone unless `scales` is given.
+    """The `included` examples, scaled by their own labels alone unless `scaling` is given.
 
     It rescales the matrix in place, so only the newest Problem on a matrix may be used.
     """
@@ -55,15 +56,15 @@ class Problem:
         examples: Examples,
         tokenizer: str,
         included: Sequence[bool] | None = None,
-        scales: memoryview[float] | None = None,
+        scaling: Scaling | None = None,
     ) -> None:
         self.examples = examples
         self._included = included or [True] * len(examples.signs)
-        if scales is None:
+        if scaling is None:
             signs = array("b", map(int.__mul__, examples.signs, self._included))
-            scales = examples.matrix.learn_scales(signs, tokenizer)
-        self._scales = scales
-        self._rows = solvers.Rows(*examples.matrix.scaled(scales))
+            scaling = examples.matrix.learn_scaling(signs, tokenizer)
+        self._scaling = scaling
+        self._rows = solvers.Rows(*examples.matrix.scaled(scaling.scales))
         self._dot_products: solvers.DotProducts | None = None
 
     def solve(
@@ -99,7 +100,7 @@ class Problem:
         coefficients, is_linear = solution.coefficients, solution.weights is not None
         return Machine(
             self.examples.matrix.vocabulary,
-            self._scales,
+            self._scaling.scales,
             solution.weights,
             None if is_linear else solvers.index_support(self._rows, coefficients),
             array("q", compress(numbers, coefficients)),
@@ -110,22 +111,23 @@ class Problem:
     def _by_coordinate_descent(
         self, settings: Settings, costs: array[float], start: Solution | None, tolerance: float
     ) -> Solution:
+        if start and start.weights is not None:
+            coefficients, weights, bias = start.coefficients, start.weights, start.bias
+        else:
+            coefficients, weights, bias = None, self._scaling.prior, 0
         fit = solvers.fit_linear(
             self._rows,
             self.examples.signs,
             costs,
             tol=tolerance,
             max_iter=_MOST_PASSES,
-            start=start and start.coefficients,
-            start_weights=start and start.weights,
-            start_bias=start.bias if start else 0,
+            bias_scale=1 if self._scaling.scales is None else _BIAS_SCALE,
+            start=coefficients,
+            start_weights=weights,
+            start_bias=bias,
         )
         scores = solvers.linear_scores(self._rows, fit.weights, fit.bias)
-        squared_norm = sum(
-            a * (f - fit.bias) for a, f in zip(fit.coefficients, scores, strict=True)
-        )
-        margin = 2 / squared_norm**0.5 if squared_norm > 0 else 0
-        return Solution(fit.coefficients, fit.bias, fit.weights, scores, margin, fit.converged)
+        return Solution(fit.coefficients, fit.bias, fit.weights, scores, fit.converged)
 
     def _by_smo(
         self, settings: Settings, costs: array[float], start: Solution | None, tolerance: float
@@ -141,4 +143,4 @@ class Problem:
             tol=min(tolerance, TOLERANCE if settings.nu is None else 1e-4),
             start=start.coefficients if start and settings.nu is None else None,
         )
-        return Solution(fit.coefficients, fit.bias, None, fit.scores, fit.margin, fit.converged)
+        return Solution(fit.coefficients, fit.bias, None, fit.scores, fit.converged, fit.margin)

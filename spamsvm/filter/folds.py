@@ -64,7 +64,7 @@ def out_of_fold_scores(
     whole: Solution,
     progress: Progress = SILENT,
 ) -> dict[int, float]:
-    """By row. Each fit starts from `whole`, the solution on all of `rows`."""
+    """By row. A kernel fit starts from `whole`, the solution on all of `rows`."""
     scores: dict[int, float] = {}
     start = whole._replace(weights=None)
     for fold, problem in problems(examples, settings.tokenizer, split(examples, rows)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -34,7 +35,7 @@ class Summary(NamedTuple):
     generation: str  # of the samples
     ham: int
     spam: int
-    margin: float = 0.0
+    margin: float | None = None  # of a kernel model
     fitted: int = 0  # how many samples the last full fit had
     quick_updates: int = 0  # how many were learned since
 
@@ -67,6 +68,13 @@ class Model:
         except OSError:
             return False
         return os.path.samestat(status, self._status) and status.st_mtime == self._status.st_mtime
+
+    def margin(self) -> float:
+        """Its full width, 2 / |w|."""
+        if self.machine.weights is None:
+            return self.summary.margin or math.inf
+        length = math.sqrt(sum(weight * weight for weight in self.machine.weights))
+        return 2 / length if length else math.inf
 
     def rows(self, vectors: Iterable[bytes]) -> Rows:
         return Rows(*Matrix(vectors, self.machine.vocabulary).scaled(self.machine.scales))

@@ -7,7 +7,7 @@ from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamsvm.features.matrix import UNSEEN_SCALE
+from spamsvm.features.matrix import UNSEEN_SCALE, Scaling
 from spamsvm.filter import folds
 from spamsvm.filter.fitting import Examples, Problem, Solution
 from spamsvm.filter.model import Model, Summary, write_model, write_untrained
@@ -114,9 +114,11 @@ def _update_quickly(workspace: Workspace, model: Model, taught: Sequence[int]) -
     matrix = workspace.matrix(numbers, old.vocabulary)
     spread = matrix.vocabulary.spread
     scales = old.scales and spread(old.vocabulary, old.scales, UNSEEN_SCALE)
-    problem = Problem(Examples.of(matrix, samples), model.settings.tokenizer, scales=scales)
+    problem = Problem(
+        Examples.of(matrix, samples), model.settings.tokenizer, scaling=Scaling(scales, None)
+    )
     coefficients = array("d", [coefficient_of.pop(number, 0) for number in numbers])
-    start = Solution(coefficients, old.bias, spread(old.vocabulary, old.weights, 0), [], 0, True)
+    start = Solution(coefficients, old.bias, spread(old.vocabulary, old.weights, 0), [], True)
     new = problem.machine(_solve(workspace, problem, samples, start), numbers)
     machine = new._replace(
         support_numbers=array("q", [*coefficient_of, *new.support_numbers]),
@@ -124,10 +126,8 @@ def _update_quickly(workspace: Workspace, model: Model, taught: Sequence[int]) -
     )
 
     def write(path: str, summary: Summary) -> None:
-        *_, margin, fitted, updates = model.summary
-        summary = summary._replace(
-            margin=margin, fitted=fitted, quick_updates=updates + len(taught)
-        )
+        updates = model.summary.quick_updates + len(taught)
+        summary = summary._replace(fitted=model.summary.fitted, quick_updates=updates)
         write_model(path, summary, model.settings, machine, model.calibration)
 
     workspace.stage_model(write)

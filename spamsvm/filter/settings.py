@@ -16,7 +16,7 @@ _TYPICAL_KEYWORDS = 100
 class Settings(NamedTuple):
     tokenizer: str = "views"
     kernel: str = "linear"
-    C: float = 10.0
+    C: float = 3.0
     nu: float | None = None
     gamma: float | None = None
     degree: int = 2

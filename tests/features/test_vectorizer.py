@@ -33,9 +33,10 @@ def test_a_telling_feature_is_scaled_up():
 
     matrix = Matrix([ids(1, 2), ids(1, 2), ids(1, 3), ids(1, 3), ids(1, 4)])
     signs = np.array([1, 1, -1, -1, 0], np.int8)
-    common, spam_only, ham_only, left_out, unseen = matrix.learn_scales(signs, "views")
-    assert common < 0.1 < spam_only == pytest.approx(ham_only)
-    assert left_out == unseen == 1
+    scales, prior = matrix.learn_scaling(signs, "views")
+    ratio = np.log(2.25 / 0.25)
+    assert list(scales) == pytest.approx([0.3, ratio + 0.3, ratio + 0.3, 1, 1])
+    assert np.sign(prior).tolist() == [0, 1, -1, 0, 0]
 
 
 def test_near_duplicates_are_grouped():

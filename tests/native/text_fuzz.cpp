@@ -64,7 +64,7 @@ void check_scaling(const std::vector<std::vector<Id>>& vectors) {
         if (signs.size() == vectors.size() / 2) vocabulary = matrix.extend(vocabulary);
     }
     matrix.index(Vocabulary(vocabulary.bitmap()));
-    matrix.set_scaled_values(matrix.log_count_scales(signs));
+    matrix.set_scaled_values(matrix.log_count_scaling(signs).scales);
     for (const float value : matrix.values()) expect(std::abs(value) <= 1.001f, "values up to 1");
     expect(near_duplicate_groups(matrix).size() == vectors.size(), "a group for each row");
 }
