@@ -1,6 +1,5 @@
 """spamsvm serve"""
 
-import logging
 import re
 
 import click
@@ -75,7 +74,6 @@ def serve(
         place = listening.on_port(host or "127.0.0.1", port)
     else:
         raise click.UsageError("give either --socket PATH [--socket-mode] or --port N [--host]")
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     latest = LatestModel(model, may_be_untrained=allow_tell)
     with place as listener:
         run(listener, latest, Limits(max_size, timeout, max_connections), allow_tell=allow_tell)

@@ -10,7 +10,7 @@ from typing import TypeVar
 from spamsvm.server import limits
 from spamsvm.server.protocol import Refusal
 
-CHUNK_BYTES = 128 << 10
+CHUNK_BYTES = 64 << 10
 
 _T = TypeVar("_T")
 

@@ -8,7 +8,7 @@ HEAD_BYTES = 8 * KB
 SMALL_MESSAGE_BYTES = MB  # a larger one draws on the memory that all connections share
 LARGEST_MESSAGES_AT_ONCE = 4
 STOPPING_SECONDS = 5
-HANG_UP_SECONDS = 1
+HANG_UP_SECONDS = 2
 
 
 class Limits(NamedTuple):

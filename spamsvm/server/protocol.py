@@ -9,7 +9,7 @@ PONG = b"SPAMD/1.5 0 PONG\r\n"
 
 _REQUEST_LINE = re.compile(rb"([A-Z_]+) SPAMC/1\.(\d{1,3})")
 _LENGTH = re.compile(r"[0-9]{1,30}")
-_BLANK_LINE = re.compile(rb"\r\n\r\n|\n\n")
+_NOT_PRINTABLE = re.compile(r"[^ -~]")
 _CODE_NAMES = {
     os.EX_DATAERR: "EX_DATAERR",
     os.EX_UNAVAILABLE: "EX_UNAVAILABLE",
@@ -95,13 +95,15 @@ def tell_reply(lesson: str | None, changed: bool) -> bytes:
 
 def header_of(raw: bytes) -> bytes:
     """The start of a message, up to where spamc joins the original body to a HEADERS reply."""
-    blank = _BLANK_LINE.search(raw)
-    return raw[: blank.end()] if blank else raw
+    lf = raw.find(b"\n\n")
+    end = len(raw) if lf < 0 else lf + 2
+    crlf = raw.find(b"\r\n\r\n", 0, end)
+    return raw[: end if crlf < 0 else crlf + 4]
 
 
 def printable(text: str) -> str:
     """Text that is safe in a status line, a log and a terminal."""
-    return re.sub(r"[^ -~]", "?", text[:300])
+    return _NOT_PRINTABLE.sub("?", text[:900])
 
 
 def _success(headers: list[str], body: bytes) -> bytes:

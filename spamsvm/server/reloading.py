@@ -1,6 +1,5 @@
 """The newest sound model of a folder."""
 
-import logging
 import os
 import shutil
 import tempfile
@@ -10,8 +9,7 @@ from contextlib import suppress
 from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.filter.folder import MODEL
 from spamsvm.filter.model import Model
-
-_log = logging.getLogger(__name__)
+from spamsvm.server.log import log
 
 
 class LatestModel:
@@ -53,12 +51,12 @@ class LatestModel:
                     self._complain(error)
             else:
                 self._complaint = ""
-                _log.info("took up a new model")
+                log("took up a new model")
             self._seen = fingerprint
 
     def _complain(self, error: ModelError) -> None:
         if str(error) != self._complaint:
-            _log.warning("keeping the model in use: %s", error)
+            log(f"keeping the model in use: {error}")
         self._complaint = str(error)
 
     def _fingerprint(self) -> tuple[int, ...] | None:

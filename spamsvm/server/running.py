@@ -1,7 +1,6 @@
 """The server's life: it accepts clients and watches the model until it is told to stop."""
 
 import asyncio
-import logging
 import signal
 import socket
 import sys
@@ -10,14 +9,13 @@ from contextlib import suppress
 from spamsvm.server.client import Client
 from spamsvm.server.limits import STOPPING_SECONDS, Limits
 from spamsvm.server.listening import address_of
+from spamsvm.server.log import log
 from spamsvm.server.reloading import LatestModel
 from spamsvm.server.service import Service
 
 _WATCH_SECONDS = 0.2
 _PAUSE_SECONDS = 0.05
 _THREAD_TURN_SECONDS = 0.0005  # how long a large message can keep the loop from running
-
-_log = logging.getLogger(__name__)
 
 
 def run(listener: socket.socket, latest: LatestModel, limits: Limits, *, allow_tell: bool) -> None:
@@ -33,13 +31,13 @@ async def _serve(door: "_Door", latest: LatestModel, address: str) -> None:
         loop.add_signal_handler(number, stop.set)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # scripts send it to make spamd reload
     door.open()
-    _log.info("listening on %s", address)
+    log(f"listening on {address}")
     while not stop.is_set():
         await asyncio.to_thread(latest.refresh)
         with suppress(TimeoutError):
             await asyncio.wait_for(stop.wait(), _WATCH_SECONDS)
     await door.close()
-    _log.info("stopped")
+    log("stopped")
 
 
 class _Door:
@@ -77,7 +75,7 @@ class _Door:
         except (BlockingIOError, ConnectionAbortedError):
             return False
         except OSError as error:
-            _log.warning("cannot accept a client: %s", error.strerror)
+            log(f"cannot accept a client: {error.strerror}")
             self._pause()
             return False
         client = Client(connection, self._limits.seconds)

@@ -1,9 +1,7 @@
 """One connection, from its request to its reply and its line in the log."""
 
 import asyncio
-import logging
 import os
-import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,14 +10,12 @@ from spamsvm.server import lesson, protocol
 from spamsvm.server.answering import Answer, answer
 from spamsvm.server.client import Client
 from spamsvm.server.limits import Limits
+from spamsvm.server.log import log, log_message
 from spamsvm.server.protocol import Refusal, Request
 from spamsvm.server.receiving import Room, read_message, read_request
 from spamsvm.server.reloading import LatestModel
 
 _JUDGED_IN_THE_LOOP_BYTES = 64 << 10  # a larger message could keep the others waiting
-_MESSAGE_ID = re.compile(rb"^Message-ID:\s{0,9}(<[!-;=?-~]{1,200}>)", re.IGNORECASE | re.MULTILINE)
-
-_log = logging.getLogger(__name__)
 
 
 class Service:
@@ -72,7 +68,7 @@ class Service:
         else:
             judging = self._judges.submit(answer, request, raw, self._latest)
             reply, outcome = await asyncio.wrap_future(judging)
-        _log_message(request, raw, outcome, time.perf_counter() - start)
+        log_message(request, raw, outcome, time.perf_counter() - start)
         return reply
 
     async def _tell(self, request: Request, raw: bytes) -> Answer:
@@ -96,19 +92,5 @@ class Service:
 
 
 def _refused(refusal: Refusal) -> bytes:
-    _log.warning("refused: %s", refusal)
+    log(f"refused: {refusal}")
     return refusal.reply()
-
-
-def _log_message(request: Request, raw: bytes, outcome: str, seconds: float) -> None:
-    header = protocol.header_of(raw[:_JUDGED_IN_THE_LOOP_BYTES])
-    message_id = _MESSAGE_ID.search(header)
-    _log.info(
-        "%s %s bytes=%d ms=%.1f user=%s id=%s",
-        request.verb,
-        protocol.printable(outcome),
-        len(raw),
-        seconds * 1000,
-        protocol.printable(request.headers.get("user", "-")[:64].replace(" ", "?")),
-        message_id[1].decode() if message_id else "-",
-    )
