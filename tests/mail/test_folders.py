@@ -133,6 +133,16 @@ def test_standard_input_is_split_like_a_file(monkeypatch):
     assert [(each.source, each.raw) for each in read("-")[0]] == [("-:1", ONE), ("-:2", TWO)]
 
 
+def test_standard_input_is_waited_for_even_if_it_was_set_not_to_block(monkeypatch):
+    reading, writing = os.pipe()
+    os.set_blocking(reading, False)
+    writer = threading.Timer(0.05, lambda: (os.write(writing, ONE), os.close(writing)))
+    with open(reading) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        writer.start()
+        assert [each.raw for each in read("-")[0]] == [ONE]
+
+
 def test_a_missing_path_is_refused_before_anything_is_read(tmp_path):
     with pytest.raises(MailError, match="absent: no such file"):
         read_paths([str(tmp_path), str(tmp_path / "absent")], Tally())

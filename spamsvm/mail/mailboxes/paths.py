@@ -4,6 +4,8 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import IO
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
@@ -98,7 +100,7 @@ class _Walk:
     def _file(self, path: str, *, named: bool, aside: str | None) -> Iterator[Found]:
         try:
             if named and path == STDIN:
-                yield from read_stream(sys.stdin.buffer, Place(path, named), self._tally)
+                yield from read_stream(_standard_input(), Place(path, named), self._tally)
                 return
             with open(path, "rb", io.DEFAULT_BUFFER_SIZE) as stream:
                 status = os.fstat(stream.fileno())
@@ -109,6 +111,14 @@ class _Walk:
             self._tally.fail(path, str(error))
         except OSError as error:
             self._tally.fail(path, _cause(error))
+
+
+def _standard_input() -> IO[bytes]:
+    if sys.stdin is None:
+        raise MailError("standard input is closed; give a path")
+    with suppress(io.UnsupportedOperation):
+        os.set_blocking(sys.stdin.fileno(), True)  # or a slow sender's message would be cut short
+    return sys.stdin.buffer
 
 
 def _kind_of(entry: os.DirEntry[str]) -> str:
