@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from recipes.systems import RECIPES, holds, mail_in, sent_by
 from server.harness import Server, counts
-from support import require_program, sample
+from support import require_program, run, sample
 
 from spamsvm.filter.folder import MODEL
 
@@ -136,3 +136,9 @@ def test_the_mutt_keys_teach_and_move(home):
     press_in_mutt(home, home.junk, ",h")
     assert counts(home.model) == (ham + 1, spam)
     assert (len(mail_in(home.inbox)), len(mail_in(home.junk))) == (1, 0)
+
+
+def test_the_mutt_key_explains(home):
+    (home.inbox / "cur/1.host:2,S").write_bytes(HAM)
+    first_line = run("explain", home.model, stdin=HAM).stdout.splitlines()[0]
+    assert first_line in press_in_mutt(home, home.inbox, ",x")
