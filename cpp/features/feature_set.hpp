@@ -14,8 +14,8 @@ namespace spamsvm::features {
 
 using Id = std::uint32_t;
 
-enum class View : Id { words, headers, structure, text_grams, header_grams };
-constexpr std::size_t view_count = 5;
+enum class View : Id { words, headers, structure, text_grams, header_grams, sender };
+constexpr std::size_t view_count = 6;
 constexpr int hash_bits = 20;
 constexpr std::size_t id_count = view_count << hash_bits;
 
@@ -74,7 +74,8 @@ public:
         return is_new;
     }
 
-    bool has(const Family& family, std::u32string_view token) const {
+    template <class Char>
+    bool has(const Family& family, std::basic_string_view<Char> token) const {
         const Id id = family.id(hash(token, family.seed));
         return bits_[id / 64] >> id % 64 & 1;
     }

@@ -20,6 +20,11 @@ constexpr Family grams(View::header_grams, "header text");
 constexpr std::size_t gram_budget = 1000;
 constexpr std::size_t longest_shape = 24;
 
+// These are mostly signatures and dates. The sender view reads what matters in them.
+bool is_credential(std::string_view name) {
+    return name == "authentication-results" || name == "dkim-signature";
+}
+
 bool in_token(char32_t c) {
     return in_word(c) || is_unspaced(c) || c == '.' || c == '-' || c == '_' || c == '@' ||
            c == '=' || c == '+';
@@ -68,7 +73,7 @@ bool shows_another_address(Text from) {
     };
     if (bracket == from.npos || from.find('@') > bracket) return false;
     const Text shown = host_in(from.substr(0, bracket));
-    return shown.find('.') != shown.npos && !same_site(shown, host_in(from.substr(bracket)));
+    return shown.find('.') != shown.npos && site_of(shown) != site_of(host_in(from.substr(bracket)));
 }
 
 }  // namespace
@@ -77,6 +82,7 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
     std::size_t budget = gram_budget;
     std::string_view previous;
     for (const auto& [name, value] : fields) {
+        if (is_credential(name)) continue;
         text::Disguises seen;
         std::u32string text = text::fold(value, seen);
         if (name == "received") text = route_of(text);

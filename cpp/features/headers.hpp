@@ -12,7 +12,7 @@ constexpr Family disguise(View::structure, "disguise");
 
 using Field = std::pair<std::string_view, std::string_view>;  // lower-case name, decoded value
 
-// The caller has chosen the fields: all of them are learned.
+// Takes the fields that the allow-list let through.
 void add_fields(FeatureSet& features, const std::vector<Field>& fields);
 
 }  // namespace spamsvm::features

@@ -42,11 +42,6 @@ bool ends_url(char32_t c) {
     return c == ' ' || c == '"' || c == '<' || c == '>' || c == ')' || c == ']' || is_unspaced(c);
 }
 
-Text site_of(Text host) {
-    const std::size_t last = host.rfind('.');
-    return last == host.npos || last == 0 ? host : host.substr(host.rfind('.', last - 1) + 1);
-}
-
 bool looks_like_a_host(Text host) {
     const Text ending = host.substr(host.rfind('.') + 1);
     const auto allowed = [](char32_t c) { return in_word(c) || c == '.' || c == '-'; };
@@ -82,7 +77,13 @@ void add_links_in_text(FeatureSet& features, Text text) {
     }
 }
 
-bool same_site(Text host, Text other) { return site_of(host) == site_of(other); }
+bool has_links(const FeatureSet& features) {
+    return features.has(link_trait, Text(U"http")) || features.has(link_trait, Text(U"https"));
+}
+
+bool links_to(const FeatureSet& features, std::string_view site) {
+    return features.has(link_host, site);
+}
 
 bool names_another_host(Text text, Text link) {
     const Url target(link);
@@ -90,7 +91,7 @@ bool names_another_host(Text text, Text link) {
     text::for_each_piece(text, ' ', [&](Text word) {
         const Url named(word);
         differs |= !named.has_user && looks_like_a_host(named.host) &&
-                   !same_site(named.host, target.host);
+                   site_of(named.host) != site_of(target.host);
     });
     return differs && !target.host.empty();
 }

@@ -9,7 +9,7 @@ namespace spamsvm::features {
 namespace {
 
 // Chosen by replay; docs/figures.md has what was tried.
-constexpr std::array<float, view_count> view_lengths{1, 0.7f, 0.5f, 1, 0.7f};
+constexpr std::array<float, view_count> view_lengths{1, 1, 0.7f, 1, 1, 0.5f};
 constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
 constexpr float prior_strength = 0.013f;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "features/links.hpp"
+#include "features/sender.hpp"
 #include "features/tokens.hpp"
 #include "html/entities.hpp"
 #include "html/page.hpp"
@@ -130,6 +131,7 @@ void add_views(FeatureSet& features, const Message& message) {
     for (const std::string_view plain : message.passed_over) reader.compare_with_shown(plain);
     reader.note_disguises();
     add_fields(features, message.fields);
+    add_sender(features, message.fields);
     for (const auto& [family, token] : message.facts) {
         features.add(Family(View::structure, family), token);
     }

@@ -11,14 +11,15 @@ from spamsvm.mail.reduction import original_size
 FEATURE_VERSION = 1
 
 TOKENIZERS = ("views", "whitespace")
-VIEWS = ("words", "headers", "structure", "text 4-grams", "header 4-grams")
+VIEWS = ("words", "headers", "structure", "text 4-grams", "header 4-grams", "sender")
 
 # An allow-list, because no deny-list keeps up with the headers that give the label away.
 _LEARNED_FIELDS = frozenset(
     b"""from sender reply-to return-path errors-to to cc received message-id in-reply-to
     references mime-version organization user-agent x-mailer x-mimeole x-priority
     x-msmail-priority importance precedence auto-submitted list-id list-unsubscribe
-    list-unsubscribe-post list-post mailing-list x-originating-ip content-language""".split()
+    list-unsubscribe-post list-post mailing-list x-originating-ip content-language
+    authentication-results dkim-signature""".split()
 )
 _MOST_FIELDS = 200
 

@@ -111,10 +111,7 @@ class Problem:
     def _by_coordinate_descent(
         self, settings: Settings, costs: array[float], start: Solution | None, tolerance: float
     ) -> Solution:
-        if start and start.weights is not None:
-            coefficients, weights, bias = start.coefficients, start.weights, start.bias
-        else:
-            coefficients, weights, bias = None, self._scaling.prior, 0
+        warm = start if start and start.weights is not None else None
         fit = solvers.fit_linear(
             self._rows,
             self.examples.signs,
@@ -122,9 +119,9 @@ class Problem:
             tol=tolerance,
             max_iter=_MOST_PASSES,
             bias_scale=1 if self._scaling.scales is None else _BIAS_SCALE,
-            start=coefficients,
-            start_weights=weights,
-            start_bias=bias,
+            start=warm and warm.coefficients,
+            start_weights=warm.weights if warm else self._scaling.prior,
+            start_bias=warm.bias if warm else 0,
         )
         scores = solvers.linear_scores(self._rows, fit.weights, fit.bias)
         return Solution(fit.coefficients, fit.bias, fit.weights, scores, fit.converged)

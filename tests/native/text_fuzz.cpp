@@ -22,9 +22,9 @@ constexpr std::string_view pieces[] = {
     ".", "..", ".a", "@", "@media ", "/*", "*/", "!important", "display:none", "color:", "font:",
     "font-size:", "background:", "opacity:", "clip:rect(", "rgba(", "hsl(", "#fff", "%", "em",
     "&", "&#", "&#x", "&amp", "&nbsp;", "0", "1", "-", "99999999999", "1.2.3.4", "http://", "www.",
-    "mailto:", "a", "word", "for", "id", "\u200b", "\u202e", "\u202c", "\u0301", "\u0430", "\u0436",
+    "d=", "spf=", "mailto:", "a", "word", "for", "id", "\u200b", "\u202e", "\u202c", "\u0301", "\u0430", "\u0436",
     "\u03b1", "\u4e2d", "\ufb03", "\U0001d41a", "\U0010ffff", "\xc2", "\xe2\x80", "\xed\xa0\x80"};
-constexpr std::string_view field_names[] = {"from", "received", "message-id", "to", "list-id"};
+constexpr std::string_view field_names[] = {"from", "received", "message-id", "to", "authentication-results"};
 
 // A vector has no byte after its end, so the sanitizer sees a read past it.
 std::vector<char> random_text(std::mt19937_64& random) {
@@ -45,7 +45,8 @@ void expect(bool condition, const char* what) {
 
 std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::size_t round) {
     const Field field{field_names[round % std::size(field_names)], text};
-    const Message message{text, {field}, {{true, text}, {false, text}}, {text}, {{"fact", text}}};
+    const std::vector<Field> fields{field, {"from", text}, {"dkim-signature", text}};
+    const Message message{text, fields, {{true, text}, {false, text}}, {text}, {{"fact", text}}};
     Names names;
     features.start(round % 8 ? nullptr : &names);
     (round % 5 ? add_views : add_keywords)(features, message);
