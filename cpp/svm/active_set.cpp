@@ -83,22 +83,66 @@ ActiveSet::ActiveSet(const Problem& problem, Span<std::size_t> chosen, Span<doub
         groups_[g].end = variables_.size();
     }
     kernel.focus(variables_);
+    note_ready_rows();
     update_gradient([](std::size_t) SPAMSVM_INLINE { return Doubles{}; });
+}
+
+// The largest merit in the group, and its position.
+template <class Merit>
+std::pair<double, std::size_t> ActiveSet::best(const Group& group, const Merit& merit) const {
+    return vectorised([&]() SPAMSVM_INLINE {
+        Largest merits(group.begin);
+        for (std::size_t k = group.begin; k < group.end; k += lanes) merits.see(merit(k));
+        return merits.result();
+    });
+}
+
+// Computing a row takes as long as many steps. So a choice whose row is not ready gives way to one
+// whose row is, if that has at least `enough` merit.
+template <class Merit>
+std::size_t ActiveSet::prefer_ready(const Group& group, std::size_t choice, double enough,
+                                    const Merit& merit) const {
+    if (ready_[choice] != 0) return choice;
+    const auto [most, rival] =
+        best(group, [&](std::size_t k) SPAMSVM_INLINE { return merit(k) * load(&ready_[k]); });
+    return most > enough ? rival : choice;
+}
+
+// First-order selection: the variable that breaks the optimality condition most by being too low.
+std::size_t ActiveSet::choose_riser(const Group& group) const {
+    const auto violation = [&](std::size_t k) SPAMSVM_INLINE {
+        const Doubles gap = group.highest - load(&gradient_[k]);
+        return load(&values_[k]) < load(&upper_[k]) ? gap : Doubles{};
+    };
+    return prefer_ready(group, group.riser, group.violation() / 2, violation);
+}
+
+// Second-order selection: the variable whose pairing with i lowers the objective most.
+std::size_t ActiveSet::choose_faller(const Group& group, std::size_t i, const double* row_i) const {
+    const double gradient_i = gradient_[i], diagonal_i = diagonal_[i];
+    const auto gain = [&](std::size_t k) SPAMSVM_INLINE {
+        const Doubles slope = load(&gradient_[k]) - gradient_i, least = broadcast(least_curvature);
+        const Doubles curvature = diagonal_i + load(&diagonal_[k]) - 2 * load(row_i + k);
+        const auto eligible = (slope > 0) & (load(&values_[k]) > load(&lower_[k]));
+        return eligible ? slope * slope / (curvature > least ? curvature : least) : broadcast(-1);
+    };
+    const auto [most, choice] = best(group, gain);
+    return prefer_ready(group, choice, most / 4, gain);
 }
 
 bool ActiveSet::step() {
     const Group& group = groups_[worst_group()];
-    const std::size_t i = group.riser;
+    const std::size_t i = choose_riser(group);
     const double* const row_i = fetch_row(i);
-    const std::size_t j = best_partner(group, row_i);
+    const std::size_t j = choose_faller(group, i, row_i);
     const double* const row_j = fetch_row(j);
 
     const double curvature = std::max(diagonal_[i] + diagonal_[j] - 2 * row_i[j], least_curvature);
     const double room_i = upper_[i] - values_[i], room_j = values_[j] - lower_[j];
     const double distance = std::min({(gradient_[j] - gradient_[i]) / curvature, room_i, room_j});
     // A variable that reaches its bound gets the bound itself, not a rounded sum.
-    const double new_i = distance == room_i ? upper_[i] : std::min(values_[i] + distance, upper_[i]);
-    const double new_j = distance == room_j ? lower_[j] : std::max(values_[j] - distance, lower_[j]);
+    const double new_i = distance < room_i ? std::min(values_[i] + distance, upper_[i]) : upper_[i];
+    const double new_j = distance < room_j ? std::max(values_[j] - distance, lower_[j]) : lower_[j];
     const double change_i = new_i - std::exchange(values_[i], new_i);
     const double change_j = new_j - std::exchange(values_[j], new_j);
 
@@ -108,26 +152,17 @@ bool ActiveSet::step() {
     return change_i != 0 || change_j != 0;
 }
 
-// Second-order selection: the j whose pairing with the riser lowers the objective most.
-std::size_t ActiveSet::best_partner(const Group& group, const double* riser_row) const {
-    return vectorised([&]() SPAMSVM_INLINE {
-        const double riser_diagonal = diagonal_[group.riser];
-        const Doubles least = broadcast(least_curvature), never = broadcast(-infinity);
-        Largest gains(group.begin);
-        for (std::size_t k = group.begin; k < group.end; k += lanes) {
-            const Doubles slope = load(&gradient_[k]) - group.lowest;
-            const Doubles curvature = riser_diagonal + load(&diagonal_[k]) - 2 * load(riser_row + k);
-            const Doubles gain = slope * slope / (curvature > least ? curvature : least);
-            const auto eligible = (slope > 0) & (load(&values_[k]) > load(&lower_[k]));
-            gains.see(eligible ? gain : never);
-        }
-        return gains.result().second;
-    });
+const double* ActiveSet::fetch_row(std::size_t k) {
+    if (!kernel_->ready(variables_[k])) {
+        kernel_->prepare(likely_rows(k));
+        note_ready_rows();
+    }
+    return kernel_->row(variables_[k]);
 }
 
-const double* ActiveSet::fetch_row(std::size_t k) {
-    if (!kernel_->ready(variables_[k])) kernel_->prepare(likely_rows(k));
-    return kernel_->row(variables_[k]);
+void ActiveSet::note_ready_rows() {
+    ready_.resize(variables_.size());
+    for (std::size_t k = 0; k < ready_.size(); ++k) ready_[k] = kernel_->ready(variables_[k]);
 }
 
 // The row that is needed now, and the worst violators among the others that are not ready.
@@ -138,7 +173,7 @@ std::vector<std::size_t> ActiveSet::likely_rows(std::size_t needed) const {
         for (std::size_t k = group.begin; k < group.end; ++k) {
             const double excess = gradient_[k] - middle;
             const bool can_move = excess > 0 ? values_[k] > lower_[k] : values_[k] < upper_[k];
-            if (can_move && k != needed && std::abs(excess) > 0 && !kernel_->ready(variables_[k])) {
+            if (can_move && k != needed && std::abs(excess) > 0 && ready_[k] == 0) {
                 violators.emplace_back(std::abs(excess), variables_[k]);
             }
         }

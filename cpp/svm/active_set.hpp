@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "svm/kernel_rows.hpp"
@@ -45,9 +46,18 @@ private:
     std::size_t worst_group() const { return groups_[1].violation() > groups_[0].violation(); }
     bool is_padding(std::size_t k) const { return lower_[k] == upper_[k]; }
 
+    std::size_t choose_riser(const Group& group) const;
+    std::size_t choose_faller(const Group& group, std::size_t i, const double* row_i) const;
+    template <class Merit>
+    std::pair<double, std::size_t> best(const Group& group, const Merit& merit) const;
+    template <class Merit>
+    std::size_t prefer_ready(const Group& group, std::size_t choice, double enough,
+                             const Merit& merit) const;
+
     const double* fetch_row(std::size_t k);
     std::vector<std::size_t> likely_rows(std::size_t needed) const;
-    std::size_t best_partner(const Group& group, const double* riser_row) const;
+    void note_ready_rows();
+
     template <class Change>
     void update_gradient(const Change& change);
 
@@ -56,6 +66,7 @@ private:
     std::array<Group, max_groups> groups_;
     std::vector<std::size_t> variables_;  // by position, as are the arrays below
     std::vector<double> values_, gradient_, lower_, upper_, diagonal_;
+    std::vector<double> ready_;  // 1 or 0, as of the last batch of rows
 };
 
 }  // namespace spamsvm::svm

@@ -63,21 +63,25 @@ void measure(KernelFit& fit, Labels labels, double cost_scale) {
 std::optional<KernelFit> fit_with_total(const Task& task, Labels labels, double total,
                                         double tolerance, Span<double> start) {
     Problem problem;
-    double largest_diagonal = 0;
     for (std::size_t i = 0; i < labels.signs.size(); ++i) {
         const int sign = labels.signs[i];
         problem.push_back(bounded(sign, labels.costs[i], 0, sign > 0 ? positives : negatives));
-        if (labels.costs[i] == 0) continue;
-        largest_diagonal = std::max(largest_diagonal, std::abs(task.kernel.diagonal(i)));
     }
-    Smo smo(std::move(problem), start_with_total(start, labels, total), task.kernel, task.interrupt);
+    Smo smo(problem, start_with_total(start, labels, total), task.kernel, task.interrupt);
+
+    double scale = 0;  // how large a score can be
+    for (std::size_t i = 0; i < problem.size(); ++i) {
+        if (labels.costs[i] == 0) continue;
+        const double own = total * task.kernel.diagonal(i);
+        scale = std::max({scale, std::abs(own), std::abs(smo.gradient()[i])});
+    }
 
     // The margin lies at +rho and -rho, and the tolerance is relative to that. But rho is known
     // only as well as the problem is solved, so the two are refined in turn.
     KernelFit fit;
-    const double least_rho = least_relative_margin * largest_diagonal * total;
+    const double least_rho = least_relative_margin * scale;
     double rho = 0;
-    for (double goal = largest_diagonal * total;;) {
+    for (double goal = scale;;) {
         fit.converged = smo.run(goal, task.settings.max_iterations);
         rho = (smo.level(positives) - smo.level(negatives)) / 2;
         if (!fit.converged || goal <= tolerance * rho || rho + goal <= least_rho) break;
@@ -106,8 +110,8 @@ KernelFit fit_nu(const Task& task, Labels labels, double nu, Span<double> start)
         throw std::invalid_argument(complaint.str());
     }
     const double total = std::min(nu, largest) * (positive + negative) / 2;
-    std::optional<KernelFit> fit = fit_with_total(task, labels, total, task.settings.tolerance, start);
-    require(fit.has_value(), "found no margin, as the classes overlap too much for this nu: raise nu");
+    auto fit = fit_with_total(task, labels, total, task.settings.tolerance, start);
+    require(fit.has_value(), "found no margin: the classes overlap too much; raise nu");
     return std::move(*fit);
 }
 
@@ -151,7 +155,8 @@ KernelFit fit_kernel(DotProducts& dots, const Kernel& kernel, Labels labels,
     labels.check(dots.size());
     require(has_both_classes(labels), "fitting needs rows of both signs with costs above 0");
     require(settings.tolerance > 0 && std::isfinite(settings.tolerance), "tol must be positive");
-    require(start.empty() || start.size() == dots.size(), "start needs one coefficient for each row");
+    require(start.empty() || start.size() == dots.size(),
+            "start needs one coefficient for each row");
     require(all_finite(start), "the start must be finite");
     TrainingKernel rows(dots, kernel, interrupt);
     const Task task{rows, settings, interrupt};

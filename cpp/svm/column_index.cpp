@@ -29,6 +29,14 @@ Span<T> section(Span<std::byte> bytes, std::size_t offset, std::size_t count) {
     return {reinterpret_cast<const T*>(bytes.data() + offset), count};
 }
 
+// The CPU fetches the rest of a list by itself, once it sees it being read.
+SPAMSVM_INLINE inline void prefetch_start(Span<Posting> postings) {
+    constexpr std::size_t per_line = 64 / sizeof(Posting), most = 8 * per_line;
+    for (std::size_t k = 0; k < std::min(postings.size(), most); k += per_line) {
+        __builtin_prefetch(&postings[k]);
+    }
+}
+
 }  // namespace
 
 ColumnIndex::ColumnIndex(Span<std::byte> bytes) : header_(checked_header(bytes)) {
@@ -71,13 +79,13 @@ ColumnIndex::Terms ColumnIndex::look_up(Row query) const {
             if (word.dense.has(column)) {
                 const std::size_t number = word.dense.number(column);
                 require(number < header_.dense_columns, damaged);
-                terms.dense.push_back({number * tile_rows, query.values[k]});
+                terms.dense.emplace_back() = {number * tile_rows, query.values[k]};
             } else if (word.sparse.has(column)) {
                 const std::size_t number = word.sparse.number(column);
                 require(number < header_.sparse_columns, damaged);
                 const std::size_t first = starts_[number], last = starts_[number + 1];
                 require(first <= last && last <= postings_.size(), damaged);
-                terms.sparse.push_back({postings_.slice(first, last), query.values[k]});
+                terms.sparse.emplace_back() = {postings_.slice(first, last), query.values[k]};
             }
         }
     });
@@ -88,10 +96,7 @@ void ColumnIndex::sum_postings(Span<SparseTerm> terms, double* result) const {
     std::fill_n(result, padded_size(), 0.0);
     vectorised([=, rows = size()]() SPAMSVM_INLINE {
         for (std::size_t t = 0; t < terms.size(); ++t) {
-            if (t + 2 < terms.size()) {
-                const auto* ahead = reinterpret_cast<const char*>(terms[t + 2].postings.data());
-                for (int line = 0; line < 8; ++line) __builtin_prefetch(ahead + 64 * line);
-            }
+            if (t + 2 < terms.size()) prefetch_start(terms[t + 2].postings);
             const SparseTerm term = terms[t];
 #pragma GCC unroll 4
             for (const Posting& posting : term.postings) {

@@ -20,14 +20,16 @@ std::vector<Row> list_rows(const Rows& rows) {
 
 }  // namespace
 
+DotProducts::OwnedIndex::OwnedIndex(Span<Row> rows, std::size_t threads, Interrupt& interrupt)
+    : bytes(build_index(rows, threads, interrupt)), index(bytes.view()) {}
+
 DotProducts::DotProducts(const Rows& rows, double cache_megabytes, std::size_t threads,
                          Interrupt& interrupt)
     : cache_bytes_(to_bytes(cache_megabytes)),
       threads_(threads),
       rows_(list_rows(rows)),
-      index_bytes_(build_index(rows_, interrupt)),
-      index_(index_bytes_.view()),
-      cache_(size(), index_.padded_size(), cache_bytes_ - spare_bytes()) {}
+      whole_(rows_, threads, interrupt),
+      cache_(size(), whole_.index.padded_size(), cache_bytes_ - spare_bytes()) {}
 
 std::size_t DotProducts::batch_size() const {
     // Rows that are computed ahead of need must not crowd one another out of a small cache.
@@ -46,9 +48,10 @@ void DotProducts::prepare(Span<std::size_t> rows) {
             queries.push_back(rows_[i]);
             results.push_back(cache_.add(i));
         }
-        if (!queries.empty()) index_.multiply(queries, results, threads_);
+        if (!queries.empty()) index().multiply(queries, results, threads_);
+        computed_ += queries.size();
     } catch (...) {
-        cache_.reset(index_.padded_size());  // A later fit must not find rows that are half done.
+        clear();  // A later fit must not find rows that are half done.
         throw;
     }
 }
@@ -57,5 +60,26 @@ const double* DotProducts::row(std::size_t i) {
     if (!ready(i)) prepare({&i, 1});
     return cache_.get(i);
 }
+
+void DotProducts::narrow(Span<std::size_t> columns, Interrupt& interrupt) {
+    widen();  // frees the last narrow index before the next is built
+    std::vector<Row> kept;
+    positions_.assign(size(), left_out);
+    for (const std::size_t j : columns) {
+        positions_[j] = kept.size();
+        kept.push_back(rows_[j]);
+    }
+    narrow_.emplace(kept, threads_, interrupt);
+    clear();
+}
+
+void DotProducts::widen() {
+    computed_ = 0;
+    if (!narrow_) return;
+    narrow_.reset();
+    clear();
+}
+
+void DotProducts::clear() { cache_.reset(index().padded_size()); }
 
 }  // namespace spamsvm::svm

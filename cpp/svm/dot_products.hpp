@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "svm/column_index.hpp"
@@ -13,10 +14,11 @@ namespace spamsvm::svm {
 class DotProducts {
 public:
     // Borrows the rows' arrays.
-    DotProducts(const Rows& rows, double cache_megabytes, std::size_t threads, Interrupt& interrupt);
+    DotProducts(const Rows& rows, double cache_megabytes, std::size_t threads,
+                Interrupt& interrupt);
 
     std::size_t size() const { return rows_.size(); }
-    Span<double> squared_norms() const { return index_.squared_norms(); }  // padded, as rows are
+    Span<double> squared_norms() const { return whole_.index.squared_norms(); }  // padded
 
     // The share of the cache's size that is left for a fit's own kernel values.
     std::size_t spare_bytes() const { return cache_bytes_ / 8; }
@@ -26,16 +28,39 @@ public:
     bool ready(std::size_t i) const { return cache_.holds(i); }
     // Makes these distinct rows ready, in less time than one by one.
     void prepare(Span<std::size_t> rows);
-    // x_i.x_j for every j. It is valid until another row has to be computed.
+    // x_i.x_j for every j, at position(j). It is valid until another row has to be computed.
     const double* row(std::size_t i);
 
+    // When the rows in use overflow the cache, shorter rows are quicker to compute and more of
+    // them fit. narrow() leaves out all but these j, until widen(). A change empties the cache.
+    bool overflowing() const { return computed_ > cache_.capacity(); }
+    void narrow(Span<std::size_t> columns, Interrupt& interrupt);
+    void widen();
+    std::size_t width() const { return index().size(); }
+    bool covers(std::size_t j) const { return position(j) != left_out; }
+    std::size_t position(std::size_t j) const { return narrow_ ? positions_[j] : j; }
+
 private:
+    static constexpr std::size_t left_out = SIZE_MAX;
+
+    struct OwnedIndex {
+        OwnedIndex(Span<Row> rows, std::size_t threads, Interrupt& interrupt);
+
+        Pages<std::byte> bytes;
+        ColumnIndex index;
+    };
+
+    const ColumnIndex& index() const { return narrow_ ? narrow_->index : whole_.index; }
+    void clear();
+
     std::size_t cache_bytes_;
     std::size_t threads_;
     std::vector<Row> rows_;
-    Pages<std::byte> index_bytes_;
-    ColumnIndex index_;
+    OwnedIndex whole_;
+    std::optional<OwnedIndex> narrow_;
+    std::vector<std::size_t> positions_;
     RowCache cache_;
+    std::size_t computed_ = 0;  // rows, since the last narrow() or widen()
 };
 
 }  // namespace spamsvm::svm

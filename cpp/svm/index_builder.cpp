@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "svm/index_format.hpp"
+#include "svm/parallel.hpp"
 #include "svm/simd.hpp"
 
 namespace spamsvm::svm {
@@ -21,17 +22,55 @@ std::uint32_t narrow(std::size_t count) {
     return static_cast<std::uint32_t>(count);
 }
 
-// Calls visit(row, column, value) for every entry.
-template <class Visit>
-void for_each_entry(Span<Row> rows, Interrupt& interrupt, const Visit& visit) {
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        if (i % 256 == 0) interrupt.poll();
-        const Row row = rows[i];
-        vectorised([&]() SPAMSVM_INLINE {
-            for (std::size_t k = 0; k < row.size; ++k) visit(i, row.column(k), row.values[k]);
+// Goes through the entries one stripe of columns at a time. That keeps what a visitor writes
+// close together, and lets threads take different stripes.
+class Entries {
+public:
+    Entries(Span<Row> rows, std::size_t threads, Interrupt& interrupt)
+        : rows_(rows), interrupt_(interrupt) {
+        std::size_t count = 0;
+        for (const Row& row : rows) {
+            count += row.size;
+            if (row.size > 0) words_ = std::max(words_, row.column(row.size - 1) / 32 + 1);
+        }
+        stripes_ = std::clamp<std::size_t>(count / (rows.size() + 1) / least_run, 1, most_stripes);
+        threads_ = threads_worth(count, threads);
+    }
+
+    std::size_t words() const { return words_; }
+
+    // Calls visit(row, column, value). The columns of one word get one thread, and rising rows.
+    template <class Visit>
+    void for_each(const Visit& visit) const {
+        parallel_for(stripes_, threads_, [&](std::size_t stripe) {
+            const std::size_t first = words_ * stripe / stripes_ * 32;
+            const std::size_t last = words_ * (stripe + 1) / stripes_ * 32;
+            for (std::size_t i = 0; i < rows_.size(); ++i) {
+                if (i % 256 == 0) interrupt_.poll();
+                vectorised([&, row = rows_[i]]() SPAMSVM_INLINE {
+                    const std::size_t end = entries_before(row, last);
+                    for (std::size_t k = entries_before(row, first); k < end; ++k) {
+                        visit(i, row.column(k), row.values[k]);
+                    }
+                });
+            }
         });
     }
-}
+
+private:
+    static constexpr std::size_t least_run = 128;  // of a row's entries in a stripe, on average
+    static constexpr std::size_t most_stripes = 8;
+
+    static std::size_t entries_before(Row row, std::size_t column) {
+        const auto bound = static_cast<std::int64_t>(column);
+        const auto* const found = std::lower_bound(row.indices, row.indices + row.size, bound);
+        return static_cast<std::size_t>(found - row.indices);
+    }
+
+    Span<Row> rows_;
+    Interrupt& interrupt_;
+    std::size_t words_ = 0, stripes_, threads_;
+};
 
 // The columns in use, and how many rows use each. Hashed features leave most columns unused.
 struct Census {
@@ -39,13 +78,9 @@ struct Census {
     std::vector<std::uint32_t> counts;
 };
 
-Census take_census(Span<Row> rows, Interrupt& interrupt) {
-    std::size_t words = 0;
-    for (const Row& row : rows) {
-        if (row.size > 0) words = std::max(words, row.column(row.size - 1) / 32 + 1);
-    }
-    std::vector<Members> used(words);
-    for_each_entry(rows, interrupt, [&](std::size_t, std::size_t column, float) SPAMSVM_INLINE {
+Census take_census(const Entries& entries) {
+    std::vector<Members> used(entries.words());
+    entries.for_each([&](std::size_t, std::size_t column, float) SPAMSVM_INLINE {
         used[column / 32].bits |= Members::bit(column);
     });
     std::uint32_t total = 0;
@@ -54,7 +89,7 @@ Census take_census(Span<Row> rows, Interrupt& interrupt) {
         total += Members::count(word.bits);
     }
     std::vector<std::uint32_t> counts(total);
-    for_each_entry(rows, interrupt, [&](std::size_t, std::size_t column, float) SPAMSVM_INLINE {
+    entries.for_each([&](std::size_t, std::size_t column, float) SPAMSVM_INLINE {
         ++counts[used[column / 32].number(column)];
     });
     return {std::move(used), std::move(counts)};
@@ -92,8 +127,9 @@ Plan make_plan(const Census& census, std::size_t rows) {
 
 }  // namespace
 
-Pages<std::byte> build_index(Span<Row> rows, Interrupt& interrupt) {
-    const Plan plan = make_plan(take_census(rows, interrupt), rows.size());
+Pages<std::byte> build_index(Span<Row> rows, std::size_t threads, Interrupt& interrupt) {
+    const Entries entries(rows, threads, interrupt);
+    const Plan plan = make_plan(take_census(entries), rows.size());
     const Layout layout(plan.header);
     Pages<std::byte> bytes(layout.end);
     std::fill_n(bytes.data(), bytes.size(), std::byte{0});
@@ -117,10 +153,11 @@ Pages<std::byte> build_index(Span<Row> rows, Interrupt& interrupt) {
             float* const tile = block + row / tile_rows * tile_size;
             tile[word.dense.number(column) * tile_rows + row % tile_rows] = value;
         } else {
-            postings[cursors[word.sparse.number(column)]++] = {static_cast<std::uint32_t>(row), value};
+            std::uint32_t& cursor = cursors[word.sparse.number(column)];
+            postings[cursor++] = {static_cast<std::uint32_t>(row), value};
         }
     };
-    for_each_entry(rows, interrupt, place);
+    entries.for_each(place);
     return bytes;
 }
 

@@ -9,6 +9,6 @@
 namespace spamsvm::svm {
 
 // The bytes of a ColumnIndex over these rows.
-Pages<std::byte> build_index(Span<Row> rows, Interrupt& interrupt);
+Pages<std::byte> build_index(Span<Row> rows, std::size_t threads, Interrupt& interrupt);
 
 }  // namespace spamsvm::svm

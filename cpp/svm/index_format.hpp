@@ -23,7 +23,9 @@ struct Members {
     std::uint32_t before;  // the number of members in earlier words
 
     bool has(std::size_t column) const { return bits & bit(column); }
-    std::size_t number(std::size_t column) const { return before + count(bits & (bit(column) - 1)); }
+    std::size_t number(std::size_t column) const {
+        return before + count(bits & (bit(column) - 1));
+    }
 
     static std::uint32_t bit(std::size_t column) { return 1u << column % 32; }
     static std::uint32_t count(std::uint32_t bits) {
@@ -61,7 +63,8 @@ struct Layout {
         norms = aligned(sizeof(Header));
         words = aligned(norms + padded_rows * sizeof(double));
         starts = aligned(words + header.words * sizeof(Word));
-        postings = aligned(starts + (header.sparse_columns + std::size_t{1}) * sizeof(std::uint32_t));
+        const std::size_t start_count = std::size_t{header.sparse_columns} + 1;
+        postings = aligned(starts + start_count * sizeof(std::uint32_t));
         block = aligned(postings + header.postings * sizeof(Posting));
         end = block + padded_rows * header.dense_columns * sizeof(float);
     }

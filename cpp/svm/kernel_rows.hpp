@@ -11,7 +11,7 @@ public:
 
     virtual double diagonal(std::size_t i) const = 0;
 
-    // Chooses the entries that row() gives. Their number is a multiple of `lanes`.
+    // Chooses the entries that row() gives: a multiple of `lanes`, possibly with repeats.
     virtual void focus(Span<std::size_t> columns) = 0;
     // K[i][j] for each j in focus. The last two rows given are valid.
     virtual const double* row(std::size_t i) = 0;

@@ -42,11 +42,12 @@ private:
             const double bound = c.sign * c.upper;
             members.push_back({c.sign * c.alpha, std::min(0.0, bound), std::max(0.0, bound),
                                c.sign * c.gradient(plane_), std::vector<double>(block.size())});
-            for (std::size_t k = 0; k < c.row.size; ++k) scratch_[c.row.column(k)] = c.row.values[k];
+            const Row row = c.row;
+            for (std::size_t k = 0; k < row.size; ++k) scratch_[row.column(k)] = row.values[k];
             for (std::size_t j = 0; j <= i; ++j) {
                 members[i].hessian[j] = members[j].hessian[i] = dot(block[j]->row, scratch_.data());
             }
-            for (std::size_t k = 0; k < c.row.size; ++k) scratch_[c.row.column(k)] = 0;
+            for (std::size_t k = 0; k < row.size; ++k) scratch_[row.column(k)] = 0;
             // More than the rounding of these products, so that no step can overshoot.
             members[i].hessian[i] *= 1 + 16 * double{std::numeric_limits<Weight>::epsilon()};
             members[i].hessian[i] += c.diagonal;
@@ -54,7 +55,8 @@ private:
         return members;
     }
 
-    static void step(std::vector<Member>& members, std::size_t i, std::size_t j, double negligible) {
+    static void step(std::vector<Member>& members, std::size_t i, std::size_t j,
+                     double negligible) {
         if (members[i].gradient > members[j].gradient) std::swap(i, j);
         Member &riser = members[i], &faller = members[j];
         const double slope = faller.gradient - riser.gradient;

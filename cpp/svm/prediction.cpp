@@ -47,7 +47,7 @@ Pages<std::byte> index_support(const Rows& rows, Span<double> coefficients, Inte
     for (std::size_t i = 0; i < rows.size(); ++i) {
         if (coefficients[i] != 0) support.push_back(rows[i]);
     }
-    return build_index(support, interrupt);
+    return build_index(support, 1, interrupt);
 }
 
 std::vector<double> kernel_scores(const ColumnIndex& support, const Rows& queries,

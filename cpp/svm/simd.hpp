@@ -34,7 +34,7 @@ SPAMSVM_INLINE inline void store(T* target, const Vector& vector) {
     std::memcpy(target, &vector, sizeof vector);
 }
 
-SPAMSVM_INLINE inline Doubles broadcast(double value) { return Doubles{value, value, value, value}; }
+SPAMSVM_INLINE inline Doubles broadcast(double x) { return Doubles{x, x, x, x}; }
 
 template <class T>
 SPAMSVM_INLINE inline Doubles widen(const T* source) {

@@ -8,7 +8,7 @@
 namespace spamsvm::svm {
 namespace {
 
-constexpr std::size_t shrinking_period = 500;
+constexpr std::size_t shrinking_period = 100;
 
 // A descent that takes this many steps for each variable pauses to review what it set aside.
 constexpr std::size_t review_period = 20;

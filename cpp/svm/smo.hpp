@@ -7,7 +7,8 @@
 //     max { g_j : u_j > lower_j }  -  min { g_i : u_i < upper_i }  <=  0
 //
 // and the solver stops when that violation is at most `tolerance`. Each step takes the i of the
-// minimum, and the j with the largest gain (g_j - g_i)^2 / (K_ii + K_jj - 2 K_ij).
+// minimum, and the j with the largest gain (g_j - g_i)^2 / (K_ii + K_jj - 2 K_ij), or a nearly as
+// good pair whose rows of K are at hand.
 //
 // Shrinking sets aside the variables that are firmly at a bound. Before the solver stops, it
 // brings their gradients up to date and checks the condition on all variables.

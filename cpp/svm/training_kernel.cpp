@@ -16,13 +16,16 @@ TrainingKernel::TrainingKernel(DotProducts& dots, const Kernel& kernel, Interrup
     for (std::size_t i = 0; i < dots.size(); ++i) {
         diagonal_[i] = kernel.of_self(dots.squared_norms()[i]);
     }
-    require(all_finite(diagonal_), "the kernel overflows: scale the data, or lower gamma or degree");
+    require(all_finite(diagonal_), "the kernel overflows: scale the data or lower gamma or degree");
 }
 
 void TrainingKernel::focus(Span<std::size_t> columns) {
     columns_.assign(columns.begin(), columns.end());
     column_norms_.clear();
-    for (const std::size_t j : columns) column_norms_.push_back(dots_.squared_norms()[j]);
+    for (const std::size_t j : columns) {
+        if (!dots_.covers(j)) dots_.widen();
+        column_norms_.push_back(dots_.squared_norms()[j]);
+    }
     cache_.reset(columns.size());
 }
 
@@ -30,17 +33,21 @@ const double* TrainingKernel::row(std::size_t i) {
     if (cache_.holds(i)) return cache_.get(i);
     const double* const dots = dots_.row(i);
     double* const values = cache_.add(i);
-    for (std::size_t k = 0; k < columns_.size(); ++k) values[k] = dots[columns_[k]];
+    for (std::size_t k = 0; k < columns_.size(); ++k) values[k] = dots[dots_.position(columns_[k])];
     kernel_.apply(values, dots_.squared_norms()[i], column_norms_, values);
     return values;
 }
 
 void TrainingKernel::prepare(Span<std::size_t> rows) {
     interrupt_.poll();
+    if (dots_.overflowing() && columns_.size() <= dots_.width() / 2) {
+        dots_.narrow(columns_, interrupt_);
+    }
     dots_.prepare(rows);
 }
 
 void TrainingKernel::add_product(Span<double> weights, double* sums) {
+    dots_.widen();
     std::vector<std::size_t> rows;
     for (std::size_t i = 0; i < weights.size(); ++i) {
         if (weights[i] != 0) rows.push_back(i);
@@ -49,7 +56,8 @@ void TrainingKernel::add_product(Span<double> weights, double* sums) {
     std::vector<double> values(norms.size());
     for (std::size_t first = 0; first < rows.size(); first += batch_size()) {
         const Span<std::size_t> batch(&rows[first], std::min(batch_size(), rows.size() - first));
-        prepare(batch);
+        interrupt_.poll();
+        dots_.prepare(batch);
         for (const std::size_t i : batch) {
             kernel_.apply(dots_.row(i), norms[i], norms, values.data());
             vectorised([&, weight = weights[i]]() SPAMSVM_INLINE {

@@ -43,7 +43,7 @@ class KernelSVM(TwoClassSVM):
     tol : float, default=1e-3
         The largest violation of the optimality conditions, in the units of f(x).
     cache_size : float, default=200
-        Megabytes for cached dot products and kernel values. It never changes the result.
+        Megabytes for cached dot products and kernel values.
     class_weight : dict, "balanced" or None, default=None
         A factor on the weights of each class's rows.
     max_iter : int, default=-1

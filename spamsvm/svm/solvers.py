@@ -109,8 +109,9 @@ class DotProducts:
     """The dot products of rows with one another, computed on demand and kept within `cache_mb`.
 
     They serve every fold, C and kernel that is fitted on these rows, which must not change
-    meanwhile. Fits from several threads take turns. `threads` defaults to `OMP_NUM_THREADS`, or
-    else to the number of CPUs, and never changes a result; nor does `cache_mb`.
+    meanwhile. A fit prefers the rows that are cached, so `cache_mb` and earlier fits can move its
+    result, within its tolerance. Fits from several threads take turns. `threads` defaults to
+    `OMP_NUM_THREADS`, or else to the number of CPUs, and never changes a result.
     """
 
     def __init__(self, rows: Rows, cache_mb: float = 200, threads: int | None = None) -> None:

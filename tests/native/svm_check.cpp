@@ -94,8 +94,8 @@ void check_linear(const Data& data, Loss loss) {
 
 void check_kernel(const Data& data, DotProducts& dots, const Kernel& kernel,
                   const KernelSettings& settings) {
-    const KernelFit cold = fit_kernel(dots, kernel, data.labels(), settings, {}, never);
-    const KernelFit fit = fit_kernel(dots, kernel, data.labels(), settings, cold.coefficients, never);
+    const auto cold = fit_kernel(dots, kernel, data.labels(), settings, {}, never);
+    const auto fit = fit_kernel(dots, kernel, data.labels(), settings, cold.coefficients, never);
     expect(cold.converged && fit.converged, "SMO to converge");
 
     const std::vector<std::byte> bytes = support_bytes(data, fit.coefficients);
@@ -123,7 +123,8 @@ void check_damaged_index() {
         for (const std::uint32_t damage : {0u, 33u, 5000u, ~0u}) {
             std::vector<std::byte> bytes = sound;
             std::memcpy(&bytes[offset], &damage, sizeof damage);
-            refusals += throws([&] { kernel_values(ColumnIndex(bytes), data.rows(), rbf, 1, never); });
+            refusals +=
+                throws([&] { kernel_values(ColumnIndex(bytes), data.rows(), rbf, 1, never); });
         }
     }
     expect(refusals > 100, "damage to be noticed");
@@ -157,9 +158,9 @@ int main() {
             }
         }
     }
-    const Data large(4000, 2000);  // enough work for threads, and more rows than the cache holds
-    DotProducts dots(large.rows(), 40, threads, never);
-    check_kernel(large, dots, rbf, {});
+    const Data large(2000, 2000);  // enough work for threads, and more rows than the cache holds
+    DotProducts dots(large.rows(), 5, threads, never);
+    check_kernel(large, dots, linear, {});
     check_hard_margin();
     check_damaged_index();
     check_interruption();

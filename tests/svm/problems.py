@@ -42,10 +42,10 @@ def random_problem(seed, size=150, columns=40):
     return Problem(points, signs, costs)
 
 
-def text_like(seed, size=1500, columns=5000):
+def text_like(seed, size=1500, columns=5000, common=20):
     """Sparse unit rows with word frequencies like a language's, and labels of 0 and 1."""
     rng = np.random.default_rng(seed)
-    present = rng.random((size, columns), np.float32) < 20 / np.arange(20, columns + 20)
+    present = rng.random((size, columns), np.float32) < common / (common + np.arange(columns))
     matrix = sparse.csr_array(present, dtype=np.float32)
     matrix = sparse.csr_array(matrix / np.sqrt(matrix.sum(axis=1, dtype=np.float32))[:, None])
     return matrix, (matrix @ rng.normal(size=columns) > 0).astype(int)

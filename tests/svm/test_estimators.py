@@ -1,5 +1,6 @@
 import doctest
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -149,5 +150,12 @@ def test_a_warm_start_saves_work(estimator):
 @pytest.mark.parametrize("module", [linear, kernel])
 def test_docstring_examples(module):
     results = doctest.testmod(module)
+    assert results.attempted > 0
+    assert results.failed == 0
+
+
+def test_the_example_in_the_docs():
+    page = Path(__file__).parents[2] / "docs" / "mathematics.md"
+    results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert results.attempted > 0
     assert results.failed == 0

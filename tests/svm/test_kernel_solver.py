@@ -122,22 +122,33 @@ def test_any_start_is_repaired(nu, seed):
     assert_optimal(fit, equivalent_soft_margin(fit, problem, nu) if nu else problem, RBF)
 
 
-def test_neither_threads_nor_cache_change_a_bit_of_the_result():
-    matrix, labels = text_like(0)
+@pytest.mark.parametrize("cache_mb", [200, 6])
+def test_threads_change_no_bit_of_the_result(cache_mb):
+    matrix, labels = text_like(0, size=1500, columns=8000, common=400)
     signs, costs = (2 * labels - 1).astype(np.int8), np.full(len(labels), 10.0)
-    fits = [
-        fit_kernel(DotProducts(as_rows(matrix), cache_mb, threads), RBF, signs, costs)
-        for cache_mb, threads in [(200, 1), (200, 2), (200, 7), (2, 3), (1e-9, 1)]
-    ]
-    assert all(fit == fits[0] for fit in fits)
+    one, five = (DotProducts(as_rows(matrix), cache_mb, threads) for threads in (1, 5))
+    assert fit_kernel(one, RBF, signs, costs) == fit_kernel(five, RBF, signs, costs)
+
+
+@pytest.mark.parametrize("nu", [None, 0.4])
+@pytest.mark.parametrize("cache_mb", [1e-9, 0.1, 0.5])
+def test_a_small_cache_leaves_the_solution_optimal(cache_mb, nu):
+    problem = random_problem(1, size=700, columns=20)
+    dots = DotProducts(problem.rows, cache_mb)
+    fit = fit_kernel(dots, RBF, problem.signs, problem.costs, nu=nu, tol=TOL)
+    assert_optimal(fit, equivalent_soft_margin(fit, problem, nu) if nu else problem, RBF)
 
 
 def test_dot_products_serve_every_kernel_even_from_several_threads():
     problem = random_problem(0, size=400)
-    dots = DotProducts(problem.rows, cache_mb=0.5)
+    dots = DotProducts(problem.rows, cache_mb=0.2)
+
+    def check(kernel):
+        fit = fit_kernel(dots, kernel, problem.signs, problem.costs, tol=TOL)
+        assert_optimal(fit, problem, kernel)
+
     with ThreadPoolExecutor(3) as pool:
-        fits = pool.map(lambda k: fit_kernel(dots, k, problem.signs, problem.costs), KERNELS)
-    assert list(fits) == [problem.fit(kernel) for kernel in KERNELS]
+        list(pool.map(check, KERNELS))
 
 
 @every_kernel
@@ -177,6 +188,13 @@ def test_hard_margin_of_two_points_is_their_distance():
 def test_hard_margin_refuses_inseparable_data(kernel, problem):
     with pytest.raises(ValueError, match="not separable"):
         problem._replace(costs=np.full(len(problem.signs), np.inf)).fit(kernel)
+
+
+def test_nu_with_a_kernel_whose_diagonal_is_zero():
+    problem = from_lists(np.eye(6), [1, -1] * 3)
+    kernel = Kernel("sigmoid", gamma=1, coef0=-1)
+    fit = problem.fit(kernel, nu=0.5, tol=TOL)
+    assert_optimal(fit, equivalent_soft_margin(fit, problem, 0.5), kernel)
 
 
 def test_an_infeasible_nu_is_refused_with_one_that_works():

@@ -96,3 +96,16 @@ def test_start_weights_carry_the_share_of_absent_rows():
     )
     np.testing.assert_allclose(part.weights, whole.weights, atol=1e-4)
     assert part.bias == pytest.approx(whole.bias, abs=1e-4)
+
+
+def test_near_duplicates_take_few_passes():
+    """Plain coordinate descent takes thousands."""
+    matrix, labels = text_like(0, size=600)
+    rows = matrix.toarray().astype(float)
+    noise = np.random.default_rng(0).normal(scale=0.003, size=(10, rows.shape[1]))
+    copies = (rows[:10] + noise * (rows[:10] != 0)).astype(np.float32)
+    signs = (2 * np.concatenate([labels, labels[:10]]) - 1).astype(np.int8)
+    problem = Problem(np.vstack([rows, copies]), signs, np.full(610, 10.0))
+    fit = solve(problem)
+    assert_optimal(fit, problem)
+    assert fit.iterations < 150

@@ -40,7 +40,8 @@ def test_ctrl_c_stops_a_kernel_fit_and_leaves_the_cache_sound():
     dots, signs, costs = DotProducts(problem.rows), problem.signs, problem.costs
     linear = Kernel("linear")
     assert_gives_way_to_ctrl_c(lambda: fit_kernel(dots, linear, signs, costs * 1e12, **ENDLESS))
-    assert fit_kernel(dots, RBF, signs, costs) == problem.fit(RBF)
+    later = fit_kernel(dots, RBF, signs, costs, tol=1e-7)
+    np.testing.assert_allclose(later.scores, problem.fit(RBF, tol=1e-7).scores, atol=1e-5)
 
 
 @pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="needs Linux's list of threads")
