@@ -1,5 +1,7 @@
 #include "features/feature_set.hpp"
 
+#include <utility>
+
 namespace spamsvm::features {
 
 void FeatureSet::start(Names* names) {
@@ -11,9 +13,11 @@ std::vector<Id> FeatureSet::take() {
     std::vector<Id> ids(size_);
     Id* next = ids.data();
     for (std::size_t group = 0; group < used_words_.size(); ++group) {
-        while (used_words_[group]) {
-            const std::size_t word = group * 64 + pop_lowest_bit(used_words_[group]);
-            while (bits_[word]) *next++ = static_cast<Id>(word * 64 + pop_lowest_bit(bits_[word]));
+        for (auto used = std::exchange(used_words_[group], 0); used;) {
+            const std::size_t word = group * 64 + pop_lowest_bit(used);
+            for (auto bits = std::exchange(bits_[word], 0); bits;) {
+                *next++ = static_cast<Id>(word * 64 + pop_lowest_bit(bits));
+            }
         }
     }
     size_ = 0;

@@ -14,6 +14,8 @@ constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
 constexpr float prior_strength = 0.013f;
 
+constexpr std::size_t lookahead = 32;
+
 }  // namespace
 
 Matrix::Matrix(std::size_t capacity) { entries_.reserve(capacity); }
@@ -53,6 +55,7 @@ void Matrix::index(const Vocabulary& vocabulary) {
     std::size_t read = 0, written = 0;
     for (std::size_t i = 0; i < rows(); ++i) {
         for (const auto end = static_cast<std::size_t>(offsets_[i + 1]); read < end; ++read) {
+            vocabulary.prefetch(entries_[std::min(read + lookahead, entries_.size() - 1)]);
             const Id id = entries_[read];
             const std::int32_t column = vocabulary.column(id);
             entries_[written] = static_cast<std::uint32_t>(column);

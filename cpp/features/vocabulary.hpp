@@ -32,6 +32,8 @@ public:
         return block.bits & bit ? rank : absent;
     }
 
+    void prefetch(Id id) const { __builtin_prefetch(blocks_.data() + id / 32); }
+
     // The columns of a view end where those of the next begin.
     std::size_t end_of_view(std::size_t view) const;
 

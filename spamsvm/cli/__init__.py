@@ -1,5 +1,6 @@
 """The `spamsvm` command."""
 
+import gc
 import sys
 
 # Each is the function of that name in the module beside it, imported only when it is run.
@@ -20,6 +21,7 @@ COMMANDS = {
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # mail makes many small objects and no cycles
     arguments = sys.argv[1:]
     command = next((word for word in arguments if word in COMMANDS), None)
     if command in ("filter", "check") and not {"-h", "--help"} & {*arguments}:

@@ -22,6 +22,7 @@ _LEARNED_FIELDS = frozenset(
     authentication-results dkim-signature""".split()
 )
 _MOST_FIELDS = 200
+_QUESTION_MARK = ord("?")  # of an encoded word; a byte is far quicker to find than a string
 
 
 def vector(message: Message, tokenizer: str, names: dict[int, bytes] | None = None) -> bytes:
@@ -31,7 +32,7 @@ def vector(message: Message, tokenizer: str, names: dict[int, bytes] | None = No
     if tokenizer == "whitespace":
         return _native.extract(subject, [], shown, [], [], True, names)
     fields = [
-        (name, to_bytes(header_text(value)) if b"=?" in value else value)
+        (name, to_bytes(header_text(value)) if _QUESTION_MARK in value else value)
         for name, value in message.header.fields
         if name in _LEARNED_FIELDS
     ]
@@ -62,8 +63,8 @@ def _facts(message: Message) -> Iterator[tuple[str, str]]:
             continue
         if charset := part.charset:
             yield "charset", charset
-        if name := to_text(_native.fold(to_bytes(part.filename))):
-            stem, _, extension = name.rpartition(".")
+        if name := part.filename:
+            stem, _, extension = to_text(_native.fold(to_bytes(name))).rpartition(".")
             yield "attachment type", extension
             yield from (("attachment name", word) for word in stem.replace("_", " ").split()[:8])
         if not part.is_text:

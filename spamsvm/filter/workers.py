@@ -6,18 +6,17 @@ keep the writer's lock. These end as soon as their pipe closes.
 
 from __future__ import annotations
 
+import fcntl
 import os
+import pickle
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, TypeVar
 
 from spamsvm.errors import SpamSVMError
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -88,46 +87,65 @@ class _Worker(Generic[Item, Result]):
         batch: list[Item],
         others: Iterable[_Worker[Item, Result]],
     ) -> None:
-        from multiprocessing.connection import Pipe
-
         self._batch = batch
-        self._pipe, theirs = Pipe()
+        their_input, our_output = _roomy_pipe()
+        our_input, their_output = _roomy_pipe()
+        self._input, self._output = os.fdopen(our_input, "rb"), os.fdopen(our_output, "wb")
         self._pid = os.fork()
         if self._pid == 0:
             try:
                 signal.signal(signal.SIGINT, signal.SIG_IGN)
                 for worker in (self, *others):
-                    worker._pipe.close()
-                _serve(work, batch, theirs)
+                    worker._close()
+                _serve(work, batch, os.fdopen(their_input, "rb"), os.fdopen(their_output, "wb"))
             finally:
                 os._exit(0)
-        theirs.close()
+        os.close(their_input)
+        os.close(their_output)
 
     def begin(self, batch: list[Item]) -> None:
         self._batch = batch
-        with suppress(OSError):  # `finish` reports it
-            self._pipe.send(batch)
+        with suppress(BrokenPipeError):  # `finish` reports it
+            _send(batch, self._output)
 
     def finish(self) -> tuple[list[Item], Result]:
         try:
-            result = self._pipe.recv()
-        except (EOFError, OSError):
+            result = pickle.load(self._input)
+        except (EOFError, pickle.UnpicklingError):
             raise SpamSVMError("a worker process was killed; check the free memory") from None
         if isinstance(result, Exception):
             raise result
         return self._batch, result
 
     def stop(self) -> None:
-        self._pipe.close()
+        self._close()
         with suppress(ChildProcessError):
             os.waitpid(self._pid, 0)
 
+    def _close(self) -> None:
+        self._input.close()
+        with suppress(BrokenPipeError):
+            self._output.close()
 
-def _serve(work: Callable[[Any], object], batch: object, pipe: Connection) -> None:
+
+def _roomy_pipe() -> tuple[int, int]:
+    """Where the system allows it, a whole batch fits, so that its sender need not wait."""
+    ends = os.pipe()
+    with suppress(AttributeError, OSError):
+        fcntl.fcntl(ends[1], fcntl.F_SETPIPE_SZ, 2 * _BATCH_BYTES)
+    return ends
+
+
+def _serve(work: Callable[[Any], object], batch: object, source: BinaryIO, sink: BinaryIO) -> None:
     while True:
         try:
             result = work(batch)
         except Exception as error:
             result = error
-        pipe.send(result)
-        batch = pipe.recv()
+        _send(result, sink)
+        batch = pickle.load(source)
+
+
+def _send(value: object, sink: BinaryIO) -> None:
+    pickle.dump(value, sink)
+    sink.flush()

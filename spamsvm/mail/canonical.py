@@ -12,6 +12,7 @@ FIELD_START = rb"[!-9;-~]++[ \t]*+:"
 ENVELOPE_LINES = rb"(?:>*+From (?![ \t]*+:)[^\n]*+\n)++(?:\xef\xbb\xbf)?(?=%s)" % FIELD_START
 
 _LEAD_IN = re.compile(rb"\s*+(?:\xef\xbb\xbf\s*+)*+(?:%s)?" % ENVELOPE_LINES)
+_CARRIAGE_RETURN = ord("\r")
 _QUOTED_FROM = re.compile(rb"\n>++From ")
 
 
@@ -30,9 +31,11 @@ def without_lead_in(data: bytes) -> bytes:
 def canonical(raw: bytes) -> bytes:
     """The message with LF line ends, and no envelope line, `>From` quoting or outer blank lines."""
     data = without_byte_order_mark(raw[: limits.MESSAGE_BYTES])
-    if b"\r" in data:
-        # The second pass is for line ends that were converted to CRLF twice.
-        data = data.replace(b"\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # A CR that the first pass leaves is from line ends that were converted twice, or from a Mac.
+    for line_end in (b"\r\n", b"\r\n", b"\r"):
+        if _CARRIAGE_RETURN not in data:
+            break
+        data = data.replace(line_end, b"\n")
     if b">From " in data:
         data = _QUOTED_FROM.sub(b"\nFrom ", data)
     return without_lead_in(data).rstrip() + b"\n"

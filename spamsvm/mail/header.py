@@ -3,6 +3,7 @@
 import binascii
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from spamsvm.mail import limits
 from spamsvm.mail.canonical import FIELD_START
@@ -40,30 +41,39 @@ class Header:
 
     def keyword(self, name: bytes) -> str:
         """The leading word of a field such as Content-Type, in lower case."""
-        value = self.raw(name).partition(b";")[0]
-        words = (_COMMENT.sub(b" ", value) if b"(" in value else value).split()
-        return words[0].strip(b"\"'").lower().decode("latin-1") if words else ""
+        value = self._first.get(name)
+        return _keyword(value) if value else ""
 
     def parameter(self, name: bytes, key: bytes) -> bytes:
         """A parameter's value, joined from its sections (RFC 2231) if it has several."""
-        value = self.raw(name)
-        if b"=" not in value:
-            return b""
-        sections: dict[int, bytes] = {}
-        charset = b""
-        for found, number, escaped, quoted, bare in _PARAMETER.findall(value):
-            if found.lower() != key:
-                continue
-            section = quoted.replace(b"\n", b"") or bare
-            if escaped:
-                if section.count(b"'") >= 2 and not int(number or 0):
-                    charset, _language, section = section.split(b"'", 2)
-                section = _PERCENT_ESCAPE.sub(lambda match: binascii.unhexlify(match[1]), section)
-            sections.setdefault(int(number or 0), section)
-        joined = b"".join(sections[number] for number in sorted(sections))
-        if charset:
-            return to_text(joined, charset.decode("latin-1")).encode("utf-8", "replace")
-        return joined
+        value = self._first.get(name)
+        return _parameter(value, key) if value else b""
+
+
+# Most mail repeats the same few Content-Type values, so these two remember their answers.
+@lru_cache(256)
+def _keyword(value: bytes) -> str:
+    words = _COMMENT.sub(b" ", value.partition(b";")[0]).split()
+    return words[0].strip(b"\"'").lower().decode("latin-1") if words else ""
+
+
+@lru_cache(256)
+def _parameter(value: bytes, key: bytes) -> bytes:
+    sections: dict[int, bytes] = {}
+    charset = b""
+    for found, number, escaped, quoted, bare in _PARAMETER.findall(value):
+        if found.lower() != key:
+            continue
+        section = quoted.replace(b"\n", b"") or bare
+        if escaped:
+            if section.count(b"'") >= 2 and not int(number or 0):
+                charset, _language, section = section.split(b"'", 2)
+            section = _PERCENT_ESCAPE.sub(lambda match: binascii.unhexlify(match[1]), section)
+        sections.setdefault(int(number or 0), section)
+    joined = b"".join(sections[number] for number in sorted(sections))
+    if charset:
+        return to_text(joined, charset.decode("latin-1")).encode("utf-8", "replace")
+    return joined
 
 
 def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, int]:

@@ -41,7 +41,8 @@ class Part:
     @property
     def filename(self) -> str:
         name = self.header.parameter(b"content-disposition", b"filename")
-        return header_text(name or self.header.parameter(b"content-type", b"name"))
+        name = name or self.header.parameter(b"content-type", b"name")
+        return header_text(name) if name else ""
 
     @property
     def is_text(self) -> bool:
