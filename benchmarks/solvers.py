@@ -8,6 +8,7 @@ here from the fitted model, so lower is better.
 """
 
 import argparse
+import ctypes
 import random
 import statistics
 import time
@@ -20,7 +21,7 @@ import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, LinearSVC
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 import spamsvm
 
@@ -81,7 +82,8 @@ def resident_megabytes(field: str) -> float:
 def run(work: Callable[[], Any], check: Callable[[Any], float]) -> Measure:
     """The median time of as many runs as fit a few seconds, and on Linux the first one's memory."""
     before = peak = None
-    with suppress(OSError):
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)  # or else the work would reuse freed memory unseen
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = resident_megabytes("VmRSS")
     times: list[float] = []
@@ -165,7 +167,7 @@ def main() -> None:
         for row in zip(names, mine, theirs, strict=True):
             print_row(*row)
 
-    def compare_rbf(name: str, data: Data, **settings: float) -> None:
+    def compare_rbf(name: str, data: Data, **settings: Any) -> None:
         settings |= {"tol": 1e-3, "cache_size": options.cache_size}
         ours = spamsvm.KernelSVM(n_threads=options.threads, **settings)
         compare([f"{name} fit", f"{name} prediction"], measure_rbf, data, ours, SVC(**settings))
@@ -175,16 +177,17 @@ def main() -> None:
         (rows, columns), entries = mail[0].shape, mail[0].nnz
         size = (mail[0].data.nbytes + mail[0].indices.nbytes) / 2**20
         print(f"{rows} messages, {columns} columns, {entries // rows} a message, {size:.0f} MB")
-    print(f"Prediction is of {PREDICTED_ROWS} rows; in place of an objective it shows mean |f(x)|.")
-    print_cells("", "speed-up", "seconds", "peer", "objective", "peer", "peak MB", "peer")
+    print(f"Prediction is of the first {PREDICTED_ROWS} rows, with mean |f(x)| for an objective.")
+    print_cells("", "speed-up", "seconds", "peer", "objective", "peer", "extra MB", "peer")
     if "rbf" in options.only:
         compare_rbf("RBF", mail, C=10, gamma=0.5)
     if "linear" in options.only:
-        settings = {"C": 10, "loss": "hinge", "tol": 1e-3, "max_iter": 100_000, "random_state": 0}
-        ours, peer = spamsvm.LinearSVM(**settings), LinearSVC(**settings)
+        settings: dict[str, Any] = {"C": 10, "loss": "hinge", "tol": 1e-3, "max_iter": 100_000}
+        ours, peer = spamsvm.LinearSVM(**settings), LinearSVC(random_state=0, **settings)
         compare(["linear fit"], measure_linear, mail, ours, peer)
     if "dense" in options.only:
-        compare_rbf("dense", dense_data(), C=1, gamma=0.005)
+        dense = dense_data()
+        compare_rbf("dense", dense, C=1, gamma=1 / (50 * dense[0].var()))  # SVC's defaults
 
 
 if __name__ == "__main__":

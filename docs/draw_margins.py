@@ -25,9 +25,10 @@ def draw(
         xs, ys, scores, [-1, 0, 1], colors="0.2", linestyles=["--", "-", "--"], linewidths=1
     )
     for label, (name, colour, marker) in enumerate(CLASSES):
-        axes.scatter(*points[labels == label].T, s=18, color=colour, marker=marker, label=name)
-    support = svm.support_vectors_.T
-    axes.scatter(*support, s=100, facecolors="none", edgecolors="black", label="support vector")
+        across, up = points[labels == label].T
+        axes.scatter(across, up, s=18, color=colour, marker=marker, label=name)
+    across, up = svm.support_vectors_.T
+    axes.scatter(across, up, s=100, facecolors="none", edgecolors="black", label="support vector")
     summary = f"{len(svm.support_)} support vectors, margin {svm.margin_:.2f}"
     axes.set(title=title, xlabel=summary, xticks=[], yticks=[], aspect="equal")
 

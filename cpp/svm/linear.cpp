@@ -53,7 +53,7 @@ public:
             converged = spread <= settings_.tolerance;
             if (converged) break;
             Subproblem<Weight> part(whole_, whole_.shrink(size, spread * settling_pressure));
-            descend(part.dual(), std::max(settings_.tolerance * 0.8, spread * progress_per_round));
+            descend(part.dual(), std::max(settings_.tolerance / 2, spread * progress_per_round));
             part.commit();
         }
         std::vector<double> coefficients(rows_);

@@ -42,14 +42,15 @@ bool throws(const Work& work) {
 
 // Overlapping classes, with columns from full to rare, and some rows empty or left out.
 struct Data {
-    Data(std::size_t size, int width) : columns(static_cast<std::size_t>(width)) {
+    Data(std::size_t size, int width, float full_columns = 8)
+        : columns(static_cast<std::size_t>(width)) {
         std::mt19937 random(static_cast<unsigned>(size));
         std::uniform_real_distribution<float> uniform(0, 1);
         for (std::size_t i = 0; i < size; ++i) {
             signs.push_back(i % 2 == 0 ? 1 : -1);
             costs.push_back(i % 11 == 10 ? 0 : 5);
             for (int j = 0; j < width && i % 13 != 12; ++j) {
-                if (uniform(random) * static_cast<float>(j) > 8) continue;
+                if (uniform(random) * static_cast<float>(j) > full_columns) continue;
                 indices.push_back(j);
                 values.push_back(uniform(random) - (signs.back() > 0 ? 0.45f : 0.55f));
             }
@@ -158,8 +159,8 @@ int main() {
             }
         }
     }
-    const Data large(2000, 2000);  // enough work for threads, and more rows than the cache holds
-    DotProducts dots(large.rows(), 5, threads, never);
+    const Data large(600, 8000, 2000);  // enough work for threads, and more rows than the cache holds
+    DotProducts dots(large.rows(), 1, threads, never);
     check_kernel(large, dots, linear, {});
     check_hard_margin();
     check_damaged_index();
