@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t shrinking_period = 100;
 
 // A descent that takes this many steps for each variable pauses to review what it set aside.
+// The wait doubles after that.
 constexpr std::size_t review_period = 20;
 
 }  // namespace
@@ -41,7 +42,9 @@ bool Smo::descend(ActiveSet active, double tolerance, std::size_t max_iterations
     // While no variable is set aside, the steps themselves keep the whole gradient.
     const auto save = [&] {
         active.copy_out(values, gradient);
-        if (active.size() == problem_.size()) values_ = values, gradient_ = gradient;
+        if (active.size() < problem_.size()) return;
+        values_ = values;
+        gradient_ = gradient;
     };
     bool moving = true;
     for (std::size_t steps = 1; moving && iterations_ < max_iterations; ++steps) {
@@ -77,7 +80,10 @@ double Smo::level(std::size_t group) const {
         const bool can_fall = values_[i] > problem_[i].lower;
         if (can_rise) lowest = std::min(lowest, gradient_[i]);
         if (can_fall) highest = std::max(highest, gradient_[i]);
-        if (can_rise && can_fall) free_sum += gradient_[i], ++free_count;
+        if (can_rise && can_fall) {
+            free_sum += gradient_[i];
+            ++free_count;
+        }
     }
     if (free_count > 0) return free_sum / free_count;
     // With every variable at a bound, any level between the extremes is optimal.
