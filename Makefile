@@ -32,7 +32,7 @@ sanitize: build/svm_check build/text_fuzz
 clean:
 	rm -rf $(VENV) build dist *.egg-info spamsvm/*/*.so
 
-$(INSTALLED): pyproject.toml setup.py $(wildcard cpp/*/*)
+$(INSTALLED): pyproject.toml setup.py $(wildcard cpp/*.hpp cpp/*/*)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[test]'
 	touch $@

@@ -12,7 +12,7 @@ def extension(name: str, *other_folders: str) -> Pybind11Extension:
     return Pybind11Extension(
         f"spamsvm.{name}._native",
         sources=sorted(path for pattern in patterns for path in glob(pattern)),
-        depends=sorted(glob("cpp/*/*.hpp") + glob("cpp/*/*.inc")),
+        depends=sorted(glob("cpp/**/*.hpp", recursive=True) + glob("cpp/*/*.inc")),
         include_dirs=["cpp"],
         cxx_std=17,
         extra_compile_args=["-O3", "-Wall", "-Wextra", "-Wconversion", "-pthread"],

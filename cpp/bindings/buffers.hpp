@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "span.hpp"
+
 namespace spamsvm::bindings {
 
 namespace py = pybind11;
@@ -22,7 +24,8 @@ public:
         const bool aligned =
             info_.size == 0 || reinterpret_cast<std::uintptr_t>(info_.ptr) % alignof(T) == 0;
         if (!flat || !aligned || !info_.item_type_is_equivalent_to<T>()) {
-            throw std::invalid_argument(std::string(name) + " must be a contiguous array of type '" +
+            throw std::invalid_argument(std::string(name) +
+                                        " must be a contiguous array of type '" +
                                         py::format_descriptor<T>::format() + "'");
         }
     }
@@ -36,10 +39,22 @@ private:
     py::buffer_info info_;
 };
 
+template <class T>
+Span<T> span(const Borrowed<T>& array) {
+    return {array.data(), array.size()};
+}
+
+template <class Work>
+auto without_gil(const Work& work) {
+    const py::gil_scoped_release release;
+    return work();
+}
+
 // A copy of `values` as a typed memoryview.
 template <class T>
 py::object to_memoryview(const std::vector<T>& values) {
-    const py::bytearray bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+    const py::bytearray bytes(reinterpret_cast<const char*>(values.data()),
+                              values.size() * sizeof(T));
     return py::memoryview(bytes).attr("cast")(py::format_descriptor<T>::format());
 }
 

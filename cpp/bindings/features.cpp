@@ -26,8 +26,8 @@ std::vector<Id> ids_of(const Message& message, bool keywords, Names* names) {
 
 // The views into Python's bytes stay valid because the caller's lists hold those for the call.
 py::bytes extract(std::string_view subject, std::vector<Field> fields, std::vector<Body> shown,
-                  std::vector<std::string_view> passed_over, std::vector<Fact> facts,
-                  bool keywords, std::optional<py::dict> names_out) {
+                  std::vector<std::string_view> passed_over, std::vector<Fact> facts, bool keywords,
+                  std::optional<py::dict> names_out) {
     const Message message{subject, std::move(fields), std::move(shown), std::move(passed_over),
                           std::move(facts)};
     Names names;

@@ -10,11 +10,6 @@ namespace {
 
 using namespace features;
 
-template <class T>
-Span<T> span(const Borrowed<T>& array) {
-    return {array.data(), array.size()};
-}
-
 // Lends one of a matrix's arrays to Python without a copy, and keeps the matrix alive meanwhile.
 struct Loan {
     py::object owner;
@@ -42,12 +37,6 @@ py::tuple arrays_of(const py::object& owner) {
                           lend<float>(owner, matrix.values()));
 }
 
-template <class Work>
-auto without_gil(const Work& work) {
-    const py::gil_scoped_release release;
-    return work();
-}
-
 void bind_vocabulary(py::module_& module) {
     py::class_<Vocabulary>(module, "Vocabulary")
         .def(py::init([](const py::buffer& bitmap) {
@@ -59,7 +48,8 @@ void bind_vocabulary(py::module_& module) {
         .def("bitmap", [](const Vocabulary& self) { return py::bytes(self.bitmap()); })
         .def("spread", [](const Vocabulary& self, const Vocabulary& smaller,
                           const py::buffer& values, float others) {
-            return to_memoryview(self.spread(smaller, span(Borrowed<float>(values, "values")), others));
+            return to_memoryview(
+                self.spread(smaller, span(Borrowed<float>(values, "values")), others));
         });
 }
 
@@ -68,25 +58,31 @@ void bind_matrix(py::module_& module) {
     py::class_<Loan>(module, "Loan", py::buffer_protocol()).def_buffer(&Loan::info);
     py::class_<Matrix>(module, "Matrix")
         .def(py::init<std::size_t>())
-        .def("add_row", [](Matrix& self, const py::bytes& vector) {
-            const std::string_view bytes = vector;
-            self.add_row({reinterpret_cast<const Id*>(bytes.data()), bytes.size() / sizeof(Id)});
-        })
+        .def("add_row",
+             [](Matrix& self, const py::bytes& vector) {
+                 const std::string_view bytes = vector;
+                 self.add_row(
+                     {reinterpret_cast<const Id*>(bytes.data()), bytes.size() / sizeof(Id)});
+             })
         .def("extend", &Matrix::extend, Released())
         .def("index", &Matrix::index, Released())
-        .def("log_count_scaling", [](const Matrix& self, const py::buffer& signs) {
-            const Borrowed<std::int8_t> borrowed(signs, "signs");
-            const auto scaling = without_gil([&] { return self.log_count_scaling(span(borrowed)); });
-            return py::make_tuple(to_memoryview(scaling.scales), to_memoryview(scaling.prior));
-        })
-        .def("set_scaled_values", [](Matrix& self, const py::buffer& scales) {
-            const Borrowed<float> borrowed(scales, "scales");
-            without_gil([&] { self.set_scaled_values(span(borrowed)); });
-        })
+        .def("log_count_scaling",
+             [](const Matrix& self, const py::buffer& signs) {
+                 const Borrowed<std::int8_t> borrowed(signs, "signs");
+                 const auto scaling =
+                     without_gil([&] { return self.log_count_scaling(span(borrowed)); });
+                 return py::make_tuple(to_memoryview(scaling.scales), to_memoryview(scaling.prior));
+             })
+        .def("set_scaled_values",
+             [](Matrix& self, const py::buffer& scales) {
+                 const Borrowed<float> borrowed(scales, "scales");
+                 without_gil([&] { self.set_scaled_values(span(borrowed)); });
+             })
         .def("set_binary_values", &Matrix::set_binary_values, Released())
-        .def("near_duplicate_groups", [](const Matrix& self) {
-            return to_memoryview(without_gil([&] { return near_duplicate_groups(self); }));
-        })
+        .def("near_duplicate_groups",
+             [](const Matrix& self) {
+                 return to_memoryview(without_gil([&] { return near_duplicate_groups(self); }));
+             })
         .def("arrays", &arrays_of);
 }
 

@@ -12,17 +12,6 @@ namespace spamsvm::bindings {
 void bind_linear(py::module_& module);
 void bind_kernel(py::module_& module);
 
-template <class T>
-svm::Span<T> span(const Borrowed<T>& array) {
-    return {array.data(), array.size()};
-}
-
-template <class Work>
-auto without_gil(const Work& work) {
-    const py::gil_scoped_release release;
-    return work();
-}
-
 // Runs Python's signal handlers now and then, so that Ctrl-C raises KeyboardInterrupt.
 inline svm::Interrupt on_signals() {
     return svm::Interrupt([] {

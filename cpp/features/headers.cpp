@@ -57,7 +57,10 @@ std::u32string route_of(Text received) {
 std::string shape_of(std::string_view id) {
     std::string shape;
     for (const char c : text::trimmed(id.substr(0, id.find('@')))) {
-        const char kind = text::is_digit(c) ? '9' : text::is_upper(c) ? 'A' : text::is_alpha(c) ? 'a' : c;
+        const char kind = text::is_digit(c)   ? '9'
+                          : text::is_upper(c) ? 'A'
+                          : text::is_alpha(c) ? 'a'
+                                              : c;
         if (shape.empty() || shape.back() != kind) shape += kind;
     }
     return shape.substr(0, longest_shape);
@@ -73,7 +76,8 @@ bool shows_another_address(Text from) {
     };
     if (bracket == from.npos || from.find('@') > bracket) return false;
     const Text shown = host_in(from.substr(0, bracket));
-    return shown.find('.') != shown.npos && site_of(shown) != site_of(host_in(from.substr(bracket)));
+    return shown.find('.') != shown.npos &&
+           site_of(shown) != site_of(host_in(from.substr(bracket)));
 }
 
 }  // namespace
@@ -99,7 +103,8 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
         const Family family(View::headers, name);
         features.add(present, name);
         features.add(neighbours, std::string(previous) + ", " + std::string(name));
-        text::for_each_run(Text(text), in_token, [&](Text token) { add_token(features, family, token); });
+        text::for_each_run(Text(text), in_token,
+                           [&](Text token) { add_token(features, family, token); });
         budget = add_grams(features, grams, text, budget);
         previous = name;
     }

@@ -12,6 +12,7 @@ namespace {
 constexpr std::array<float, view_count> view_lengths{1, 1, 0.7f, 1, 1, 0.5f};
 constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
+constexpr float free_unseen_squares = 200;
 constexpr float prior_strength = 0.013f;
 
 constexpr std::size_t lookahead = 32;
@@ -32,7 +33,8 @@ Span<std::uint32_t> Matrix::row(std::size_t i) const {
 Span<std::uint32_t> Matrix::columns(std::size_t i, View view) const {
     const Span<std::uint32_t> all = row(i);
     const auto number = static_cast<std::size_t>(view);
-    const auto* first = std::lower_bound(all.begin(), all.end(), number ? view_ends_[number - 1] : 0);
+    const auto* first =
+        std::lower_bound(all.begin(), all.end(), number ? view_ends_[number - 1] : 0);
     const auto* last = std::lower_bound(first, all.end(), view_ends_[number]);
     return {first, static_cast<std::size_t>(last - first)};
 }
@@ -96,7 +98,8 @@ Scaling Matrix::log_count_scaling(Span<std::int8_t> signs) const {
 
 void Matrix::set_scaled_values(Span<float> scales) {
     require_indexed(true);
-    if (scales.size() != view_ends_.back() + 1) throw std::invalid_argument("each column needs a scale");
+    if (scales.size() != view_ends_.back() + 1)
+        throw std::invalid_argument("each column needs a scale");
     for (std::size_t i = 0; i < rows(); ++i) scale_row(i, scales);
 }
 
@@ -105,37 +108,40 @@ void Matrix::scale_row(std::size_t i, Span<float> scales) {
         return values_.data() + (some.data() - entries_.data());
     };
     std::array<Span<std::uint32_t>, view_count> views;
-    std::array<float, view_count> factors{};
+    std::array<float, view_count> factors{}, unseen_squares{};
     float squared_length = 0;
     for (std::size_t v = 0; v < view_count; ++v) {
         views[v] = columns(i, static_cast<View>(v));
         float* value = values_of(views[v]);
-        double squares = static_cast<float>(unseen_[i][v]) * unseen_scale * unseen_scale;
+        float squares = 0;
         for (const std::uint32_t column : views[v]) {
             *value++ = scales[column];
             squares += scales[column] * scales[column];
         }
-        if (squares == 0) continue;
-        factors[v] = view_lengths[v] / static_cast<float>(std::sqrt(squares));
+        // Bounded, so that padding with made-up words cannot drown the known ones.
+        unseen_squares[v] =
+            std::min(static_cast<float>(unseen_[i][v]) * unseen_scale * unseen_scale,
+                     std::max(squares, free_unseen_squares));
+        if (squares + unseen_squares[v] == 0) continue;
+        factors[v] = view_lengths[v] / std::sqrt(squares + unseen_squares[v]);
         squared_length += view_lengths[v] * view_lengths[v];
     }
-    float unseen_squares = 0;
+    float last_square = 0;
     for (std::size_t v = 0; v < view_count; ++v) {
         const float factor = factors[v] == 0 ? 0 : factors[v] / std::sqrt(squared_length);
         float* values = values_of(views[v]);
         for (std::size_t k = 0; k < views[v].size(); ++k) values[k] *= factor;
-        unseen_squares += static_cast<float>(unseen_[i][v]) * factor * factor;
+        last_square += unseen_squares[v] * factor * factor;
     }
-    if (unseen_[i] != PerView{}) {
-        values_of(row(i))[row(i).size() - 1] = unseen_scale * std::sqrt(unseen_squares);
-    }
+    if (unseen_[i] != PerView{}) values_of(row(i))[row(i).size() - 1] = std::sqrt(last_square);
 }
 
 void Matrix::set_binary_values() {
     require_indexed(true);
     std::fill(values_.begin(), values_.end(), 1.0f);
     for (std::size_t i = 0; i < rows(); ++i) {
-        const auto unseen = static_cast<float>(std::accumulate(unseen_[i].begin(), unseen_[i].end(), 0u));
+        const auto unseen =
+            static_cast<float>(std::accumulate(unseen_[i].begin(), unseen_[i].end(), 0u));
         if (unseen > 0) values_[static_cast<std::size_t>(offsets_[i + 1]) - 1] = std::sqrt(unseen);
     }
 }

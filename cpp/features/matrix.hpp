@@ -1,7 +1,8 @@
 // Messages as the rows of a sparse matrix, scaled for the SVM.
 //
-// A feature's log-count ratio r is the log of its share of spam over its share of ham, and its scale
-// is |r| plus a floor. Each view of a row is brought to its own length, and then the row to 1.
+// A feature's log-count ratio r is the log of its share of spam over its share of ham, and its
+// scale is |r| plus a floor. Each view of a row is brought to its own length, and then the row
+// to 1.
 #pragma once
 
 #include <array>

@@ -37,7 +37,8 @@ public:
     void read_plain(std::string_view utf8) { read_folded(text::fold(utf8, seen_)); }
 
     void read_html(std::string_view source) {
-        const html::Page page = html::render(source, [&](const html::Token& tag) { read_tag(tag); });
+        const html::Page page =
+            html::render(source, [&](const html::Token& tag) { read_tag(tag); });
         read_plain(page.text);
         for (const html::Link& link : page.links) {
             const std::size_t size = std::min(link.text_end - link.text_start, longest_link_text);
@@ -77,7 +78,8 @@ private:
         features_.add(markup, name);
         for (const html::Attribute& attribute : tag.attributes) {
             token_.assign(name).push_back(' ');
-            for (const char c : attribute.name.substr(0, longest_markup)) token_ += text::to_lower(c);
+            for (const char c : attribute.name.substr(0, longest_markup))
+                token_ += text::to_lower(c);
             features_.add(markup, token_);
             if (text::equals(attribute.name, "src") || text::equals(attribute.name, "action")) {
                 token_.clear();

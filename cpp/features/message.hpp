@@ -11,7 +11,7 @@
 
 namespace spamsvm::features {
 
-using Body = std::pair<bool, std::string_view>;  // whether it is HTML, and its text
+using Body = std::pair<bool, std::string_view>;              // whether it is HTML, and its text
 using Fact = std::pair<std::string_view, std::string_view>;  // a family's name and a token
 
 // All text is UTF-8, with any stray bytes left in place.

@@ -39,7 +39,9 @@ bool are_alike(Span<std::uint32_t> a, Span<std::uint32_t> b) {
 
 class Groups {
 public:
-    explicit Groups(std::size_t size) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0); }
+    explicit Groups(std::size_t size) : parents_(size) {
+        std::iota(parents_.begin(), parents_.end(), 0);
+    }
 
     std::size_t first_of(std::size_t row) {
         while (parents_[row] != row) row = parents_[row] = parents_[parents_[row]];
@@ -66,9 +68,11 @@ std::vector<std::int32_t> near_duplicate_groups(const Matrix& matrix) {
         const Sketch sketch = sketch_of(words(row));
         for (std::size_t band = 0; band < bands; ++band) {
             std::uint64_t key = band;
-            for (std::size_t k = 0; k < band_size; ++k) key = key * 31 + sketch[band * band_size + k];
+            for (std::size_t k = 0; k < band_size; ++k)
+                key = key * 31 + sketch[band * band_size + k];
             std::size_t& other = last_with_band.try_emplace(key, row).first->second;
-            if (groups.first_of(other) != groups.first_of(row) && are_alike(words(other), words(row))) {
+            if (groups.first_of(other) != groups.first_of(row) &&
+                are_alike(words(other), words(row))) {
                 groups.join(other, row);
             }
             other = row;

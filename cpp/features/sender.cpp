@@ -14,7 +14,8 @@ constexpr Family signer(View::sender, "signed by");
 constexpr Family agrees(View::sender, "same site as From");
 constexpr Family differs(View::sender, "other site than From");
 
-constexpr std::string_view compared_fields[] = {"return-path", "reply-to", "sender", "message-id", "to"};
+constexpr std::string_view compared_fields[] = {"return-path", "reply-to", "sender", "message-id",
+                                                "to"};
 constexpr std::string_view methods[] = {"spf=", "dkim=", "dmarc=", "arc="};
 
 bool in_host(char c) { return text::is_alnum(c) || c == '.' || c == '-'; }
@@ -33,7 +34,8 @@ std::string site_of_address(std::string_view value) {
 std::string site_of_signature(std::string_view value) {
     std::string site;
     text::for_each_piece(value, ';', [&](std::string_view tag) {
-        if (text::starts_with(text::trimmed(tag), "d=")) site = site_at(text::trimmed(tag).substr(2));
+        if (text::starts_with(text::trimmed(tag), "d="))
+            site = site_at(text::trimmed(tag).substr(2));
     });
     return site;
 }
@@ -60,7 +62,9 @@ void add_sender(FeatureSet& features, const std::vector<Field>& fields) {
     add_results(features, first(fields, "authentication-results"));
     const std::string from = site_of_address(first(fields, "from"));
     if (from.empty()) return;
-    const auto compare = [&](std::string_view what, bool same) { features.add(same ? agrees : differs, what); };
+    const auto compare = [&](std::string_view what, bool same) {
+        features.add(same ? agrees : differs, what);
+    };
     for (const std::string_view name : compared_fields) {
         const std::string_view value = first(fields, name);
         if (!value.empty()) compare(name, site_of_address(value) == from);

@@ -15,7 +15,9 @@ inline bool in_word(char32_t c) {
     return c < 0x80 ? text::is_alnum(c) : text::kind_of(c) >= text::Kind::latin;
 }
 
-inline bool is_unspaced(char32_t c) { return c >= 0x80 && text::kind_of(c) == text::Kind::unspaced; }
+inline bool is_unspaced(char32_t c) {
+    return c >= 0x80 && text::kind_of(c) == text::Kind::unspaced;
+}
 
 // Words, pairs of characters where a script has no spaces, and symbols that carry meaning.
 template <class Use>

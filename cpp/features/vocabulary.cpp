@@ -8,7 +8,8 @@ namespace spamsvm::features {
 Vocabulary::Vocabulary(std::string_view bitmap) : blocks_(id_count / 32) {
     if (bitmap.empty()) return;
     if (bitmap.size() != bitmap_bytes) throw std::invalid_argument("the bitmap has the wrong size");
-    for (std::size_t i = 0; i < blocks_.size(); ++i) std::memcpy(&blocks_[i].bits, &bitmap[4 * i], 4);
+    for (std::size_t i = 0; i < blocks_.size(); ++i)
+        std::memcpy(&blocks_[i].bits, &bitmap[4 * i], 4);
     count();
 }
 
@@ -29,7 +30,8 @@ Vocabulary Vocabulary::with(Span<Id> ids) const {
 
 std::string Vocabulary::bitmap() const {
     std::string bitmap(bitmap_bytes, '\0');
-    for (std::size_t i = 0; i < blocks_.size(); ++i) std::memcpy(&bitmap[4 * i], &blocks_[i].bits, 4);
+    for (std::size_t i = 0; i < blocks_.size(); ++i)
+        std::memcpy(&bitmap[4 * i], &blocks_[i].bits, 4);
     return bitmap;
 }
 

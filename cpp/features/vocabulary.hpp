@@ -6,11 +6,9 @@
 #include <vector>
 
 #include "features/feature_set.hpp"
-#include "svm/span.hpp"
+#include "span.hpp"
 
 namespace spamsvm::features {
-
-using svm::Span;
 
 // The ids that training saw. An id's column is the number of smaller ids in the vocabulary.
 class Vocabulary {
@@ -28,7 +26,8 @@ public:
     std::int32_t column(Id id) const {
         const Block& block = blocks_.at(id / 32);
         const std::uint32_t bit = 1u << id % 32;
-        const auto rank = static_cast<std::int32_t>(block.before + count_bits(block.bits & (bit - 1)));
+        const auto rank =
+            static_cast<std::int32_t>(block.before + count_bits(block.bits & (bit - 1)));
         return block.bits & bit ? rank : absent;
     }
 

@@ -17,15 +17,15 @@ constexpr int least_contrast = 32;  // summed over the three channels
 constexpr float least_alpha = 0.05f;
 
 constexpr std::pair<std::string_view, std::string_view> names[] = {
-    {"white", "fff"},         {"black", "000"},          {"snow", "fffafa"},
-    {"ivory", "fffff0"},      {"ghostwhite", "f8f8ff"},  {"whitesmoke", "f5f5f5"},
-    {"azure", "f0ffff"},      {"mintcream", "f5fffa"},   {"floralwhite", "fffaf0"},
-    {"red", "f00"},           {"lime", "0f0"},           {"blue", "00f"},
-    {"yellow", "ff0"},        {"aqua", "0ff"},           {"cyan", "0ff"},
-    {"fuchsia", "f0f"},       {"magenta", "f0f"},        {"silver", "c0c0c0"},
-    {"gray", "808080"},       {"grey", "808080"},        {"maroon", "800000"},
-    {"green", "008000"},      {"navy", "000080"},        {"olive", "808000"},
-    {"purple", "800080"},     {"teal", "008080"},        {"orange", "ffa500"},
+    {"white", "fff"},        {"black", "000"},         {"snow", "fffafa"},
+    {"ivory", "fffff0"},     {"ghostwhite", "f8f8ff"}, {"whitesmoke", "f5f5f5"},
+    {"azure", "f0ffff"},     {"mintcream", "f5fffa"},  {"floralwhite", "fffaf0"},
+    {"red", "f00"},          {"lime", "0f0"},          {"blue", "00f"},
+    {"yellow", "ff0"},       {"aqua", "0ff"},          {"cyan", "0ff"},
+    {"fuchsia", "f0f"},      {"magenta", "f0f"},       {"silver", "c0c0c0"},
+    {"gray", "808080"},      {"grey", "808080"},       {"maroon", "800000"},
+    {"green", "008000"},     {"navy", "000080"},       {"olive", "808000"},
+    {"purple", "800080"},    {"teal", "008080"},       {"orange", "ffa500"},
     {"transparent", "0000"},
 };
 
@@ -44,7 +44,8 @@ Colour from_hex(std::string_view digits) {
     if (!all_hex || count < 3 || count > 4 || digits.size() % width != 0) return {};
     std::array<float, 4> channels{0, 0, 0, 255};
     for (std::size_t i = 0; i < count; ++i) {
-        const int value = hex_value(digits[i * width]) * 16 + hex_value(digits[i * width + width - 1]);
+        const int value =
+            hex_value(digits[i * width]) * 16 + hex_value(digits[i * width + width - 1]);
         channels[i] = static_cast<float>(value);
     }
     channels[3] /= 255;

@@ -21,7 +21,9 @@ struct Entity {
 #include "html/entity_tables.inc"
 
 bool append_entity(std::string& text, std::string_view name) {
-    const auto before = [](const Entity& entity, std::string_view key) { return entity.name < key; };
+    const auto before = [](const Entity& entity, std::string_view key) {
+        return entity.name < key;
+    };
     const Entity* found = std::lower_bound(std::begin(entities), std::end(entities), name, before);
     if (found == std::end(entities) || found->name != name) return false;
     text += to_utf8(found->chars);

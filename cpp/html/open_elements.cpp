@@ -15,11 +15,13 @@ std::unordered_map<std::string_view, Role> known_roles() {
     const auto give = [&](Role role, std::string_view names) {
         text::for_each_piece(names, ' ', [&](std::string_view name) { roles[name] = role; });
     };
-    give(Role::empty, "area base basefont bgsound br col embed frame head hr image img input "
-                      "keygen link meta param source track wbr");
-    give(Role::block, "address article aside blockquote body caption center details dir div dl "
-                      "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup "
-                      "legend listing main menu nav ol pre section summary ul xmp");
+    give(Role::empty,
+         "area base basefont bgsound br col embed frame head hr image img input "
+         "keygen link meta param source track wbr");
+    give(Role::block,
+         "address article aside blockquote body caption center details dir div dl "
+         "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup "
+         "legend listing main menu nav ol pre section summary ul xmp");
     give(Role::paragraph, "p");
     give(Role::item, "dd dt li option");
     give(Role::table, "table");
@@ -101,9 +103,9 @@ bool OpenElements::close(const Element& element) {
     std::size_t at = innermost(same, barrier);
     if (at == 0 && overflowed_) at = 1;  // it may close a forgotten element
     if (at == 0) return element.role == Role::paragraph;
-    const bool breaks_line = std::any_of(
-        stack_.begin() + static_cast<std::ptrdiff_t>(at), stack_.end(),
-        [](const Element& e) { return e.breaks_line && !e.appearance.removed; });
+    const bool breaks_line =
+        std::any_of(stack_.begin() + static_cast<std::ptrdiff_t>(at), stack_.end(),
+                    [](const Element& e) { return e.breaks_line && !e.appearance.removed; });
     stack_.resize(at);
     return breaks_line;
 }

@@ -26,7 +26,8 @@ inline std::optional<Quantity> parse_quantity(std::string_view value) {
             continue;
         }
         const auto digit = static_cast<float>(value[at] - '0');
-        number = in_fraction ? number + digit * (place /= 10) : std::min(number * 10 + digit, largest);
+        number =
+            in_fraction ? number + digit * (place /= 10) : std::min(number * 10 + digit, largest);
         has_digits = true;
     }
     if (!has_digits) return std::nullopt;

@@ -13,11 +13,11 @@ constexpr float least_legible_pixels = 3;
 constexpr float least_opacity = 0.05f;
 constexpr float off_screen_pixels = -900;
 
-constexpr std::optional<bool> Style::*hiding_flags[] = {
+constexpr std::optional<bool> Style::* hiding_flags[] = {
     &Style::undisplayed, &Style::see_through, &Style::invisible,    &Style::flattened,
     &Style::narrowed,    &Style::off_screen,  &Style::clipped_away, &Style::indented_away};
-constexpr std::optional<bool> Style::*other_flags[] = {
-    &Style::clips_overflow, &Style::positioned, &Style::breaks_line, &Style::has_picture};
+constexpr std::optional<bool> Style::* other_flags[] = {&Style::clips_overflow, &Style::positioned,
+                                                        &Style::breaks_line, &Style::has_picture};
 
 bool is_at_most(std::string_view value, float pixels) {
     const std::optional<Length> length = parse_length(value);
@@ -35,7 +35,8 @@ bool has_only_digits(std::string_view value, std::string_view allowed) {
 }
 
 void set_font_size(Style& style, std::string_view value) {
-    if (value != "inherit") style.font_size = parse_length(value).value_or(Length{default_font_pixels});
+    if (value != "inherit")
+        style.font_size = parse_length(value).value_or(Length{default_font_pixels});
 }
 
 // In the shorthand `font: bold 700 12px/1.5 serif`, the size is 0 or has a unit.
@@ -113,7 +114,8 @@ std::size_t declaration_end(std::string_view css) {
 char unescape(std::string_view css, std::size_t& at) {
     if (hex_value(css[at + 1]) < 0) return css[++at];
     int code = 0;
-    for (int digits = 0; digits < 6 && at + 1 < css.size() && hex_value(css[at + 1]) >= 0; ++digits) {
+    for (int digits = 0; digits < 6 && at + 1 < css.size() && hex_value(css[at + 1]) >= 0;
+         ++digits) {
         code = code * 16 + hex_value(css[++at]);
     }
     at += at + 1 < css.size() && is_space(css[at + 1]);

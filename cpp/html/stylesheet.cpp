@@ -41,14 +41,17 @@ std::string attribute_text(std::string_view escaped) {
 
 Style from_attributes(const Token& tag) {
     Style style;
-    const auto colour = [](std::string_view value) { return parse_colour(lowered(trimmed(value))); };
+    const auto colour = [](std::string_view value) {
+        return parse_colour(lowered(trimmed(value)));
+    };
     for (const auto& [name, value] : tag.attributes) {
         if (equals(name, "hidden")) style.undisplayed = true;
         if (equals(name, "bgcolor")) style.background = colour(value);
         if (equals(name, "background")) style.has_picture = true;
         if (equals(name, "color") && tag.name == "font") style.ink = colour(value);
         if (equals(name, "text") && tag.name == "body") style.ink = colour(value);
-        if (equals(name, "size") && tag.name == "font") style.font_size = Length{default_font_pixels};
+        if (equals(name, "size") && tag.name == "font")
+            style.font_size = Length{default_font_pixels};
         if (equals(name, "href") && tag.name == "a") style.ink = link_blue;
     }
     if (tag.name == "template") style.undisplayed = true;
@@ -75,7 +78,7 @@ Stylesheet::Stylesheet(std::string_view html) {
 }
 
 void Stylesheet::read_rules(std::string_view css) {
-    std::size_t depth = 0;       // of at-rules such as @media
+    std::size_t depth = 0;     // of at-rules such as @media
     std::size_t doubt = npos;  // the depth of the outermost one that may not apply
     for (std::size_t at; (at = css.find_first_of("{};")) != npos;) {
         std::string_view prelude = trimmed(css.substr(0, at));
@@ -108,7 +111,8 @@ void Stylesheet::add_rule(std::string_view selector, Declarations declarations, 
     if (first != last) key = key.substr(last);
     if (key.empty() || (rules_.size() >= most_selectors && !rules_.count(std::string(key)))) return;
     if (!certain || key != selector) {
-        declarations = {declarations.normal.only_revealing(), declarations.important.only_revealing()};
+        declarations = {declarations.normal.only_revealing(),
+                        declarations.important.only_revealing()};
     }
     Rule& rule = rules_[std::string(key)];
     overlay(rule.declarations, declarations);

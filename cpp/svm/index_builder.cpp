@@ -80,18 +80,16 @@ struct Census {
 
 Census take_census(const Entries& entries) {
     std::vector<Members> used(entries.words());
-    entries.for_each([&](std::size_t, std::size_t column, float) SPAMSVM_INLINE {
-        used[column / 32].bits |= Members::bit(column);
-    });
+    entries.for_each([&](std::size_t, std::size_t column, float)
+                         SPAMSVM_INLINE { used[column / 32].bits |= Members::bit(column); });
     std::uint32_t total = 0;
     for (Members& word : used) {
         word.before = total;
         total += Members::count(word.bits);
     }
     std::vector<std::uint32_t> counts(total);
-    entries.for_each([&](std::size_t, std::size_t column, float) SPAMSVM_INLINE {
-        ++counts[used[column / 32].number(column)];
-    });
+    entries.for_each([&](std::size_t, std::size_t column, float)
+                         SPAMSVM_INLINE { ++counts[used[column / 32].number(column)]; });
     return {std::move(used), std::move(counts)};
 }
 

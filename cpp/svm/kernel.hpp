@@ -6,7 +6,7 @@
 //     sigmoid      tanh(gamma x.z + coef0)
 #pragma once
 
-#include "svm/span.hpp"
+#include "span.hpp"
 
 namespace spamsvm::svm {
 

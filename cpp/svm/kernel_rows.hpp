@@ -1,6 +1,6 @@
 #pragma once
 
-#include "svm/span.hpp"
+#include "span.hpp"
 
 namespace spamsvm::svm {
 

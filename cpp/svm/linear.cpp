@@ -120,9 +120,9 @@ LinearFit<Weight> fit_linear(const Rows& rows, Labels labels, const LinearSettin
             "start needs one coefficient for each row");
     require(start.weights.empty() || start.weights.size() == rows.columns(),
             "start_weights needs one weight for each column");
-    require(all_finite(start.coefficients) && all_finite(start.weights) &&
-                std::isfinite(start.bias),
-            "the start must be finite");
+    require(
+        all_finite(start.coefficients) && all_finite(start.weights) && std::isfinite(start.bias),
+        "the start must be finite");
     return Solver<Weight>(rows, labels, settings, start, interrupt).solve();
 }
 
@@ -134,8 +134,8 @@ std::vector<double> linear_scores(const Rows& rows, Span<Weight> weights, double
     return scores;
 }
 
-template LinearFit<float> fit_linear(const Rows&, Labels, const LinearSettings&,
-                                     const LinearStart&, Interrupt&);
+template LinearFit<float> fit_linear(const Rows&, Labels, const LinearSettings&, const LinearStart&,
+                                     Interrupt&);
 template LinearFit<double> fit_linear(const Rows&, Labels, const LinearSettings&,
                                       const LinearStart&, Interrupt&);
 template std::vector<double> linear_scores(const Rows&, Span<float>, double);

@@ -57,13 +57,13 @@ struct Hyperplane {
 
 struct Coordinate {
     Row row;
-    std::size_t origin;  // its position in the list that it was made from
-    double sign;         // y
-    double upper;        // U
-    double diagonal;     // D
-    double curvature;    // |x|^2 + B^2 + D
-    double linear = -1;  // the part of G that depends on neither the hyperplane nor a
-    double alpha = 0;    // a
+    std::size_t origin;        // its position in the list that it was made from
+    double sign;               // y
+    double upper;              // U
+    double diagonal;           // D
+    double curvature;          // |x|^2 + B^2 + D
+    double linear = -1;        // the part of G that depends on neither the hyperplane nor a
+    double alpha = 0;          // a
     double earlier_alpha = 0;  // for Momentum
     double pressure = 0;       // |G| if a bound blocked it at the last visit, and else 0
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <new>
 
-#include "svm/span.hpp"
+#include "span.hpp"
 
 namespace spamsvm::svm {
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include "svm/span.hpp"
+#include "span.hpp"
 
 namespace spamsvm::svm {
 

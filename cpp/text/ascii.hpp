@@ -8,22 +8,34 @@
 namespace spamsvm::text {
 
 template <class Char>
-constexpr bool is_digit(Char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_digit(Char c) {
+    return c >= '0' && c <= '9';
+}
 
 template <class Char>
-constexpr bool is_upper(Char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool is_upper(Char c) {
+    return c >= 'A' && c <= 'Z';
+}
 
 template <class Char>
-constexpr bool is_alpha(Char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+constexpr bool is_alpha(Char c) {
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
 
 template <class Char>
-constexpr bool is_alnum(Char c) { return is_alpha(c) || is_digit(c); }
+constexpr bool is_alnum(Char c) {
+    return is_alpha(c) || is_digit(c);
+}
 
 template <class Char>
-constexpr bool is_space(Char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+constexpr bool is_space(Char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
 
 template <class Char>
-constexpr Char to_lower(Char c) { return is_upper(c) ? static_cast<Char>(c | 0x20) : c; }
+constexpr Char to_lower(Char c) {
+    return is_upper(c) ? static_cast<Char>(c | 0x20) : c;
+}
 
 // The digit's value, or -1.
 constexpr int hex_value(char c) {

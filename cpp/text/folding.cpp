@@ -32,8 +32,8 @@ struct Scripts {
         for (const char32_t c : word) {
             if (c < 0x80) {
                 has_latin |= is_alpha(c);
-            } else if (const Character character = look_up(c); character.kind != Kind::latin &&
-                                                               !is_styled(c, character)) {
+            } else if (const Character character = look_up(c);
+                       character.kind != Kind::latin && !is_styled(c, character)) {
                 foreign = character.kind;
                 passes_for_latin &= character.latin_twin != 0;
             }
@@ -128,7 +128,8 @@ private:
         const Scripts scripts(word_);
         const bool mixed = scripts.foreign && scripts.has_latin;
         const bool either = scripts.passes_for_latin && scripts.passes_for_foreign;
-        if (scripts.foreign ? !either : scripts.has_latin) latin_context_ = scripts.passes_for_latin;
+        if (scripts.foreign ? !either : scripts.has_latin)
+            latin_context_ = scripts.passes_for_latin;
         const bool as_latin = scripts.passes_for_latin && latin_context_;
         const bool as_foreign = mixed && !as_latin && scripts.passes_for_foreign;
         seen_.look_alikes |= mixed && (as_latin || as_foreign);

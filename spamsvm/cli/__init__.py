@@ -3,6 +3,8 @@
 import gc
 import sys
 
+from spamsvm.cli import delivery
+
 # Each is the function of that name in the module beside it, imported only when it is run.
 COMMANDS = {
     "train": "train",
@@ -24,9 +26,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # mail makes many small objects and no cycles
     arguments = sys.argv[1:]
     command = next((word for word in arguments if word in COMMANDS), None)
-    if command in ("filter", "check") and not {"-h", "--help"} & {*arguments}:
-        from spamsvm.cli import delivery
-
+    if command in ("filter", "check") and not delivery.wants_help(arguments):
         arguments.remove(command)
         run = delivery.run_filter if command == "filter" else delivery.run_check
         sys.exit(run(arguments))

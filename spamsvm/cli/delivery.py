@@ -17,6 +17,23 @@ FILTER_CHOICES = {"--on-error": ("pass", "defer"), "--headers": ("all", "own")}
 _TRY_AGAIN = 75  # EX_TEMPFAIL
 _CHECK_STATUS = {"spam": 0, "ham": 1, "unsure": 2}
 _CHECK_ERROR = 3
+_SECONDS_FOR_MAIL_TO_COME = 0.5
+
+
+def wants_help(arguments: list[str]) -> bool:
+    """Not if a message is waiting on stdin: the help would be delivered in its place."""
+    if not {"-h", "--help"} & {*arguments}:
+        return False
+    import fcntl
+    import select
+    import termios
+
+    try:
+        if os.isatty(0) or not select.select([0], [], [], _SECONDS_FOR_MAIL_TO_COME)[0]:
+            return True
+        return not any(fcntl.ioctl(0, termios.FIONREAD, bytes(4)))
+    except OSError:
+        return True
 
 
 def run_filter(arguments: list[str]) -> int:

@@ -62,6 +62,7 @@ def _cutoff(
     firm, positives = _firm_score(positives), sorted(positives)
     doubtful = sorted((score for score in negatives if 0 < score < firm), reverse=True)
     firm_place = bisect_left(positives, firm)
+    # For each true positive:
     mislabelled = sum(score >= firm for score in negatives) / max(1, len(positives) - firm_place)
     allowed = rate * len(negatives)
     learned = 0.0
@@ -70,8 +71,8 @@ def _cutoff(
         if count > allowed + expected + math.sqrt(expected):
             learned = min(score + _SCORE_STEP, HIGHEST_CUTOFF)
             break
-    # A quantile that rests on less than one message says little.
-    trust = allowed / (allowed + 1)
+    # A quantile says little if it rests on few messages, or is lost among the wrong labels.
+    trust = allowed / (allowed + 1 + math.sqrt(mislabelled * len(positives)))
     return max(learned, trust * learned + (1 - trust) * default)
 
 

@@ -137,7 +137,7 @@ class Problem:
             self.examples.signs,
             costs,
             nu=settings.nu,
-            tol=min(tolerance, TOLERANCE if settings.nu is None else 1e-4),
-            start=start.coefficients if start and settings.nu is None else None,
+            tol=tolerance,
+            start=start and start.coefficients,
         )
         return Solution(fit.coefficients, fit.bias, None, fit.scores, fit.converged, fit.margin)

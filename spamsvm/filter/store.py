@@ -118,6 +118,9 @@ class Store:
             *(label, origin, os.fsencode(source), _now(), number),
         )
 
+    def set_message(self, number: int, packed: bytes) -> None:
+        self._change("UPDATE messages SET zlib = ? WHERE number = ?", packed, number)
+
     def set_folder_label(self, number: int, label: str) -> None:
         self._run("UPDATE samples SET folder_label = ? WHERE number = ?", (label, number))
 

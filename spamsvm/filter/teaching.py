@@ -1,6 +1,7 @@
 """`learn` and `forget`: corrections, which are in effect on return."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,15 +14,15 @@ from spamsvm.mail.mailboxes.found import Found
 
 
 class Changes(NamedTuple):
-    """What a correction did, and how many samples there are afterwards."""
+    """How many samples there are after a correction, and what it did."""
 
-    added: int
-    relabelled: int
-    confirmed: int  # had that label from a folder, and are now corrections
-    removed: int
-    unchanged: int
     ham: int
     spam: int
+    added: int = 0
+    relabelled: int = 0
+    confirmed: int = 0  # had that label from a folder, and are now corrections
+    removed: int = 0
+    unchanged: int = 0
 
     @property
     def any(self) -> bool:
@@ -31,28 +32,24 @@ class Changes(NamedTuple):
 def learn(
     folder: str, label: str, mail: Iterable[Found], jobs: int = 1, progress: Progress = SILENT
 ) -> Changes:
-    added = relabelled = confirmed = unchanged = 0
+    done: Counter[str] = Counter()
     taught = []
     with writing(folder, jobs=jobs, progress=progress) as workspace:
         progress.start("reading")
         for found, message in intake.prepared(mail, workspace.settings.tokenizer, jobs):
             progress.advance()
             sample = workspace.store.find(message.id)
+            done[change := _change_to(sample, label)] += 1
             if sample is None:
-                added += 1
                 taught.append(workspace.add(message, label, "correction", found.source))
-            elif (sample.label, sample.origin) != (label, "correction"):
-                relabelled += sample.label != label
-                confirmed += sample.label == label
+            elif change != "unchanged" or _is_misjudged(workspace.model, message.vector, label):
                 workspace.store.relabel(sample.number, label, "correction", found.source)
+                # The verdict must hold for this copy, which may have come by another route.
+                workspace.replace_message(sample.number, message)
                 taught.append(sample.number)
-            else:
-                unchanged += 1
-                if workspace.model and _is_misjudged(workspace.model, message.vector, label):
-                    taught.append(sample.number)
         if taught or not workspace.model:
             update(workspace, taught)
-        return Changes(added, relabelled, confirmed, 0, unchanged, *workspace.store.counts())
+        return Changes(*workspace.store.counts(), **done)
 
 
 def forget(
@@ -83,9 +80,17 @@ def forget(
             workspace.store.mark_forgotten(sample.id)
         if doomed or not workspace.model:
             refit(workspace)
-        return Changes(0, 0, 0, len(doomed), absent, *workspace.store.counts())
+        return Changes(*workspace.store.counts(), removed=len(doomed), unchanged=absent)
 
 
-def _is_misjudged(model: Model, vector: bytes, label: str) -> bool:
+def _change_to(sample: store.Sample | None, label: str) -> str:
+    if sample is None:
+        return "added"
+    if sample.label != label:
+        return "relabelled"
+    return "confirmed" if sample.origin == "folder" else "unchanged"
+
+
+def _is_misjudged(model: Model | None, vector: bytes, label: str) -> bool:
     """Later updates can wear an old correction down; teaching it again restores it."""
-    return model.calibration.verdict(model.scores([vector])[0]) != label
+    return model is not None and model.calibration.verdict(model.scores([vector])[0]) != label

@@ -47,6 +47,10 @@ class Workspace:
         self.cache.put_vector(number, message.vector)
         return number
 
+    def replace_message(self, number: int, message: Prepared) -> None:
+        self.store.set_message(number, message.packed)
+        self.cache.put_vector(number, message.vector)
+
     def remove(self, number: int) -> None:
         self.store.remove(number)
         self.cache.remove_vector(number)

@@ -37,5 +37,5 @@ def canonical(raw: bytes) -> bytes:
             break
         data = data.replace(line_end, b"\n")
     if b">From " in data:
-        data = _QUOTED_FROM.sub(b"\nFrom ", data)
+        data = _QUOTED_FROM.sub(b"\nFrom ", data, count=limits.REPAIRS)
     return without_lead_in(data).rstrip() + b"\n"

@@ -5,6 +5,8 @@ import re
 
 import webencodings
 
+from spamsvm.mail import limits
+
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 _NOT_BASE64 = bytes(set(range(256)) - set(_BASE64))
 _MOST_BASE64_RUNS = 1000
@@ -30,7 +32,7 @@ def undo_transfer_encoding(body: bytes, encoding: str) -> bytes:
     if encoding == "base64":
         return _from_base64(body)
     if encoding == "quoted-printable":
-        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", body))
+        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", body, count=limits.REPAIRS))
     return body
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spamsvm.mail import limits
 from spamsvm.mail.canonical import canonical
-from spamsvm.mail.mime import Parser, Part
+from spamsvm.mail.mime import ATTACHED_MESSAGES, Parser, Part
 
 _TAG = r"(?:(?:possible|probable|probably|suspected|likely|maybe|high)[ _-])?(?:spam|junk)"
 _TAG_SCORE = r"(?:[ :=]{0,2}\(?-?\d[\d./]{0,12}%?\)?)?\??"
@@ -46,7 +46,7 @@ class Message:
         inline = [
             part for part in shown if part.header.keyword(b"content-disposition") != "attachment"
         ]
-        return inline if any(map(_has_content, inline)) else shown
+        return list(_opened(inline if any(map(_has_content, inline)) else shown))
 
     def passed_over_parts(self) -> list[Part]:
         """The plain alternatives that a mail program does not show."""
@@ -64,9 +64,29 @@ def _shown(part: Part) -> Iterator[Part]:
         yield part
     elif part.type == "multipart/alternative":
         yield from _shown(_choices(part)[0])
+    elif part.type == "multipart/related":
+        # The other parts are the first one's pictures and such, and are not shown themselves.
+        start = part.header.parameter(b"content-type", b"start")
+        ordered = sorted(part.children, key=lambda child: not _has_id(child, start))
+        yield from next(filter(None, (list(_shown(child)) for child in ordered)), [])
     else:
         for child in part.children:
             yield from _shown(child)
+
+
+def _has_id(part: Part, wanted: bytes) -> bool:
+    return bool(wanted) and part.header.raw(b"content-id").strip() == wanted
+
+
+def _opened(parts: list[Part]) -> Iterator[Part]:
+    """With the text of the first few attached messages that were sent in base64."""
+    left = limits.ENCODED_MESSAGES
+    for part in parts:
+        if left and part.encoding == "base64" and part.type in ATTACHED_MESSAGES:
+            left -= 1
+            yield from _shown(Message(part.content()).root)
+        else:
+            yield part
 
 
 def _choices(alternative: Part) -> list[Part]:

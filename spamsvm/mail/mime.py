@@ -8,7 +8,7 @@ from spamsvm.mail.canonical import ENVELOPE_LINES
 from spamsvm.mail.decoding import header_text, to_text, undo_transfer_encoding
 from spamsvm.mail.header import Header, read_header
 
-_ATTACHED_MESSAGES = ("message/rfc822", "message/global")
+ATTACHED_MESSAGES = ("message/rfc822", "message/global")
 _ENVELOPE = re.compile(ENVELOPE_LINES)
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
 _MOST_FALSE_DELIMITERS = 100_000
@@ -53,7 +53,10 @@ class Part:
         return undo_transfer_encoding(self.body, self.encoding)
 
     def text(self) -> str:
-        return to_text(self.content(), self.charset)
+        text = to_text(self.content(), self.charset)
+        if self.header.parameter(b"content-type", b"delsp").lower() == b"yes":
+            return text.replace(" \n", "")  # RFC 3676: such a line break can fall inside a word
+        return text
 
     def walk(self) -> Iterator["Part"]:
         yield self
@@ -78,7 +81,7 @@ class Parser:
         header, body = read_header(self._data, start, end, most)
         part = Part(self._data, header, body, end, default_type)
         is_multipart = part.type.startswith("multipart/")
-        is_message = part.type in _ATTACHED_MESSAGES and part.encoding != "base64"
+        is_message = part.type in ATTACHED_MESSAGES and part.encoding != "base64"
         if (is_multipart or is_message) and depth >= limits.NESTING:
             self.defects.add("nested too deep")
         elif is_multipart:

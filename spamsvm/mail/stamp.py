@@ -3,6 +3,7 @@
 This runs when everything else has failed, so it imports nothing of spamsvm's.
 """
 
+import io
 import re
 from collections.abc import Iterable, Sequence
 
@@ -21,9 +22,15 @@ def stamped(raw: bytes, fields: Fields, replacing: Iterable[str]) -> bytes:
     newline = _line_end(raw, start)
     top = _end_of(_LEADING_LINES, raw, start)
     end = max(top, header_end(raw))
-    stamp = b"".join(_line(name, value) + newline for name, value in fields)
-    kept = _fields_named(replacing).sub(b"", raw[top:end])
-    return b"".join([raw[:top], stamp, kept, memoryview(raw)[end:]])
+    output, source = io.BytesIO(), memoryview(raw)
+    output.write(source[:top])
+    output.writelines(_line(name, value) + newline for name, value in fields)
+    kept_from = 0
+    for forged in _fields_named(replacing).finditer(source[top:end]):
+        output.write(source[top + kept_from : top + forged.start()])
+        kept_from = forged.end()
+    output.write(source[top + kept_from :])
+    return output.getvalue()
 
 
 def header_end(raw: bytes) -> int:
@@ -56,4 +63,4 @@ def _line(name: str, value: str) -> bytes:
 def _fields_named(names: Iterable[str]) -> re.Pattern[bytes]:
     choices = "|".join(map(re.escape, names)).encode() or b"(?!)"
     field = rb"^(?:%s)(?:[ \t]|\r?\n[ \t])*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % choices
-    return re.compile(field, re.IGNORECASE | re.MULTILINE)
+    return re.compile(rb"(?:%s)++" % field, re.IGNORECASE | re.MULTILINE)

@@ -43,7 +43,9 @@ def test_forged_verdicts_go_but_another_filters_can_stay(model, tmp_path):
         assert output.split(b"\n", 1)[1] == b"X-Spam-Flag: YES\n" + HAM
 
 
-@pytest.mark.parametrize("misuse", ["--nope", "a.eml", "--headers", "--on-error=no", "--model="])
+@pytest.mark.parametrize(
+    "misuse", ["--nope", "-h", "a.eml", "--headers", "--on-error=no", "--model="]
+)
 def test_misuse_still_passes_the_message_on(model, misuse):
     done = run("filter", model, misuse, stdin=SPAM)
     assert b"X-SpamSVM: error; reason=" in done.stdout and unstamped(done.stdout) == SPAM

@@ -44,6 +44,20 @@ def test_each_view_has_readable_names():
     assert expected | {"part: text/html", "charset: utf-8"} <= names(raw)
 
 
+def test_the_sender_view_says_who_vouches_and_what_agrees():
+    headers = (
+        "Authentication-Results: mx.example.org; dkim=pass; spf=fail\n"
+        "Authentication-Results: forged.example; spf=pass\n"
+        "DKIM-Signature: v=1; t=1772445600;\n d=mail.shop.co.uk; b=AAAA\n"
+        "Reply-To: b@other.co.uk\n"
+    )
+    found = names(message("https://www.shop.co.uk/", headers, sender="a@shop.co.uk"))
+    expected = {"authentication: spf=fail", "signed by: shop.co.uk"}
+    expected |= {"same site as From: signature", "same site as From: links"}
+    assert expected | {"other site than From: reply-to"} <= found
+    assert not [name for name in found if "spf=pass" in name or "1772" in name]
+
+
 def test_a_script_without_spaces_gives_pairs():
     assert {"免费", "费发", "发票"} <= names(message("免费发票"))
 
@@ -108,6 +122,26 @@ def test_subject_tags_and_the_dates_in_headers_are_not_read():
 @pytest.mark.parametrize("padding", [" \n", "\u200c\u00a0", "la ", "-"])
 def test_padding_pushes_nothing_out_of_reach(padding):
     assert {"pills", "text: pill"} <= names(message(padding * 200_000 + " pills"))
+
+
+ENCODED_PILLS = message(base64.encodebytes(b"pills"), "Content-Transfer-Encoding: base64\n")
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        multipart("related", (HTML, "pills"), (HTML, "decoy")),
+        multipart('related; start="<a>"', (HTML, "decoy"), (HTML + "Content-ID: <a>\n", "pills")),
+        multipart("related", ("Content-Type: image/png\n", "decoy"), (HTML, "pills")),
+        message("pil \nls", "Content-Type: text/plain; format=flowed; delsp=Yes\n"),
+        message(
+            base64.encodebytes(ENCODED_PILLS),
+            "Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n",
+        ),
+    ],
+)
+def test_the_part_that_opens_is_the_one_that_is_read(raw):
+    assert names(raw, "whitespace") == {"note", "pills"}
 
 
 def test_a_stored_sample_has_the_features_of_the_original():

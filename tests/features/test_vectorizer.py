@@ -22,6 +22,14 @@ def test_rows_have_length_one_even_with_unseen_features():
     assert rows[0, -1] == 0 < rows[1, -1]
 
 
+def test_made_up_words_do_not_drown_the_known_ones():
+    pipeline = make_pipeline(MailVectorizer(), LinearSVM(C=10)).fit(MAIL, LABELS)
+    padding = " ".join(str(n) for n in range(20_000))
+    texts = [prose("spam", 900), prose("spam", 900) + padding]
+    plain, padded = pipeline.decision_function([message(text) for text in texts])
+    assert padded > plain / 2 > 0
+
+
 def test_the_textbook_gives_one_for_each_keyword():
     rows = MailVectorizer("whitespace").fit_transform([b"\na b b", b"\nb c"])
     assert (rows @ rows.T).toarray().tolist() == [[2, 1], [1, 2]]

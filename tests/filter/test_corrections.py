@@ -35,6 +35,14 @@ def test_a_correction_outweighs_near_duplicates(own_model):
     assert judged(own_model, campaign[0]).verdict == "ham"
 
 
+def test_a_correction_holds_for_the_copy_that_was_taught(own_model):
+    listed = [b"List-Id: <offers.example.net>\n" + sample("spam", 500 + n) for n in range(30)]
+    SpamFilter(own_model).train(spam=listed)
+    copy = b"List-Id: <offers.example.net>\n" + sample("spam", 1)
+    SpamFilter(own_model).learn("ham", copy)
+    assert counts(own_model) == (121, 149) and judged(own_model, copy).score < -0.8
+
+
 def test_quick_updates_agree_with_a_full_fit(own_model):
     spam_filter = SpamFilter(own_model)
     for n in range(50):

@@ -159,7 +159,8 @@ int main() {
             }
         }
     }
-    const Data large(600, 8000, 2000);  // enough work for threads, and more rows than the cache holds
+    const Data large(600, 8000,
+                     2000);  // enough work for threads, and more rows than the cache holds
     DotProducts dots(large.rows(), 1, threads, never);
     check_kernel(large, dots, linear, {});
     check_hard_margin();

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <random>
+#include <utility>
 
 #include "features/message.hpp"
 #include "features/near_duplicates.hpp"
@@ -14,6 +15,7 @@ using namespace spamsvm::features;
 
 namespace {
 
+// clang-format off
 constexpr std::string_view pieces[] = {
     "<", ">", "</", "/>", "<!--", "-->", "--!>", "<!", "<?", "=", "\"", "'", " ", "\n", "\\", "/",
     "<p ", "<div ", "<a href=", "</a>", "<table>", "<tr>", "<td ", "</td>", "</table>", "<li>",
@@ -22,9 +24,12 @@ constexpr std::string_view pieces[] = {
     ".", "..", ".a", "@", "@media ", "/*", "*/", "!important", "display:none", "color:", "font:",
     "font-size:", "background:", "opacity:", "clip:rect(", "rgba(", "hsl(", "#fff", "%", "em",
     "&", "&#", "&#x", "&amp", "&nbsp;", "0", "1", "-", "99999999999", "1.2.3.4", "http://", "www.",
-    "d=", "spf=", "mailto:", "a", "word", "for", "id", "\u200b", "\u202e", "\u202c", "\u0301", "\u0430", "\u0436",
+    "d=", "spf=", "mailto:", "a", "word", "for", "id",
+    "\u200b", "\u202e", "\u202c", "\u0301", "\u0430", "\u0436",
     "\u03b1", "\u4e2d", "\ufb03", "\U0001d41a", "\U0010ffff", "\xc2", "\xe2\x80", "\xed\xa0\x80"};
-constexpr std::string_view field_names[] = {"from", "received", "message-id", "to", "authentication-results"};
+// clang-format on
+constexpr std::string_view field_names[] = {"from", "received", "message-id", "to",
+                                            "authentication-results"};
 
 // A vector has no byte after its end, so the sanitizer sees a read past it.
 std::vector<char> random_text(std::mt19937_64& random) {

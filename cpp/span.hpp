@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace spamsvm::svm {
+namespace spamsvm {
 
 // A read-only view of an array that someone else owns.
 template <class T>
@@ -26,4 +26,4 @@ private:
     std::size_t size_ = 0;
 };
 
-}  // namespace spamsvm::svm
+}  // namespace spamsvm
