@@ -65,7 +65,7 @@ public:
     template <class Token>
     bool add(const Family& family, Token token, std::uint64_t token_hash) {
         const Id id = family.id(token_hash);
-        if (names_) record_name(id, family, token);
+        if (__builtin_expect(names_ != nullptr, false)) record_name(id, family, token);
         const std::uint64_t bit = std::uint64_t{1} << id % 64;
         const bool is_new = !(bits_[id / 64] & bit);
         bits_[id / 64] |= bit;
@@ -91,15 +91,10 @@ private:
 
     std::vector<std::uint64_t> bits_;
     std::vector<std::uint64_t> used_words_;  // a bit for each word of bits_ that is not 0
-    std::size_t size_ = 0;
+    std::uint32_t size_ = 0;
     Names* names_ = nullptr;
 };
 
-// The place of the lowest set bit, which is then cleared.
-inline std::size_t pop_lowest_bit(std::uint64_t& bits) {
-    const auto place = static_cast<std::size_t>(__builtin_ctzll(bits));
-    bits &= bits - 1;
-    return place;
-}
+inline Id lowest_bit(std::uint64_t bits) { return static_cast<Id>(__builtin_ctzll(bits)); }
 
 }  // namespace spamsvm::features

@@ -45,6 +45,7 @@ void add_token(FeatureSet& features, const Family& family, Text token) {
 // A Received field without its date, its queue id, or the mailbox it was for.
 std::u32string route_of(Text received) {
     std::u32string route;
+    route.reserve(received.size() + 1);
     bool skip_next = false;
     text::for_each_piece(received.substr(0, received.rfind(';')), ' ', [&](Text word) {
         if (!skip_next) route.append(word).push_back(' ');
@@ -85,6 +86,7 @@ bool shows_another_address(Text from) {
 void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
     std::size_t budget = gram_budget;
     std::string_view previous;
+    std::string pair;
     for (const auto& [name, value] : fields) {
         if (is_credential(name)) continue;
         text::Disguises seen;
@@ -102,7 +104,7 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
         }
         const Family family(View::headers, name);
         features.add(present, name);
-        features.add(neighbours, std::string(previous) + ", " + std::string(name));
+        features.add(neighbours, pair.assign(previous).append(", ").append(name));
         text::for_each_run(Text(text), in_token,
                            [&](Text token) { add_token(features, family, token); });
         budget = add_grams(features, grams, text, budget);

@@ -16,12 +16,13 @@ void add_words(FeatureSet& features, const Family& family, std::u32string_view t
 
 std::size_t add_grams(FeatureSet& features, const Family& family, std::u32string_view text,
                       std::size_t budget) {
+    const Family own = family;  // a copy stays in registers
     std::uint64_t window = 0;  // the last four characters, 16 bits each
     for (std::size_t end = 1; end <= text.size() && budget > 0; ++end) {
         window = window << 16 ^ text[end - 1];
         if (end < gram_size) continue;
         const std::u32string_view gram(text.data() + end - gram_size, gram_size);
-        budget -= features.add(family, gram, (window + family.seed) * 0xD6E8FEB86659FD93);
+        budget -= features.add(own, gram, (window + own.seed) * 0xD6E8FEB86659FD93);
     }
     return budget;
 }

@@ -11,8 +11,9 @@ namespace spamsvm::features {
 
 constexpr std::size_t longest_word = 24;
 
+// Takes folded text, which has no capitals.
 inline bool in_word(char32_t c) {
-    return c < 0x80 ? text::is_alnum(c) : text::kind_of(c) >= text::Kind::latin;
+    return c < 0x80 ? (c - 'a' < 26) | (c - '0' < 10) : text::kind_of(c) >= text::Kind::latin;
 }
 
 inline bool is_unspaced(char32_t c) {

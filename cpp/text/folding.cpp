@@ -1,6 +1,7 @@
 #include "text/folding.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "text/ascii.hpp"
@@ -13,7 +14,12 @@ namespace {
 constexpr char32_t right_to_left_override = 0x202E;
 constexpr char32_t pop_direction = 0x202C;
 
-constexpr bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+// What each byte of printable ASCII or white space folds to; 0 for any other.
+constexpr std::array<char32_t, 256> plain_folds = [] {
+    std::array<char32_t, 256> folds{};
+    for (char32_t c = 0; c < 0x80; ++c) folds[c] = is_space(c) ? ' ' : c < ' ' ? 0 : to_lower(c);
+    return folds;
+}();
 
 // Small capitals, and circled, wide and mathematical letters; not accents or ligatures.
 bool is_styled(char32_t c, const Character& character) {
@@ -46,46 +52,39 @@ struct Scripts {
 
 class Folder {
 public:
-    Folder(std::string_view utf8, Disguises& seen) : in_(utf8), seen_(seen) {
-        out_.reserve(utf8.size());
-    }
+    Folder(std::string_view utf8, Disguises& seen) : in_(utf8), seen_(seen) {}
 
     std::u32string fold() && {
         while (at_ < in_.size()) {
-            take_plain_ascii();
+            if (!override_start_) take_plain_ascii();
             if (at_ < in_.size()) take_word_or_character();
         }
         end_override();
-        if (!out_.empty() && out_.back() == ' ') out_.pop_back();
+        out_.resize(size_ - (size_ > 0 && out_[size_ - 1] == ' '));
         return std::move(out_);
     }
 
 private:
     // The quick path. It stops at the start of the first word that holds anything else.
     void take_plain_ascii() {
-        std::size_t end = at_;
-        while (end < in_.size() && is_plain(in_[end])) ++end;
-        if (end < in_.size()) {
-            while (end > at_ && is_alnum(in_[end - 1])) --end;
+        const std::string_view rest = in_.substr(at_);
+        make_room(rest.size());
+        char32_t* const out = out_.data();
+        std::size_t read = 0, size = size_;
+        for (bool after_space = is_after_space(); read < rest.size(); ++read) {
+            const char32_t c = plain_folds[static_cast<unsigned char>(rest[read])];
+            if (c == 0) break;
+            out[size] = c;
+            size += !(after_space & (c == ' '));
+            after_space = c == ' ';
         }
-        std::size_t size = out_.size();
-        bool after_space = size == 0 || out_.back() == ' ';
-        bool has_letters = false;
-        out_.resize(size + end - at_);
-        for (const char c : in_.substr(at_, end - at_)) {
-            const bool space = c <= ' ';
-            out_[size] = space ? U' ' : static_cast<char32_t>(to_lower(c));
-            size += !(space && after_space);
-            after_space = space;
-            has_letters |= is_alpha(c);
+        for (const bool stopped = read < rest.size(); stopped && read && is_alnum(rest[read - 1]);) {
+            --read;
+            --size;
         }
-        out_.resize(size);
-        latin_context_ |= has_letters;
-        at_ = end;
-    }
-
-    bool is_plain(char c) const {
-        return is_ascii(c) && (c >= ' ' || is_space(c)) && !(c == '\n' && override_start_);
+        latin_context_ |= std::any_of(rest.begin(), rest.begin() + read, is_alpha<char>);
+        at_ += read;
+        size_ = size;
     }
 
     void take_word_or_character() {
@@ -146,7 +145,7 @@ private:
 
     void put_separator(char32_t c, Kind kind) {
         if (c == '\n' || c == pop_direction) end_override();
-        if (c == right_to_left_override && !override_start_) override_start_ = out_.size();
+        if (c == right_to_left_override && !override_start_) override_start_ = size_;
         if (c == right_to_left_override || c == pop_direction) return;
         if (kind == Kind::space) return put(' ');
         c < 0x80 ? put(c) : put_folded(c);
@@ -160,12 +159,19 @@ private:
     }
 
     void put(char32_t c) {
-        if (c != ' ' || (!out_.empty() && out_.back() != ' ')) out_.push_back(c);
+        make_room(1);
+        if (c != ' ' || !is_after_space()) out_[size_++] = c;
+    }
+
+    bool is_after_space() const { return size_ == 0 || out_[size_ - 1] == ' '; }
+
+    void make_room(std::size_t more) {
+        if (size_ + more > out_.size()) out_.resize(std::max(size_ + more, out_.size() / 2 * 3));
     }
 
     void end_override() {
         if (!override_start_) return;
-        std::reverse(out_.begin() + static_cast<std::ptrdiff_t>(*override_start_), out_.end());
+        std::reverse(out_.data() + *override_start_, out_.data() + size_);
         seen_.reversed_text = true;
         override_start_.reset();
     }
@@ -173,7 +179,8 @@ private:
     std::string_view in_;
     Disguises& seen_;
     std::size_t at_ = 0;
-    std::u32string out_;
+    std::u32string out_;  // the first size_ characters are the result so far
+    std::size_t size_ = 0;
     std::u32string word_;
     bool latin_context_ = true;
     std::optional<std::size_t> override_start_;

@@ -1,5 +1,6 @@
 """The `spamsvm` command."""
 
+import atexit
 import gc
 import sys
 
@@ -24,6 +25,7 @@ COMMANDS = {
 
 def main() -> None:
     gc.set_threshold(50_000)  # mail makes many small objects and no cycles
+    atexit.register(gc.freeze)  # nor is there any need to look for cycles on the way out
     arguments = sys.argv[1:]
     command = next((word for word in arguments if word in COMMANDS), None)
     if command in ("filter", "check") and not delivery.wants_help(arguments):

@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections.abc import Iterable
+from functools import cached_property
 
 from spamsvm.cli.terminal import printable, screen_width, source_and_subject
 from spamsvm.filter.classifying import COLUMNS, Result
@@ -18,7 +19,6 @@ from spamsvm.mail.mailboxes.found import Found
 class Rows:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._width = screen_width()
 
     def heading(self) -> bytes:
         return b""
@@ -28,6 +28,10 @@ class Rows:
 
 
 class _Table(Rows):
+    @cached_property
+    def _width(self) -> int:
+        return screen_width()
+
     def heading(self) -> bytes:
         return self._line("verdict", "score", "conf.", "source", "subject")
 

@@ -1,9 +1,7 @@
 """What commands show. Mail's text passes through `printable` on its way to a terminal."""
 
 import re
-import shutil
 import sys
-import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -24,6 +22,8 @@ def printable(text: str) -> str:
 
 
 def screen_width() -> int:
+    import shutil  # this and textwrap are slow to import, and JSON output needs neither
+
     return max(60, shutil.get_terminal_size().columns) - 1
 
 
@@ -45,6 +45,8 @@ def source_and_subject(source: str, subject: str, width: int) -> str:
 
 def say(text: str, *, err: bool = False) -> None:
     """A sentence or two, wrapped to the screen."""
+    import textwrap
+
     click.echo(textwrap.fill(printable(text), screen_width(), break_long_words=False), err=err)
 
 

@@ -63,8 +63,7 @@ def _in_workers(
 ) -> Iterator[tuple[list[Item], Result]]:
     workers: deque[_Worker[Item, Result]] = deque()
     try:
-        # One more than the cores, so that none is idle while a worker waits for its turn.
-        for batch in islice(batches, jobs + 1):
+        for batch in islice(batches, jobs):
             workers.append(_Worker(work, batch, workers))
         for batch in batches:
             finished = workers[0].finish()

@@ -46,7 +46,7 @@ def _from_base64(data: bytes) -> bytes:
 
 def header_text(value: bytes) -> str:
     """A field's value on one line, with its encoded words (RFC 2047) decoded."""
-    if b"=?" not in value:
+    if value.find(b"=?") < 0:
         return to_text(b" ".join(value.split()))
     # Senders split characters between words, so neighbours of one charset are decoded together.
     runs: list[tuple[str, bytearray]] = []

@@ -10,7 +10,7 @@ from spamsvm.mail.canonical import FIELD_START
 from spamsvm.mail.decoding import header_text, to_text
 
 _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
-_FIELD = re.compile(rb"([!-9;-~]++)" + _VALUE + rb"\n?|.*+\n?")
+_FIELD = re.compile(rb"\n([!-9;-~]++)" + _VALUE)
 _ESSENTIAL = b"content-type content-transfer-encoding content-disposition subject from".split()
 _STARTS_FIELD = re.compile(FIELD_START)
 _UP_TO_LAST_FIELD = re.compile(rb"(?s:.*\n)?" + FIELD_START + rb".*+(?:\n[ \t].*+)*+\n?")
@@ -84,16 +84,18 @@ def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, i
     if not _STARTS_FIELD.match(data, start, end):
         return Header([]), start + data.startswith(b"\n", start, end)
     stop, body = _bounds(data, start, end, most)
-    found = _FIELD.findall(data, start, min(stop, start + most))
     if stop > start + most:
         cut = max(start, data.rfind(b"\n", start, start + most))
-        found = [*_FIELD.findall(data, start, cut), *_essential_fields(data, cut, stop)]
+        block = data[start:cut] + b"".join(_essential_fields(data, cut, stop))
+    else:
+        block = data[start:stop]
+    fields = [(name.lower(), value) for name, value in _FIELD.findall(b"\n" + block)]
     if stop - start > limits.FIELD_BYTES:
-        found = [(name, _shortened(value)) for name, value in found]
-    return Header([(name.lower(), value) for name, value in found if name]), body
+        fields = [(name, _shortened(value)) for name, value in fields]
+    return Header(fields), body
 
 
-def _essential_fields(data: bytes, start: int, stop: int) -> Iterator[tuple[bytes, bytes]]:
+def _essential_fields(data: bytes, start: int, stop: int) -> Iterator[bytes]:
     """The first field of each essential name, in one pass however often a name is repeated."""
     wanted = list(_ESSENTIAL)
     while wanted:
@@ -102,7 +104,7 @@ def _essential_fields(data: bytes, start: int, stop: int) -> Iterator[tuple[byte
         )
         if not field:
             return
-        yield field[1], field[2]
+        yield field[0]
         wanted.remove(field[1].lower())
         start = field.end()
 

@@ -19,7 +19,7 @@ _SPAM_TAG = re.compile(
 class Message:
     """Any bytes make a message: nothing here raises on bad mail."""
 
-    __slots__ = ("data", "defects", "header", "parts", "root", "subject")
+    __slots__ = ("data", "defects", "header", "parts", "root", "subject", "untagged_subject")
 
     def __init__(self, raw: bytes) -> None:
         self._parse(canonical(raw))
@@ -27,6 +27,7 @@ class Message:
             self._parse(canonical(_with_text_cut(self.data, self.parts)))
         self.header = self.root.header
         self.subject = self.header.text(b"subject")
+        self.untagged_subject = _SPAM_TAG.sub("", self.subject).strip()  # no [SPAM] and the like
 
     def _parse(self, data: bytes) -> None:
         parser = Parser(data)
@@ -34,11 +35,6 @@ class Message:
         self.root = parser.parse()
         self.parts = list(self.root.walk())
         self.defects = parser.defects
-
-    @property
-    def untagged_subject(self) -> str:
-        """The subject without the tags that filters add, such as [SPAM]."""
-        return _SPAM_TAG.sub("", self.subject).strip()
 
     def shown_parts(self) -> list[Part]:
         """The text that opens with the message; attached text only if there is no other."""
