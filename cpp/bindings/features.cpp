@@ -16,22 +16,22 @@ namespace {
 
 using namespace features;
 
-std::vector<Id> ids_of(const Message& message, bool keywords, Names* names) {
+std::vector<Id> ids_of(const Message& message, bool keywords, bool in_order, Names* names) {
     const py::gil_scoped_release release;
     thread_local FeatureSet features;
     features.start(names);
     (keywords ? add_keywords : add_views)(features, message);
-    return features.take();
+    return features.take(in_order);
 }
 
 // The views into Python's bytes stay valid because the caller's lists hold those for the call.
 py::bytes extract(std::string_view subject, std::vector<Field> fields, std::vector<Body> shown,
                   std::vector<std::string_view> passed_over, std::vector<Fact> facts, bool keywords,
-                  std::optional<py::dict> names_out) {
+                  bool in_order, std::optional<py::dict> names_out) {
     const Message message{subject, std::move(fields), std::move(shown), std::move(passed_over),
                           std::move(facts)};
     Names names;
-    const std::vector<Id> ids = ids_of(message, keywords, names_out ? &names : nullptr);
+    const std::vector<Id> ids = ids_of(message, keywords, in_order, names_out ? &names : nullptr);
     for (const auto& [id, name] : names) (*names_out)[py::int_(id)] = py::bytes(name);
     return {reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(Id)};
 }

@@ -1,14 +1,34 @@
 // spamsvm.features._native: the vocabulary and the matrix.
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include "bindings/buffers.hpp"
 #include "features/matrix.hpp"
 #include "features/near_duplicates.hpp"
+#include "features/projection.hpp"
 
 namespace spamsvm::bindings {
 namespace {
 
 using namespace features;
+
+Span<Id> ids_in(const py::bytes& vector) {
+    const std::string_view bytes = vector;
+    return {reinterpret_cast<const Id*>(bytes.data()), bytes.size() / sizeof(Id)};
+}
+
+py::object project_all(const Vocabulary& vocabulary, const std::vector<py::bytes>& vectors,
+                       const py::buffer& scale_buffer, const py::buffer& weight_buffer) {
+    const Borrowed<float> scales(scale_buffer, "scales"), weights(weight_buffer, "weights");
+    std::vector<Span<Id>> rows;
+    for (const py::bytes& vector : vectors) rows.push_back(ids_in(vector));
+    return to_memoryview(without_gil([&] {
+        std::vector<double> products;
+        for (const Span<Id> ids : rows)
+            products.push_back(project(ids, vocabulary, span(scales), span(weights)));
+        return products;
+    }));
+}
 
 // Lends one of a matrix's arrays to Python without a copy, and keeps the matrix alive meanwhile.
 struct Loan {
@@ -45,6 +65,7 @@ void bind_vocabulary(py::module_& module) {
         }))
         .def("__len__", &Vocabulary::size)
         .def("column", &Vocabulary::column)
+        .def("project", &project_all)
         .def("bitmap", [](const Vocabulary& self) { return py::bytes(self.bitmap()); })
         .def("spread", [](const Vocabulary& self, const Vocabulary& smaller,
                           const py::buffer& values, float others) {
@@ -58,12 +79,7 @@ void bind_matrix(py::module_& module) {
     py::class_<Loan>(module, "Loan", py::buffer_protocol()).def_buffer(&Loan::info);
     py::class_<Matrix>(module, "Matrix")
         .def(py::init<std::size_t>())
-        .def("add_row",
-             [](Matrix& self, const py::bytes& vector) {
-                 const std::string_view bytes = vector;
-                 self.add_row(
-                     {reinterpret_cast<const Id*>(bytes.data()), bytes.size() / sizeof(Id)});
-             })
+        .def("add_row", [](Matrix& self, const py::bytes& vector) { self.add_row(ids_in(vector)); })
         .def("extend", &Matrix::extend, Released())
         .def("index", &Matrix::index, Released())
         .def("log_count_scaling",

@@ -1,36 +1,38 @@
 #include "features/feature_set.hpp"
 
-#include <utility>
+#include <array>
+#include <numeric>
 
 namespace spamsvm::features {
 
+namespace {
+
+constexpr std::size_t digit_values = 1 << 12;
+static_assert(id_count <= digit_values * digit_values);
+
+// One pass of a radix sort, which is several times as fast here as std::sort.
+template <int place>
+void sort_by_digit(const Id* source, Id* target, std::size_t size) {
+    const auto digit = [](Id id) { return (place ? id / digit_values : id) % digit_values; };
+    std::array<std::uint32_t, place ? id_count / digit_values : digit_values> starts{};
+    for (std::size_t k = 0; k < size; ++k) ++starts[digit(source[k])];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::uint32_t{0});
+    for (std::size_t k = 0; k < size; ++k) target[starts[digit(source[k])]++] = source[k];
+}
+
+}  // namespace
+
 void FeatureSet::start(Names* names) {
-    if (size_ > 0) take();
+    take(false);
     names_ = names;
 }
 
-std::vector<Id> FeatureSet::take() {
-    // Writing four places whether or not there are four bits avoids a branch that no CPU predicts.
-    constexpr std::size_t stride = 4;
-    constexpr std::uint64_t top_bit = std::uint64_t{1} << 63;
-    std::vector<Id> words(size_ + stride);
-    std::size_t count = 0;
-    for (std::size_t group = 0; group < used_words_.size(); ++group) {
-        std::uint64_t used = std::exchange(used_words_[group], 0);
-        do {
-            for (std::size_t k = 0; k < stride; ++k) {
-                words[count] = static_cast<Id>(group * 64) + lowest_bit(used | top_bit);
-                count += used != 0;
-                used &= used - 1;
-            }
-        } while (used);
-    }
-    std::vector<Id> ids(size_);
-    Id* next = ids.data();
-    for (std::size_t k = 0; k < count; ++k) {
-        for (std::uint64_t bits = std::exchange(bits_[words[k]], 0); bits; bits &= bits - 1) {
-            *next++ = words[k] * 64 + lowest_bit(bits);
-        }
+std::vector<Id> FeatureSet::take(bool in_order) {
+    std::vector<Id> ids(ids_.data(), ids_.data() + size_);
+    for (const Id id : ids) bits_[id / 64] = 0;
+    if (in_order) {
+        sort_by_digit<0>(ids.data(), ids_.data(), size_);
+        sort_by_digit<1>(ids_.data(), ids.data(), size_);
     }
     size_ = 0;
     return ids;

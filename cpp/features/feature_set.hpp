@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "span.hpp"
 #include "text/utf8.hpp"
 
 namespace spamsvm::features {
@@ -50,28 +51,35 @@ using Names = std::unordered_map<Id, std::string>;
 // One is reused for many messages, since making one costs more than a message does.
 class FeatureSet {
 public:
-    FeatureSet() : bits_(id_count / 64), used_words_(id_count / 64 / 64) {}
+    FeatureSet() : bits_(id_count / 64) {}
 
     // Forgets all ids. With `names`, the readable name of each new id is recorded there.
     void start(Names* names);
 
-    // These return whether the id was new.
-    bool add(const Family& family, std::string_view token) {
-        return add(family, token, hash(token, family.seed));
+    void add(const Family& family, std::string_view token) { add_token(family, token); }
+    void add(const Family& family, std::u32string_view token) { add_token(family, token); }
+
+    // Returns how many of them were new.
+    std::size_t insert(Span<Id> ids) {
+        if (size_ + ids.size() > ids_.size()) ids_.resize(2 * (size_ + ids.size()));
+        std::uint64_t* const bits = bits_.data();
+        Id* const added = ids_.data() + size_;
+        std::size_t count = 0;
+        for (std::size_t k = 0; k < ids.size(); ++k) {
+            const Id id = added[count] = ids[k];  // kept only if new, with no branch to mispredict
+            count += ~bits[id / 64] >> id % 64 & 1;
+            bits[id / 64] |= std::uint64_t{1} << id % 64;
+        }
+        size_ += count;
+        return count;
     }
-    bool add(const Family& family, std::u32string_view token) {
-        return add(family, token, hash(token, family.seed));
-    }
-    template <class Token>
-    bool add(const Family& family, Token token, std::uint64_t token_hash) {
-        const Id id = family.id(token_hash);
-        if (__builtin_expect(names_ != nullptr, false)) record_name(id, family, token);
-        const std::uint64_t bit = std::uint64_t{1} << id % 64;
-        const bool is_new = !(bits_[id / 64] & bit);
-        bits_[id / 64] |= bit;
-        used_words_[id / 64 / 64] |= std::uint64_t{1} << id / 64 % 64;
-        size_ += is_new;
-        return is_new;
+
+    void prefetch(Id id) const { __builtin_prefetch(&bits_[id / 64]); }
+
+    bool records_names() const { return names_ != nullptr; }
+    void record_name(Id id, const Family& family, std::string_view token);
+    void record_name(Id id, const Family& family, std::u32string_view token) {
+        record_name(id, family, text::to_utf8(token));
     }
 
     template <class Char>
@@ -80,21 +88,21 @@ public:
         return bits_[id / 64] >> id % 64 & 1;
     }
 
-    // The ids in increasing order. This leaves the set empty.
-    std::vector<Id> take();
+    // The ids, increasing if `in_order` and otherwise as they came. This leaves the set empty.
+    std::vector<Id> take(bool in_order);
 
 private:
-    void record_name(Id id, const Family& family, std::string_view token);
-    void record_name(Id id, const Family& family, std::u32string_view token) {
-        record_name(id, family, text::to_utf8(token));
+    template <class Token>
+    void add_token(const Family& family, Token token) {
+        const Id id = family.id(hash(token, family.seed));
+        if (records_names()) record_name(id, family, token);
+        insert({&id, 1});
     }
 
     std::vector<std::uint64_t> bits_;
-    std::vector<std::uint64_t> used_words_;  // a bit for each word of bits_ that is not 0
-    std::uint32_t size_ = 0;
+    std::vector<Id> ids_;  // the first size_ are those in the set
+    std::size_t size_ = 0;
     Names* names_ = nullptr;
 };
-
-inline Id lowest_bit(std::uint64_t bits) { return static_cast<Id>(__builtin_ctzll(bits)); }
 
 }  // namespace spamsvm::features

@@ -9,10 +9,8 @@ namespace spamsvm::features {
 namespace {
 
 // Chosen by replay; docs/figures.md has what was tried.
-constexpr std::array<float, view_count> view_lengths{1, 1, 0.7f, 1, 1, 0.5f};
 constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
-constexpr float free_unseen_squares = 200;
 constexpr float prior_strength = 0.013f;
 
 constexpr std::size_t lookahead = 32;
@@ -64,7 +62,7 @@ void Matrix::index(const Vocabulary& vocabulary) {
             written += column != Vocabulary::absent;
             if (column == Vocabulary::absent) ++unseen_[i][id >> hash_bits];
         }
-        if (unseen_[i] != PerView{}) entries_[written++] = view_ends_.back();
+        if (unseen_[i] != Counts{}) entries_[written++] = view_ends_.back();
         offsets_[i + 1] = static_cast<std::int64_t>(written);
     }
     entries_.resize(written);
@@ -107,33 +105,27 @@ void Matrix::scale_row(std::size_t i, Span<float> scales) {
     const auto values_of = [&](Span<std::uint32_t> some) {
         return values_.data() + (some.data() - entries_.data());
     };
-    std::array<Span<std::uint32_t>, view_count> views;
-    std::array<float, view_count> factors{}, unseen_squares{};
-    float squared_length = 0;
+    PerView<Span<std::uint32_t>> views;
+    PerView<double> squares{};
     for (std::size_t v = 0; v < view_count; ++v) {
         views[v] = columns(i, static_cast<View>(v));
         float* value = values_of(views[v]);
-        float squares = 0;
+        double sum = 0;
         for (const std::uint32_t column : views[v]) {
             *value++ = scales[column];
-            squares += scales[column] * scales[column];
+            sum += scales[column] * scales[column];
         }
-        // Bounded, so that padding with made-up words cannot drown the known ones.
-        unseen_squares[v] =
-            std::min(static_cast<float>(unseen_[i][v]) * unseen_scale * unseen_scale,
-                     std::max(squares, free_unseen_squares));
-        if (squares + unseen_squares[v] == 0) continue;
-        factors[v] = view_lengths[v] / std::sqrt(squares + unseen_squares[v]);
-        squared_length += view_lengths[v] * view_lengths[v];
+        squares[v] = sum;
     }
-    float last_square = 0;
+    const Normaliser normaliser(squares, unseen_[i]);
     for (std::size_t v = 0; v < view_count; ++v) {
-        const float factor = factors[v] == 0 ? 0 : factors[v] / std::sqrt(squared_length);
         float* values = values_of(views[v]);
+        const auto factor = static_cast<float>(normaliser.factors[v]);
         for (std::size_t k = 0; k < views[v].size(); ++k) values[k] *= factor;
-        last_square += unseen_squares[v] * factor * factor;
     }
-    if (unseen_[i] != PerView{}) values_of(row(i))[row(i).size() - 1] = std::sqrt(last_square);
+    if (unseen_[i] != Counts{}) {
+        values_of(row(i))[row(i).size() - 1] = static_cast<float>(normaliser.unseen_length);
+    }
 }
 
 void Matrix::set_binary_values() {

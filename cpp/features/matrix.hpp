@@ -1,19 +1,16 @@
 // Messages as the rows of a sparse matrix, scaled for the SVM.
 //
 // A feature's log-count ratio r is the log of its share of spam over its share of ham, and its
-// scale is |r| plus a floor. Each view of a row is brought to its own length, and then the row
-// to 1.
+// scale is |r| plus a floor. Rows of scales are then normalised.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "features/normalising.hpp"
 #include "features/vocabulary.hpp"
 
 namespace spamsvm::features {
-
-constexpr float unseen_scale = 1;
 
 // One number for each column.
 struct Scaling {
@@ -47,7 +44,7 @@ public:
     Span<std::uint32_t> columns(std::size_t row, View view) const;
 
 private:
-    using PerView = std::array<std::uint32_t, view_count>;
+    using Counts = PerView<std::uint32_t>;
 
     Span<Id> ids() const { return entries_; }
     Span<std::uint32_t> row(std::size_t i) const;
@@ -57,8 +54,8 @@ private:
     std::vector<std::int64_t> offsets_{0};
     std::vector<std::uint32_t> entries_;  // ids, and after index() columns
     std::vector<float> values_;
-    std::vector<PerView> unseen_;  // how many ids the vocabulary lacked, for each row
-    PerView view_ends_{};
+    std::vector<Counts> unseen_;  // how many ids the vocabulary lacked, for each row
+    Counts view_ends_{};
     bool indexed_ = false;
 };
 

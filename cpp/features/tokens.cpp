@@ -1,6 +1,7 @@
 #include "features/tokens.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace spamsvm::features {
 namespace {
@@ -16,13 +17,22 @@ void add_words(FeatureSet& features, const Family& family, std::u32string_view t
 
 std::size_t add_grams(FeatureSet& features, const Family& family, std::u32string_view text,
                       std::size_t budget) {
-    const Family own = family;  // a copy stays in registers
+    std::array<Id, 128> ids;   // a few at a time, so that hashing need not wait for memory
     std::uint64_t window = 0;  // the last four characters, 16 bits each
-    for (std::size_t end = 1; end <= text.size() && budget > 0; ++end) {
-        window = window << 16 ^ text[end - 1];
-        if (end < gram_size) continue;
-        const std::u32string_view gram(text.data() + end - gram_size, gram_size);
-        budget -= features.add(own, gram, (window + own.seed) * 0xD6E8FEB86659FD93);
+    for (const char32_t c : text.substr(0, gram_size - 1)) window = window << 16 ^ c;
+    for (std::size_t start = 0; start + gram_size <= text.size() && budget > 0;) {
+        const std::size_t count =
+            std::min({ids.size(), budget, text.size() - gram_size + 1 - start});
+        for (std::size_t k = 0; k < count; ++k) {
+            window = window << 16 ^ text[start + k + gram_size - 1];
+            ids[k] = family.id((window + family.seed) * 0xD6E8FEB86659FD93);
+            features.prefetch(ids[k]);
+        }
+        for (std::size_t k = 0; features.records_names() && k < count; ++k) {
+            features.record_name(ids[k], family, text.substr(start + k, gram_size));
+        }
+        budget -= features.insert({ids.data(), count});
+        start += count;
     }
     return budget;
 }

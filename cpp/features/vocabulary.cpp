@@ -49,7 +49,7 @@ std::vector<float> Vocabulary::spread(const Vocabulary& smaller, Span<float> val
         if (old.bits & ~blocks_[i].bits) throw std::invalid_argument("a column would be lost");
         const float* next = values.data() + old.before;
         for (std::uint64_t bits = blocks_[i].bits; bits; bits &= bits - 1) {
-            spread.push_back(old.bits >> lowest_bit(bits) & 1 ? *next++ : others);
+            spread.push_back(old.bits >> __builtin_ctzll(bits) & 1 ? *next++ : others);
         }
     }
     spread.push_back(others);

@@ -78,7 +78,8 @@ private:
             size += !(after_space & (c == ' '));
             after_space = c == ' ';
         }
-        for (const bool stopped = read < rest.size(); stopped && read && is_alnum(rest[read - 1]);) {
+        for (const bool stopped = read < rest.size();
+             stopped && read && is_alnum(rest[read - 1]);) {
             --read;
             --size;
         }

@@ -25,25 +25,33 @@ _MOST_FIELDS = 200
 _QUESTION_MARK = ord("?")  # of an encoded word; a byte is far quicker to find than a string
 
 
-def vector(message: Message, tokenizer: str, names: dict[int, bytes] | None = None) -> bytes:
-    """The message's feature ids, as increasing 32-bit numbers. `names` gains the name of each."""
+def vector(
+    message: Message,
+    tokenizer: str,
+    *,
+    in_order: bool = True,
+    names: dict[int, bytes] | None = None,
+) -> bytes:
+    """The message's feature ids, as 32-bit numbers. `names` gains the name of each."""
     subject = to_bytes(message.untagged_subject)
-    shown = [(part.type == "text/html", to_bytes(part.text())) for part in message.shown_parts()]
+    shown = [(part.type == "text/html", part.utf8()) for part in message.shown_parts()]
     if tokenizer == "whitespace":
-        return _native.extract(subject, [], shown, [], [], True, names)
+        return _native.extract(subject, [], shown, [], [], True, in_order, names)
     fields = [
         (name, to_bytes(header_text(value)) if _QUESTION_MARK in value else value)
         for name, value in message.header.fields
         if name in _LEARNED_FIELDS
     ]
-    passed_over = [to_bytes(part.text()) for part in message.passed_over_parts()]
+    passed_over = [part.utf8() for part in message.passed_over_parts()]
     facts = [(family, to_bytes(token)) for family, token in _facts(message)]
-    return _native.extract(subject, fields[:_MOST_FIELDS], shown, passed_over, facts, False, names)
+    return _native.extract(
+        subject, fields[:_MOST_FIELDS], shown, passed_over, facts, False, in_order, names
+    )
 
 
 def named_features(message: Message, tokenizer: str) -> tuple[bytes, dict[int, str]]:
     names: dict[int, bytes] = {}
-    ids = vector(message, tokenizer, names)
+    ids = vector(message, tokenizer, names=names)
     return ids, {feature: to_text(name) for feature, name in names.items()}
 
 
@@ -52,7 +60,7 @@ def view_of(feature: int) -> str:
 
 
 def _facts(message: Message) -> Iterator[tuple[str, str]]:
-    for defect in message.defects:
+    for defect in sorted(message.defects):
         yield "broken MIME", defect
     for part in message.parts:
         if part.header.raw(b"content-type"):

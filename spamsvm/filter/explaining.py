@@ -7,7 +7,7 @@ from heapq import nlargest
 from typing import Any, NamedTuple
 
 from spamsvm.errors import ModelError
-from spamsvm.features.extraction import named_features, vector, view_of
+from spamsvm.features.extraction import named_features, view_of
 from spamsvm.filter import store
 from spamsvm.filter.classifying import readable
 from spamsvm.filter.intake import stored_vectors
@@ -58,7 +58,7 @@ class Explanation(NamedTuple):
 
 def explain(model: Model, raw: bytes, most_neighbours: int, jobs: int = 1) -> Explanation:
     ways, tokenizer = readings(raw), model.settings.tokenizer
-    scores = list(model.scores(vector(message, tokenizer) for message in ways))
+    scores = list(model.scores(ways))
     deciding = deciding_reading(scores)
     score, bias = scores[deciding], model.machine.bias
     ids, names = named_features(ways[deciding], tokenizer)

@@ -1,10 +1,9 @@
 """From raw messages to verdicts."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
-from spamsvm.features.extraction import vector
 from spamsvm.filter.model import Model
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
@@ -27,8 +26,7 @@ def judge(model: Model, raw: bytes) -> Judgement:
 
 def judge_all(model: Model, messages: Sequence[Sequence[Message]]) -> list[Judgement]:
     """Takes the readings of each message. Scoring many at once is quicker, and no different."""
-    tokenizer = model.settings.tokenizer
-    scores = iter(model.scores(vector(each, tokenizer) for ways in messages for each in ways))
+    scores = iter(model.scores(chain.from_iterable(messages)))
     per_message = (list(islice(scores, len(ways))) for ways in messages)
     return [judgement(model, ways[deciding_reading(ways)]) for ways in per_message]
 

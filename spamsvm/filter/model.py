@@ -8,12 +8,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from spamsvm.errors import ModelError, NotTrainedError
-from spamsvm.features.extraction import FEATURE_VERSION
+from spamsvm.features.extraction import FEATURE_VERSION, vector
 from spamsvm.features.matrix import Matrix, Vocabulary
 from spamsvm.filter import model_file
 from spamsvm.filter.calibration import Calibration
 from spamsvm.filter.folder import MODEL
 from spamsvm.filter.settings import Settings
+from spamsvm.mail.message import Message
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
 
@@ -79,8 +80,13 @@ class Model:
     def rows(self, vectors: Iterable[bytes]) -> Rows:
         return Rows(*Matrix(vectors, self.machine.vocabulary).scaled(self.machine.scales))
 
-    def scores(self, vectors: Iterable[bytes]) -> Sequence[float]:
-        machine, rows = self.machine, self.rows(vectors)
+    def scores(self, messages: Iterable[Message]) -> Sequence[float]:
+        machine, tokenizer = self.machine, self.settings.tokenizer
+        if machine.weights is not None and machine.scales is not None:  # the usual kind, quickly
+            vectors = [vector(message, tokenizer, in_order=False) for message in messages]
+            products = machine.vocabulary.project(vectors, machine.scales, machine.weights)
+            return [product + machine.bias for product in products]
+        rows = self.rows(vector(message, tokenizer) for message in messages)
         if machine.support_index is None:
             return linear_scores(rows, machine.weights, machine.bias)
         kernel = self.settings.kernel_function()

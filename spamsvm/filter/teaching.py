@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from spamsvm.filter import intake, store
+from spamsvm.filter.judging import judge
 from spamsvm.filter.model import Model
 from spamsvm.filter.progress import SILENT, Progress
 from spamsvm.filter.refitting import refit, update
@@ -42,7 +43,7 @@ def learn(
             done[change := _change_to(sample, label)] += 1
             if sample is None:
                 taught.append(workspace.add(message, label, "correction", found.source))
-            elif change != "unchanged" or _is_misjudged(workspace.model, message.vector, label):
+            elif change != "unchanged" or _is_misjudged(workspace.model, found.raw, label):
                 workspace.store.relabel(sample.number, label, "correction", found.source)
                 # The verdict must hold for this copy, which may have come by another route.
                 workspace.replace_message(sample.number, message)
@@ -91,6 +92,6 @@ def _change_to(sample: store.Sample | None, label: str) -> str:
     return "confirmed" if sample.origin == "folder" else "unchanged"
 
 
-def _is_misjudged(model: Model | None, vector: bytes, label: str) -> bool:
+def _is_misjudged(model: Model | None, raw: bytes, label: str) -> bool:
     """Later updates can wear an old correction down; teaching it again restores it."""
-    return model is not None and model.calibration.verdict(model.scores([vector])[0]) != label
+    return model is not None and judge(model, raw).verdict != label

@@ -2,6 +2,7 @@
 
 import binascii
 import re
+from functools import lru_cache
 
 import webencodings
 
@@ -21,6 +22,19 @@ def to_text(data: bytes, charset: str = "") -> str:
         return data.decode("utf-8", "surrogateescape")
     text: str = webencodings.decode(data, encoding)[0]
     return text
+
+
+def to_utf8(data: bytes, charset: str) -> bytes:
+    """Most mail is ASCII in a charset that extends it, and is spared the round trip."""
+    if data.isascii() and _extends_ascii(charset):
+        return data
+    return to_bytes(to_text(data, charset))
+
+
+@lru_cache(64)
+def _extends_ascii(charset: str) -> bool:
+    encoding = webencodings.lookup(charset)
+    return not (encoding and encoding.name.startswith(("utf-16", "iso-2022")))
 
 
 def to_bytes(text: str) -> bytes:

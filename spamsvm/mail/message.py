@@ -9,6 +9,7 @@ from spamsvm.mail.mime import ATTACHED_MESSAGES, Parser, Part
 
 _TAG = r"(?:(?:possible|probable|probably|suspected|likely|maybe|high)[ _-])?(?:spam|junk)"
 _TAG_SCORE = r"(?:[ :=]{0,2}\(?-?\d[\d./]{0,12}%?\)?)?\??"
+_TAG_WORD = re.compile("spam|junk|unsure")  # a much quicker search
 _SPAM_TAG = re.compile(
     rf"(?:\*{{1,9}} ?{_TAG}{_TAG_SCORE} ?\*{{1,9}}|[\[{{(<]\*{{0,9}} ?{_TAG}{_TAG_SCORE} ?\*{{0,9}}"
     rf"[\]}})>]|^{_TAG}{_TAG_SCORE}:|\?{{3}}unsure\?{{3}}):? ?",
@@ -27,7 +28,7 @@ class Message:
             self._parse(canonical(_with_text_cut(self.data, self.parts)))
         self.header = self.root.header
         self.subject = self.header.text(b"subject")
-        self.untagged_subject = _SPAM_TAG.sub("", self.subject).strip()  # no [SPAM] and the like
+        self.untagged_subject = _untagged(self.subject)
 
     def _parse(self, data: bytes) -> None:
         parser = Parser(data)
@@ -53,6 +54,11 @@ class Message:
             for choice in _choices(part)[1:]
             if choice.type == "text/plain"
         ]
+
+
+def _untagged(subject: str) -> str:
+    """Without the tags that filters add, such as [SPAM]."""
+    return _SPAM_TAG.sub("", subject).strip() if _TAG_WORD.search(subject.lower()) else subject
 
 
 def _shown(part: Part) -> Iterator[Part]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spamsvm.mail import limits
 from spamsvm.mail.canonical import ENVELOPE_LINES
-from spamsvm.mail.decoding import header_text, to_text, undo_transfer_encoding
+from spamsvm.mail.decoding import header_text, to_utf8, undo_transfer_encoding
 from spamsvm.mail.header import Header, read_header
 
 ATTACHED_MESSAGES = ("message/rfc822", "message/global")
@@ -52,10 +52,11 @@ class Part:
     def content(self) -> bytes:
         return undo_transfer_encoding(self.body, self.encoding)
 
-    def text(self) -> str:
-        text = to_text(self.content(), self.charset)
+    def utf8(self) -> bytes:
+        """The text, with any bytes of an unknown charset left as they are."""
+        text = to_utf8(self.content(), self.charset)
         if self.header.parameter(b"content-type", b"delsp").lower() == b"yes":
-            return text.replace(" \n", "")  # RFC 3676: such a line break can fall inside a word
+            return text.replace(b" \n", b"")  # RFC 3676: such a line break can fall inside a word
         return text
 
     def walk(self) -> Iterator["Part"]:

@@ -21,7 +21,7 @@ def test_any_bytes_make_a_message_whose_stored_form_is_final():
             assert 0 <= part.start <= part.end <= len(message.data), seed
             assert "\n" not in part.filename, seed
         for part in message.shown_parts() + message.passed_over_parts():
-            part.text().encode("utf-8", "surrogateescape")
+            part.utf8()
         assert arrival_time(message, None) > 0, seed
         stored = reduced(message)
         assert reduced(Message(stored)) == stored, seed

@@ -17,7 +17,7 @@ ATTACHED = b"Content-Type: message/rfc822\n\n"
 
 
 def shown(raw):
-    return " ".join(part.text() for part in Message(raw).shown_parts()).strip()
+    return " ".join(part.utf8().decode() for part in Message(raw).shown_parts()).strip()
 
 
 WAYS_TO_WRITE = {
@@ -62,9 +62,16 @@ def test_the_text_is_found(way):
     assert shown(WAYS_TO_WRITE[way]) == "città"
 
 
+@pytest.mark.parametrize("charset", ["iso-2022-jp", "utf-16le"])
+def test_a_charset_that_only_looks_like_ascii_is_decoded(charset):
+    assert (body := "字".encode(charset)).isascii()
+    header = b"Content-Type: text/plain; charset=%s\n" % charset.encode()
+    assert shown(header + BASE64 + base64.b64encode(body)) == "字"
+
+
 def test_the_plain_alternative_is_passed_over():
     message = Message(multipart(b"alternative", b"\ndecoy", HTML + b"real"))
-    assert [part.text() for part in message.passed_over_parts()] == ["decoy"]
+    assert [part.utf8().decode() for part in message.passed_over_parts()] == ["decoy"]
 
 
 @pytest.mark.parametrize(

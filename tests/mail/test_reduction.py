@@ -11,7 +11,7 @@ from spamsvm.mail.wrapper import readings
 
 def outline(message):
     return [
-        (part.type, part.text() if part.is_text else None if part.children else original_size(part))
+        (part.type, part.utf8() if part.is_text else None if part.children else original_size(part))
         for part in message.parts
     ]
 
@@ -79,5 +79,5 @@ def test_another_message_has_another_identity(other):
 @pytest.mark.parametrize("report", [b"Not spam: the offer", b"the offer"])
 def test_an_imitated_wrapper_hides_no_text(report):
     messages = readings(wrapped(plain(1), report))
-    text = " ".join(part.text() for message in messages for part in message.shown_parts())
+    text = " ".join(part.utf8().decode() for message in messages for part in message.shown_parts())
     assert "the offer" in text and "Text 1." in text

@@ -10,6 +10,7 @@
 
 #include "features/message.hpp"
 #include "features/near_duplicates.hpp"
+#include "features/projection.hpp"
 
 using namespace spamsvm::features;
 
@@ -55,7 +56,7 @@ std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::si
     Names names;
     features.start(round % 8 ? nullptr : &names);
     (round % 5 ? add_views : add_keywords)(features, message);
-    std::vector<Id> ids = features.take();
+    std::vector<Id> ids = features.take(true);
     expect(round % 8 || names.size() == ids.size(), "a name for each id");
     return ids;
 }
@@ -70,7 +71,9 @@ void check_scaling(const std::vector<std::vector<Id>>& vectors) {
         if (signs.size() == vectors.size() / 2) vocabulary = matrix.extend(vocabulary);
     }
     matrix.index(Vocabulary(vocabulary.bitmap()));
-    matrix.set_scaled_values(matrix.log_count_scaling(signs).scales);
+    const auto [scales, prior] = matrix.log_count_scaling(signs);
+    matrix.set_scaled_values(scales);
+    expect(std::isfinite(project(vectors.back(), vocabulary, scales, prior)), "a finite score");
     for (const float value : matrix.values()) expect(std::abs(value) <= 1.001f, "values up to 1");
     expect(near_duplicate_groups(matrix).size() == vectors.size(), "a group for each row");
 }
