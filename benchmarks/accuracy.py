@@ -72,7 +72,7 @@ def without_view(view: str) -> Callable[[list[Batch], str], Iterator[Judged]]:
         examples = Examples(Matrix(map(kept, paths_of(mail))), signs, array("d", [1] * len(mail)))
         step = len(batches[0])
         for seen in range(step, len(mail), step):
-            problem = Problem(examples, "views", [row < seen for row in range(len(mail))])
+            problem = Problem(examples, "views", range(seen))
             scores = problem.solve(Settings()).scores[seen : seen + step]
             yield from (Judged(score, score > 0) for score in scores)
 

@@ -8,7 +8,7 @@ from spamsvm.cli.rows import FORMATS
 from spamsvm.cli.terminal import progress_bars, say_skipped, warn
 from spamsvm.filter import classifying
 from spamsvm.filter.model import Model
-from spamsvm.filter.workers import default_jobs, in_batches
+from spamsvm.filter.workers import in_batches
 from spamsvm.mail.mailboxes.found import Found
 
 
@@ -24,7 +24,7 @@ from spamsvm.mail.mailboxes.found import Found
 )
 @options.jobs_option
 def classify(
-    model: str, paths: tuple[str, ...], form: str, only: tuple[str, ...], jobs: int | None
+    model: str, paths: tuple[str, ...], form: str, only: tuple[str, ...], jobs: int
 ) -> None:
     """Print a verdict and a score for each message, in order.
 
@@ -48,9 +48,7 @@ def classify(
         progress.start("classifying")
         sys.stdout.buffer.write(rows.heading())
         is_empty = True
-        for batch, text in in_batches(
-            work, mail, lambda found: len(found.raw), jobs or default_jobs()
-        ):
+        for batch, text in in_batches(work, mail, lambda found: len(found.raw), jobs):
             sys.stdout.buffer.write(text)
             sys.stdout.buffer.flush()
             progress.advance(len(batch))

@@ -9,7 +9,6 @@ from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, screen_width, source_and_subject
 from spamsvm.errors import SpamSVMError
-from spamsvm.filter.workers import default_jobs
 
 
 @click.command(cls=options.LabelledCommand)
@@ -38,7 +37,7 @@ def evaluate(
     form: str,
     mistakes: int,
     report: Path | None,
-    jobs: int | None,
+    jobs: int,
     **given: Any,
 ) -> None:
     """Measure how well the filter would do. Changes no model.
@@ -57,12 +56,12 @@ def evaluate(
     settings = corpus.settings_of(model, options.given(given))
     with tallied() as tally:
         with progress_bars() as progress:
-            reading = (settings.tokenizer, jobs or default_jobs(), progress)
+            reading = (settings.tokenizer, jobs, progress)
             if ham or spam:
                 mail = corpus.from_paths(ham, spam, tally, *reading)
             else:
                 mail = corpus.from_store(model, *reading)
-            trial = trials.Trials(mail, settings, folds, progress)
+            trial = trials.Trials(mail, settings, folds, jobs, progress)
             outcomes = trial.replay() if replay else trial.cross_validate()
             method = "replay in order of arrival" if replay else f"{folds}-fold cross-validation"
             figures = {"method": method} | metrics.summary(outcomes, mail, mistakes)

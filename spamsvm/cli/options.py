@@ -8,6 +8,7 @@ import click
 from spamsvm.features.extraction import TOKENIZERS
 from spamsvm.filter.folder import resolved
 from spamsvm.filter.settings import KERNELS
+from spamsvm.filter.workers import default_jobs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,7 +25,11 @@ paths_argument = click.argument(
     "paths", metavar="[PATH]...", nargs=-1, type=click.Path(allow_dash=True, readable=False)
 )
 jobs_option = click.option(
-    "--jobs", type=click.IntRange(1, 64), metavar="N", help="Cores to use. Default: all, up to 8."
+    "--jobs",
+    type=click.IntRange(1, 64),
+    metavar="N",
+    default=default_jobs,
+    help="Cores to use. Default: all, up to 8.",
 )
 
 

@@ -2,10 +2,10 @@
 
 import csv
 import io
-import json
 import sys
 from collections.abc import Iterable
 from functools import cached_property
+from json.encoder import encode_basestring_ascii
 
 from spamsvm.cli.terminal import printable, screen_width, source_and_subject
 from spamsvm.filter.classifying import COLUMNS, Result
@@ -46,8 +46,15 @@ class _Table(Rows):
 
 
 class _Json(Rows):
+    # Filling in a template takes half the time of json.dumps.
+    _LINE = "{" + ", ".join(f'"{column}": %s' for column in COLUMNS) + "}\n"
+
     def row(self, found: Found, result: Result) -> bytes:
-        return json.dumps(dict(zip(COLUMNS, result, strict=True))).encode() + b"\n"
+        cells = [
+            encode_basestring_ascii(cell) if type(cell) is str else "null" if cell is None else cell
+            for cell in result
+        ]
+        return (self._LINE % tuple(cells)).encode()
 
 
 class _Csv(Rows):

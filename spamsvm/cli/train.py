@@ -10,7 +10,6 @@ from spamsvm.filter import training
 from spamsvm.filter.model import missing_class
 from spamsvm.filter.refitting import Suspect
 from spamsvm.filter.tuning import Trial
-from spamsvm.filter.workers import default_jobs
 
 _MOST_LISTED = 10
 
@@ -30,7 +29,7 @@ def train(
     tune: bool,
     reset_settings: bool,
     fresh: bool,
-    jobs: int | None,
+    jobs: int,
     **settings: Any,
 ) -> None:
     """Add labelled mail to the samples, and fit the model.
@@ -51,7 +50,7 @@ def train(
                 reset_settings=reset_settings,
                 fresh=fresh,
                 tune=tune,
-                jobs=jobs or default_jobs(),
+                jobs=jobs,
                 progress=progress,
             )
         done.skipped += tally.skipped

@@ -32,19 +32,20 @@ class Outcome(NamedTuple):
 
 class Trials:
     def __init__(
-        self, mail: Corpus, settings: Settings, fold_count: int, progress: Progress
+        self, mail: Corpus, settings: Settings, fold_count: int, jobs: int, progress: Progress
     ) -> None:
         self._mail = mail
         self._examples = mail.examples
         self._settings = settings
         self._fold_count = fold_count
+        self._jobs = jobs
         self._progress = progress
 
     def cross_validate(self) -> list[Outcome]:
         outcomes = []
         self._progress.start("cross-validating", len(self._folds))
-        for fold in self._folds:
-            known = self._outside(fold)
+        for number, fold in enumerate(self._folds):
+            known = folds.outside(self._folds, number)
             solution = self._fit(known)
             outcomes += self._judged(fold, solution, self._calibrate(known, solution))
             self._progress.advance()
@@ -75,7 +76,7 @@ class Trials:
         curve: dict[int, list[Outcome]] = {}
         self._progress.start("learning curve", len(_CURVE_SHARES))
         for share in _CURVE_SHARES:
-            others = [self._outside(fold) for fold in self._folds]
+            others = [folds.outside(self._folds, number) for number in range(self._fold_count)]
             size = int(share * min(map(len, others)))
             subsets = [random.Random(0).sample(rows, size) for rows in others]
             if all(map(self._has_both, subsets)):
@@ -101,18 +102,16 @@ class Trials:
         )
         return parts
 
-    def _outside(self, fold: Sequence[int]) -> list[int]:
-        return [row for other in self._folds if other is not fold for row in other]
-
     def _has_both(self, rows: Sequence[int]) -> bool:
         return len({self._examples.signs[row] for row in rows}) == 2
 
     def _fit(self, rows: Sequence[int]) -> Solution:
-        included = folds.mask(self._examples, rows)
-        return Problem(self._examples, self._settings.tokenizer, included).solve(self._settings)
+        return Problem(self._examples, self._settings.tokenizer, rows).solve(self._settings)
 
     def _calibrate(self, rows: Sequence[int], solution: Solution) -> Calibration:
-        scores = folds.out_of_fold_scores(self._examples, rows, self._settings, solution)
+        scores = folds.out_of_fold_scores(
+            self._examples, rows, self._settings, solution, self._jobs
+        )
         return folds.calibration_from(scores, self._examples, self._settings)
 
     def _judged(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class Solution(NamedTuple):
 
 
 class Problem:
-    """The `included` examples, scaled by their own labels alone unless `scaling` is given.
+    """The examples in `rows`, or all, scaled by their own labels alone unless `scaling` is given.
 
     It rescales the matrix in place, so only the newest Problem on a matrix may be used.
     """
@@ -55,11 +55,13 @@ class Problem:
         self,
         examples: Examples,
         tokenizer: str,
-        included: Sequence[bool] | None = None,
+        rows: Iterable[int] | None = None,
         scaling: Scaling | None = None,
     ) -> None:
         self.examples = examples
-        self._included = included or [True] * len(examples.signs)
+        self._included = [rows is None] * len(examples.signs)
+        for row in rows or ():
+            self._included[row] = True
         if scaling is None:
             signs = array("b", map(int.__mul__, examples.signs, self._included))
             scaling = examples.matrix.learn_scaling(signs, tokenizer)

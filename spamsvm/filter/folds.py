@@ -1,20 +1,22 @@
 """Cross-validation: folds that keep near-duplicates together, and scores from outside each."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from itertools import accumulate
 
 from spamsvm.errors import SettingsError
 from spamsvm.filter.calibration import Calibration, calibrate
 from spamsvm.filter.fitting import Examples, Problem, Solution
 from spamsvm.filter.progress import SILENT, Progress
 from spamsvm.filter.settings import Settings
+from spamsvm.filter.workers import each_done
 
 FOLDS = 5
 ROUGH_TOLERANCE = 0.1
 
 _LEAST_GROUPS = 10  # of each class
 _ENOUGH_SCORES = 20_000
+_MOST_JOBS = 3  # each has its own copy of the scaled values
 
 
 def split(
@@ -38,23 +40,14 @@ def split(
     return folds
 
 
-def problems(
-    examples: Examples, tokenizer: str, folds: Sequence[Sequence[int]]
-) -> Iterator[tuple[Sequence[int], Problem]]:
-    """Each fold, with the problem made of the others. Ends early once the folds hold plenty."""
-    scored = 0
-    for fold in folds:
-        others = [row for other in folds if other is not fold for row in other]
-        yield fold, Problem(examples, tokenizer, mask(examples, others))
-        if (scored := scored + len(fold)) >= _ENOUGH_SCORES:
-            return
+def enough(folds: Sequence[Sequence[int]]) -> range:
+    """The numbers of the folds to score: with much mail, the first few tell all."""
+    sizes = accumulate(map(len, folds[:-1]), initial=0)
+    return range(sum(size < _ENOUGH_SCORES for size in sizes) if folds else 0)
 
 
-def mask(examples: Examples, rows: Sequence[int]) -> list[bool]:
-    included = [False] * len(examples.signs)
-    for row in rows:
-        included[row] = True
-    return included
+def outside(folds: Sequence[Sequence[int]], number: int) -> list[int]:
+    return [row for other, fold in enumerate(folds) if other != number for row in fold]
 
 
 def out_of_fold_scores(
@@ -62,15 +55,25 @@ def out_of_fold_scores(
     rows: Sequence[int],
     settings: Settings,
     whole: Solution,
+    jobs: int,
     progress: Progress = SILENT,
 ) -> dict[int, float]:
     """By row. A kernel fit starts from `whole`, the solution on all of `rows`."""
-    scores: dict[int, float] = {}
-    start = whole._replace(weights=None)
-    for fold, problem in problems(examples, settings.tokenizer, split(examples, rows)):
-        with suppress(SettingsError):  # a nu that suits the whole can be too high for a part
+    folds, start = split(examples, rows), whole._replace(weights=None)
+
+    def scored(number: int) -> dict[int, float]:
+        problem = Problem(examples, settings.tokenizer, outside(folds, number))
+        try:
             solution = problem.solve(settings, start, ROUGH_TOLERANCE)
-            scores.update((row, solution.scores[row]) for row in fold)
+        except SettingsError:  # a nu that suits the whole can be too high for a part
+            return {}
+        return {row: solution.scores[row] for row in folds[number]}
+
+    scores: dict[int, float] = {}
+    numbers = enough(folds)
+    jobs = 1 if settings.needs_smo else min(jobs, len(numbers), _MOST_JOBS) or 1  # SMO has threads
+    for _, some in each_done(scored, numbers, jobs):
+        scores |= some
         progress.advance()
     return scores
 

@@ -64,7 +64,9 @@ def refit(workspace: Workspace, *, tuning: bool = False) -> Refit:
     machine = problem.machine(solution, numbers)
     del problem  # frees its kernel cache for the folds
     progress.advance()
-    scores = folds.out_of_fold_scores(examples, range(len(samples)), settings, solution, progress)
+    scores = folds.out_of_fold_scores(
+        examples, range(len(samples)), settings, solution, workspace.jobs, progress
+    )
     calibration = folds.calibration_from(scores, examples, settings)
 
     def write(path: str, summary: Summary) -> None:

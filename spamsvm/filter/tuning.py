@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from spamsvm.errors import SettingsError
 from spamsvm.filter import folds
-from spamsvm.filter.fitting import Examples, Solution
+from spamsvm.filter.fitting import Examples, Problem, Solution
 from spamsvm.filter.progress import Progress
 from spamsvm.filter.settings import Settings
 
@@ -31,13 +31,14 @@ def tune(examples: Examples, settings: Settings, progress: Progress) -> list[Tri
     shapes = _kernel_shapes(settings)
     grid = [{"C": penalty, **shape} for shape in shapes for penalty in _PENALTIES]
     scores: list[list[tuple[int, float]]] = [[] for _ in grid]
-    progress.start("tuning", len(parts) * len(grid))
-    for fold, problem in folds.problems(examples, settings.tokenizer, parts):
+    progress.start("tuning", len(folds.enough(parts)) * len(grid))
+    for number in folds.enough(parts):
+        problem = Problem(examples, settings.tokenizer, folds.outside(parts, number))
         solution: Solution | None = None
         for choice, scored in zip(grid, scores, strict=True):
             start = solution if choice["C"] > _PENALTIES[0] else None
             solution = problem.solve(settings._replace(nu=None, **choice), start)
-            scored += [(examples.signs[row], solution.scores[row]) for row in fold]
+            scored += [(examples.signs[row], solution.scores[row]) for row in parts[number]]
             progress.advance()
     trials = list(map(_trial, grid, scores))
     best = min(trials, key=lambda trial: (trial.ranking_error, trial.hinge_loss))

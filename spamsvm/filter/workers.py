@@ -13,8 +13,10 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
-from typing import Any, BinaryIO, Generic, TypeVar
+from itertools import chain, cycle, islice
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, BinaryIO, TypeVar
 
 from spamsvm.errors import SpamSVMError
 
@@ -23,6 +25,7 @@ Result = TypeVar("Result")
 
 _BATCH_ITEMS = 64
 _BATCH_BYTES = 512 << 10
+_TASKS_AHEAD = 3  # for each worker, so that it never runs dry
 _MOST_JOBS = 8  # one process reads for them all, and cannot feed more
 
 
@@ -40,9 +43,16 @@ def in_batches(
     """Each batch of the items, with what `work` made of it."""
     batches = _batches(items, size_of)
     first = list(islice(batches, 3))
-    if jobs == 1 or len(first) < 3:
-        return ((batch, work(batch)) for batch in chain(first, batches))
-    return _in_workers(work, chain(first, batches), jobs)
+    return each_done(work, chain(first, batches), jobs if len(first) == 3 else 1)
+
+
+def each_done(
+    work: Callable[[Item], Result], tasks: Iterable[Item], jobs: int
+) -> Iterator[tuple[Item, Result]]:
+    """Each task with its result. Only those two are pickled: `work` is inherited."""
+    if jobs == 1:
+        return ((task, work(task)) for task in tasks)
+    return _in_workers(work, tasks, jobs)
 
 
 def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
@@ -59,34 +69,28 @@ def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[
 
 
 def _in_workers(
-    work: Callable[[list[Item]], Result], batches: Iterator[list[Item]], jobs: int
-) -> Iterator[tuple[list[Item], Result]]:
-    workers: deque[_Worker[Item, Result]] = deque()
+    work: Callable[[Item], Result], tasks: Iterable[Item], jobs: int
+) -> Iterator[tuple[Item, Result]]:
+    workers: list[_Worker] = []
+    underway: deque[tuple[Item, _Worker]] = deque()
     try:
-        for batch in islice(batches, jobs):
-            workers.append(_Worker(work, batch, workers))
-        for batch in batches:
-            finished = workers[0].finish()
-            workers[0].begin(batch)
-            workers.rotate(-1)
-            yield finished
-        for worker in workers:
-            yield worker.finish()
+        for _ in range(jobs):
+            workers.append(_Worker(work, workers))
+        for task, worker in zip(tasks, cycle(workers)):
+            worker.send(task)
+            underway.append((task, worker))
+            if len(underway) == jobs * _TASKS_AHEAD:
+                task, worker = underway.popleft()
+                yield task, worker.receive()
+        for task, worker in underway:
+            yield task, worker.receive()
     finally:
         for worker in workers:
             worker.stop()
 
 
-class _Worker(Generic[Item, Result]):
-    """Has one batch at a time, so neither end of its pipe can wait for the other."""
-
-    def __init__(
-        self,
-        work: Callable[[list[Item]], Result],
-        batch: list[Item],
-        others: Iterable[_Worker[Item, Result]],
-    ) -> None:
-        self._batch = batch
+class _Worker:
+    def __init__(self, work: Callable[[Any], object], others: Iterable[_Worker]) -> None:
         their_input, our_output = _roomy_pipe()
         our_input, their_output = _roomy_pipe()
         self._input, self._output = os.fdopen(our_input, "rb"), os.fdopen(our_output, "wb")
@@ -96,25 +100,24 @@ class _Worker(Generic[Item, Result]):
                 signal.signal(signal.SIGINT, signal.SIG_IGN)
                 for worker in (self, *others):
                     worker._close()
-                _serve(work, batch, os.fdopen(their_input, "rb"), os.fdopen(their_output, "wb"))
+                _serve(work, os.fdopen(their_input, "rb"), os.fdopen(their_output, "wb"))
             finally:
                 os._exit(0)
         os.close(their_input)
         os.close(their_output)
 
-    def begin(self, batch: list[Item]) -> None:
-        self._batch = batch
-        with suppress(BrokenPipeError):  # `finish` reports it
-            _send(batch, self._output)
+    def send(self, task: object) -> None:
+        with suppress(BrokenPipeError):  # `receive` reports it
+            _send(task, self._output)
 
-    def finish(self) -> tuple[list[Item], Result]:
+    def receive(self) -> Any:
         try:
             result = pickle.load(self._input)
         except (EOFError, pickle.UnpicklingError):
             raise SpamSVMError("a worker process was killed; check the free memory") from None
         if isinstance(result, Exception):
             raise result
-        return self._batch, result
+        return result
 
     def stop(self) -> None:
         self._close()
@@ -135,14 +138,24 @@ def _roomy_pipe() -> tuple[int, int]:
     return ends
 
 
-def _serve(work: Callable[[Any], object], batch: object, source: BinaryIO, sink: BinaryIO) -> None:
+def _serve(work: Callable[[Any], object], source: BinaryIO, sink: BinaryIO) -> None:
+    """A thread takes in every task at once, so the two processes never wait for each other."""
+    tasks: SimpleQueue[object] = SimpleQueue()
+
+    def take_in() -> None:
+        try:
+            while True:
+                tasks.put(pickle.load(source))
+        finally:
+            os._exit(0)
+
+    Thread(target=take_in).start()
     while True:
         try:
-            result = work(batch)
+            result = work(tasks.get())
         except Exception as error:
             result = error
         _send(result, sink)
-        batch = pickle.load(source)
 
 
 def _send(value: object, sink: BinaryIO) -> None:
