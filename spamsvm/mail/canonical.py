@@ -36,6 +36,6 @@ def canonical(raw: bytes) -> bytes:
         if _CARRIAGE_RETURN not in data:
             break
         data = data.replace(line_end, b"\n")
-    if b">From " in data:
+    if data.find(b">From") >= 0:  # with the common space at its end, the search is slower
         data = _QUOTED_FROM.sub(b"\nFrom ", data, count=limits.REPAIRS)
     return without_lead_in(data).rstrip() + b"\n"

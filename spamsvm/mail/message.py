@@ -10,10 +10,9 @@ from spamsvm.mail.mime import ATTACHED_MESSAGES, Parser, Part
 _TAG = r"(?:(?:possible|probable|probably|suspected|likely|maybe|high)[ _-])?(?:spam|junk)"
 _TAG_SCORE = r"(?:[ :=]{0,2}\(?-?\d[\d./]{0,12}%?\)?)?\??"
 _TAG_WORD = re.compile("spam|junk|unsure")  # a much quicker search
-_SPAM_TAG = re.compile(
+_SPAM_TAG = (  # compiled on first use
     rf"(?:\*{{1,9}} ?{_TAG}{_TAG_SCORE} ?\*{{1,9}}|[\[{{(<]\*{{0,9}} ?{_TAG}{_TAG_SCORE} ?\*{{0,9}}"
-    rf"[\]}})>]|^{_TAG}{_TAG_SCORE}:|\?{{3}}unsure\?{{3}}):? ?",
-    re.IGNORECASE,
+    rf"[\]}})>]|^{_TAG}{_TAG_SCORE}:|\?{{3}}unsure\?{{3}}):? ?"
 )
 
 
@@ -58,7 +57,9 @@ class Message:
 
 def _untagged(subject: str) -> str:
     """Without the tags that filters add, such as [SPAM]."""
-    return _SPAM_TAG.sub("", subject).strip() if _TAG_WORD.search(subject.lower()) else subject
+    if not _TAG_WORD.search(subject.lower()):
+        return subject
+    return re.sub(_SPAM_TAG, "", subject, flags=re.IGNORECASE).strip()
 
 
 def _shown(part: Part) -> Iterator[Part]:

@@ -2,8 +2,10 @@
 
 import io
 import os
+import stat
 import sys
 from collections.abc import Iterable, Iterator
+from typing import IO
 from contextlib import suppress
 from typing import IO
 
@@ -11,6 +13,7 @@ from spamsvm.errors import MailError
 from spamsvm.mail import limits
 from spamsvm.mail.mailboxes import filing
 from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.mail.mailboxes.sniffing import HEAD_BYTES
 from spamsvm.mail.mailboxes.streams import Place, read_stream
 
 STDIN = "-"
@@ -102,11 +105,14 @@ class _Walk:
             if named and path == STDIN:
                 yield from read_stream(_standard_input(), Place(path, named), self._tally)
                 return
-            with open(path, "rb", io.DEFAULT_BUFFER_SIZE) as stream:
-                status = os.fstat(stream.fileno())
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                status = os.fstat(descriptor)
                 if named or _inode(status) not in self._excluded:
                     place = Place(path, named, status.st_mtime, aside)
-                    yield from read_stream(stream, place, self._tally)
+                    yield from read_stream(_stream(descriptor, status), place, self._tally)
+            finally:
+                os.close(descriptor)
         except MailError as error:
             self._tally.fail(path, str(error))
         except OSError as error:
@@ -119,6 +125,15 @@ def _standard_input() -> IO[bytes]:
     with suppress(io.UnsupportedOperation):
         os.set_blocking(sys.stdin.fileno(), True)  # or a slow sender's message would be cut short
     return sys.stdin.buffer
+
+
+def _stream(descriptor: int, status: os.stat_result) -> IO[bytes]:
+    """Most files are one small message, and one call reads that in half the time."""
+    if stat.S_ISREG(status.st_mode) and status.st_size < HEAD_BYTES:
+        data = os.pread(descriptor, status.st_size + 1, 0)
+        if len(data) == status.st_size:
+            return io.BytesIO(data)
+    return open(descriptor, "rb", closefd=False)
 
 
 def _kind_of(entry: os.DirEntry[str]) -> str:

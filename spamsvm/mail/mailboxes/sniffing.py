@@ -39,7 +39,7 @@ def kind_of(head: bytes) -> str:
     if signature and (signature.lastgroup != "tar" or head[99] == 0 or b"\n" not in head[:100]):
         return str(signature.lastgroup)
     text = without_byte_order_mark(head)
-    if starts_mbox(text if b"\n" in text else text.replace(b"\r", b"\n")):
+    if starts_mbox(text if ord("\n") in text else text.replace(b"\r", b"\n")):
         return "mbox"
     if _EMLX_START.match(head) and _has_mail_field(head):
         return "emlx"
