@@ -26,8 +26,8 @@ bool is_credential(std::string_view name) {
 }
 
 bool in_token(char32_t c) {
-    return in_word(c) || is_unspaced(c) || c == '.' || c == '-' || c == '_' || c == '@' ||
-           c == '=' || c == '+';
+    static constexpr auto ascii = text::ascii_set("abcdefghijklmnopqrstuvwxyz0123456789.-_@=+");
+    return c < 0x80 ? ascii[c] : text::kind_of(c) >= text::Kind::unspaced;
 }
 
 void add_token(FeatureSet& features, const Family& family, Text token) {
@@ -40,6 +40,25 @@ void add_token(FeatureSet& features, const Family& family, Text token) {
         token.remove_prefix(at + 1);
     }
     if (!token.empty()) add_host(features, family, token);
+}
+
+void add_tokens(FeatureSet& features, const Family& family, Text text) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const std::size_t start = at;
+        bool is_plain = true, has_dot = false;  // most are, and need no second look
+        for (; at < text.size() && in_token(text[at]); ++at) {
+            is_plain &= (text[at] != '@') & (text[at] < 0x80);
+            has_dot |= text[at] == '.';
+        }
+        const Text token = text.substr(start, at - start);
+        if (!is_plain) {
+            add_token(features, family, token);
+        } else if (has_dot) {
+            add_host(features, family, token);
+        } else if (!token.empty()) {
+            features.add(family, token);
+        }
+    }
 }
 
 // A Received field without its date, its queue id, or the mailbox it was for.
@@ -105,8 +124,7 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
         const Family family(View::headers, name);
         features.add(present, name);
         features.add(neighbours, pair.assign(previous).append(", ").append(name));
-        text::for_each_run(Text(text), in_token,
-                           [&](Text token) { add_token(features, family, token); });
+        add_tokens(features, family, text);
         budget = add_grams(features, grams, text, budget);
         previous = name;
     }

@@ -42,6 +42,23 @@ bool ends_url(char32_t c) {
     return c == ' ' || c == '"' || c == '<' || c == '>' || c == ')' || c == ']' || is_unspaced(c);
 }
 
+// Where the next "://" or "www." begins. Whole blocks are tested at once, which vectorises.
+std::size_t next_link(Text text, std::size_t at) {
+    constexpr std::size_t block = 32, reach = 4;
+    const auto begins = [chars = text.data()](std::size_t k) -> unsigned {
+        return ((chars[k] == ':') & (chars[k + 1] == '/') & (chars[k + 2] == '/')) |
+               ((chars[k] == 'w') & (chars[k + 1] == 'w') & (chars[k + 2] == 'w') &
+                (chars[k + 3] == '.'));
+    };
+    for (; at + block + reach <= text.size(); at += block) {
+        unsigned found = 0;
+        for (std::size_t k = 0; k < block; ++k) found |= begins(at + k);
+        if (found) break;
+    }
+    while (at + reach < text.size() && !begins(at)) ++at;
+    return at + reach < text.size() ? at : text.size();
+}
+
 bool looks_like_a_host(Text host) {
     const Text ending = host.substr(host.rfind('.') + 1);
     const auto allowed = [](char32_t c) { return in_word(c) || c == '.' || c == '-'; };
@@ -66,12 +83,9 @@ void add_link(FeatureSet& features, Text link) {
 }
 
 void add_links_in_text(FeatureSet& features, Text text) {
-    for (std::size_t at = 0; at + 4 < text.size(); ++at) {
-        const bool after_scheme = text[at] == ':' && text.substr(at, 3) == U"://";
-        const bool bare = text[at + 3] == '.' && text.substr(at, 3) == U"www";
-        if (!after_scheme && !bare) continue;
+    for (std::size_t at = next_link(text, 0); at < text.size(); at = next_link(text, at + 1)) {
         std::size_t start = at;
-        while (after_scheme && start > 0 && text::is_alpha(text[start - 1])) --start;
+        while (text[at] == ':' && start > 0 && text::is_alpha(text[start - 1])) --start;
         while (at < text.size() && !ends_url(text[at])) ++at;
         add_link(features, text.substr(start, at - start));
     }

@@ -13,7 +13,8 @@ constexpr std::size_t longest_word = 24;
 
 // Takes folded text, which has no capitals.
 inline bool in_word(char32_t c) {
-    return c < 0x80 ? (c - 'a' < 26) | (c - '0' < 10) : text::kind_of(c) >= text::Kind::latin;
+    static constexpr auto ascii = text::ascii_set("abcdefghijklmnopqrstuvwxyz0123456789");
+    return c < 0x80 ? ascii[c] : text::kind_of(c) >= text::Kind::latin;
 }
 
 inline bool is_unspaced(char32_t c) {
@@ -29,6 +30,7 @@ void for_each_word(std::u32string_view text, const Use& use) {
         if (in_word(first)) {
             while (at < text.size() && in_word(text[at])) ++at;
             use(text.substr(start, std::min(at - start, longest_word)));
+            at += at < text.size() && text[at] == ' ';
         } else if (is_unspaced(first)) {
             use(text.substr(start, at < text.size() && is_unspaced(text[at]) ? 2 : 1));
         } else if (first != ' ') {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -35,6 +36,12 @@ constexpr bool is_space(Char c) {
 template <class Char>
 constexpr Char to_lower(Char c) {
     return is_upper(c) ? static_cast<Char>(c | 0x20) : c;
+}
+
+constexpr std::array<bool, 0x80> ascii_set(std::string_view members) {
+    std::array<bool, 0x80> set{};
+    for (const char c : members) set[static_cast<std::size_t>(c)] = true;
+    return set;
 }
 
 // The digit's value, or -1.
