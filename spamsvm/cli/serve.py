@@ -64,7 +64,14 @@ def serve(
     max_connections: int,
     timeout: int,
 ) -> None:
-    """Answer spamc, Exim and other clients of SpamAssassin's spamd."""
+    """Answer spamc, Exim and other clients of SpamAssassin's spamd.
+
+    It takes up a new model by itself, logs a line a message, and stops on SIGTERM.
+
+    \b
+    Example:
+      spamsvm serve --socket ~/spamsvm.socket --allow-tell
+    """
     from spamsvm.server.reloading import LatestModel  # not for --help to pay for
     from spamsvm.server.running import run
 

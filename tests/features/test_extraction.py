@@ -26,10 +26,10 @@ def test_ids_are_pinned():
     """Stored models depend on them: if this fails, raise FEATURE_VERSION."""
     _, named = named_features(Message(b"Subject: x\n\nzebra\n"), "views")
     by_name = {name: feature for feature, name in named.items()}
-    assert (by_name["zebra"], by_name["text: zebr"]) == (PIN_WORD, PIN_GRAM)
+    assert (by_name["zebra"], by_name["text: zebr"]) == (0xCF0D0, 0x3947BE)
     messages = sorted((ROOT / "tests/filter/stored/mail").rglob("*.eml"))
     checksum = zlib.crc32(b"".join(ids(path.read_bytes()) for path in messages))
-    assert (FEATURE_VERSION, checksum) == (1, PIN_SUM)
+    assert (FEATURE_VERSION, checksum) == (1, 0xEB029659)
 
 
 def test_the_textbook_splits_at_white_space_and_nothing_else():

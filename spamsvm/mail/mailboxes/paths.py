@@ -5,7 +5,6 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from typing import IO
 from contextlib import suppress
 from typing import IO
 

@@ -1,0 +1,40 @@
+"""Model folders that a release wrote, which every later release must open. Never rewrite them.
+
+Each is named for its format version and kernel. It was trained on stored/mail with a ham cut-off
+of 0.1, was taught one more ham, and forgot one spam. Beside it is what that release then said.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support import counts, results, run
+
+from spamsvm import SpamFilter
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.fixture(params=["1-linear", "1-rbf"])
+def folder(request, tmp_path):
+    return shutil.copytree(STORED / request.param, tmp_path / request.param)
+
+
+def test_the_model_gives_the_scores_that_it_gave(folder):
+    expected = json.loads((STORED / f"{folder.name}.json").read_text())
+    for source, (identity, verdict, score) in expected.items():
+        (row,) = results(folder, STORED / source)
+        assert (row["id"], row["verdict"]) == (identity, verdict)
+        assert row["score"] == pytest.approx(score, abs=1e-4)
+
+
+def test_samples_corrections_and_settings_are_whole(folder, tmp_path):
+    run("export", folder, tmp_path / "out")
+    assert any(b"garden club" in path.read_bytes() for path in (tmp_path / "out/ham").iterdir())
+    (folder / "model.bin").unlink()
+    done = run("train", folder, "--ham", STORED / "mail/ham", "--spam", STORED / "mail/spam")
+    assert b"Added 0 ham and 0 spam" in done.stdout and b"forgotten messages (1)" in done.stdout
+    info = SpamFilter(folder).info()
+    assert (info["kernel"], info["ham_cutoff"]) == (folder.name.partition("-")[2], 0.1)
+    assert counts(folder) == (5, 3)
