@@ -9,6 +9,7 @@ from spamsvm.features.extraction import vector
 from spamsvm.filter.store import Store
 from spamsvm.filter.workers import in_batches
 from spamsvm.mail.arrival import arrival_time, parse_time
+from spamsvm.mail.mailboxes import filing
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.message import Message
 from spamsvm.mail.reduction import identity, reduced
@@ -31,9 +32,11 @@ class Prepared(NamedTuple):
 
 
 def fit_for(label: str, mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
-    """Leaves out the trash and drafts below a named folder, and its junk unless that is wanted."""
+    """Leaves out empty files, and trash, drafts and unwanted junk below a named folder."""
     for found in mail:
-        if found.aside is None or (found.aside, label) == ("junk", "spam"):
+        if not found.raw or found.raw.isspace():
+            tally.skip(filing.EMPTY)
+        elif found.aside is None or (found.aside, label) == ("junk", "spam"):
             yield found
         else:
             tally.skip(f"messages filed as {found.aside}")

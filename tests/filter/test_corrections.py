@@ -97,6 +97,12 @@ def test_stdin_is_one_message_unless_it_is_called_an_mbox(own_model):
     assert b"empty" in run("learn", own_model, "spam", status=1).stderr
 
 
+def test_an_empty_file_is_not_learned(own_model, tmp_path):
+    (tmp_path / "failed-export.eml").touch()
+    run("learn", own_model, "spam", tmp_path / "failed-export.eml", status=1)
+    assert counts(own_model) == (120, 120)
+
+
 def test_one_message_of_an_mbox_can_be_named(own_model, tmp_path):
     (tmp_path / "in").write_bytes(as_mbox([sample("spam", 901), SPAM]))
     run("learn", own_model, "ham", results(own_model, tmp_path / "in")[1]["source"])
