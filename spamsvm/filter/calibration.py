@@ -11,6 +11,7 @@ HIGHEST_CUTOFF = 0.85
 
 _SPAM_PASSED_AS_HAM = 0.01
 _LEAST_FIRM_SCORE = 0.5
+_LEAST_IN_TAIL = 10
 _PRIOR_STRENGTH = 0.5
 _SCORE_STEP = 0.02
 
@@ -54,26 +55,46 @@ def _firm_score(positives: Sequence[float]) -> float:
 def _cutoff(
     negatives: Sequence[float], positives: Sequence[float], rate: float, default: float
 ) -> float:
-    """The lowest score that only `rate` of the true negatives reach.
+    """The score that only `rate` of the true negatives reach.
+
+    A quantile that far out would hang on one or two messages. So an exponential tail is fitted to
+    the highest scores, and the quantile is read from that.
+    """
+    scores, mislabelled = _without_mislabelled(negatives, positives)
+    allowed = rate * len(scores)
+    in_tail = min(max(_LEAST_IN_TAIL, int(4 * allowed)), len(scores) - 1)
+    if in_tail < 1:
+        return default
+    mean_excess = sum(scores[:in_tail]) / in_tail - scores[in_tail]
+    learned = scores[in_tail] + mean_excess * math.log(in_tail / allowed)
+    # It says little if there is little mail, or if it is lost among wrong labels.
+    trust = allowed / (allowed + 0.5 + math.sqrt(mislabelled))
+    return trust * min(max(learned, 0), HIGHEST_CUTOFF) + (1 - trust) * default
+
+
+def _without_mislabelled(
+    negatives: Sequence[float], positives: Sequence[float]
+) -> tuple[list[float], int]:
+    """The scores of the true negatives from the highest down, and how many others there were.
 
     Mislabelled negatives score as positives do. So the number beyond the firm score tells how many
-    more to expect at each lower score, and those are not counted.
+    more to expect above each lower score.
     """
     firm, positives = _firm_score(positives), sorted(positives)
-    doubtful = sorted((score for score in negatives if 0 < score < firm), reverse=True)
-    firm_place = bisect_left(positives, firm)
-    # For each true positive:
-    mislabelled = sum(score >= firm for score in negatives) / max(1, len(positives) - firm_place)
-    allowed = rate * len(negatives)
-    learned = 0.0
-    for count, score in enumerate(doubtful, 1):
-        expected = mislabelled * (firm_place - bisect_left(positives, score))
-        if count > allowed + expected + math.sqrt(expected):
-            learned = min(score + _SCORE_STEP, HIGHEST_CUTOFF)
-            break
-    # A quantile says little if it rests on few messages, or is lost among the wrong labels.
-    trust = allowed / (allowed + 1 + math.sqrt(mislabelled * len(positives)))
-    return max(learned, trust * learned + (1 - trust) * default)
+
+    def positives_from(score: float) -> int:
+        return len(positives) - bisect_left(positives, score)
+
+    doubtful = sorted((score for score in negatives if score < firm), reverse=True)
+    dropped = len(negatives) - len(doubtful)
+    for_each_positive = dropped / max(1, positives_from(firm))
+    kept = []
+    for score in doubtful:
+        if for_each_positive * positives_from(score) >= dropped + 0.5:
+            dropped += 1
+        else:
+            kept.append(score)
+    return kept, dropped
 
 
 def _fit_sigmoid(ham: Sequence[float], spam: Sequence[float]) -> tuple[float, float]:

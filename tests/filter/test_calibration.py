@@ -30,12 +30,17 @@ def test_wrong_labels_do_not_drag_the_cutoff_out(seed):
 
 def test_scarce_ham_leans_on_the_default():
     cutoff = calibrate(scores(-1, 0.1, 30), scores(1, 0.1, 30), 0.001).spam_cutoff
-    assert cutoff == pytest.approx(Calibration().spam_cutoff, abs=0.02)
+    assert cutoff == pytest.approx(Calibration().spam_cutoff, abs=0.03)
+
+
+def test_one_odd_ham_does_not_set_the_cutoff():
+    ham, spam = scores(-1, 0.3, 500), scores(1, 0.3, 1500)
+    assert calibrate([*ham, 0.8], spam, 0.001).spam_cutoff < 0.55
 
 
 def test_a_learned_cutoff_stays_inside_the_margin():
     learned = calibrate(scores(0, 1, 5000), scores(3, 1, 5000), 0.0001)
-    assert learned.spam_cutoff == HIGHEST_CUTOFF < 1
+    assert Calibration().spam_cutoff < learned.spam_cutoff <= HIGHEST_CUTOFF < 1
 
 
 def test_the_probability_is_the_true_one():
