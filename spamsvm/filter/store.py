@@ -157,7 +157,7 @@ def opened(folder: str, *, writing: bool = False, name: str = SAMPLES) -> Iterat
         raise no_samples(folder)
     try:
         address = f"file:{quote(os.fsencode(os.path.abspath(path)))}?mode=rw"
-        connection = sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+        connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
         with closing(connection):
             connection.execute("PRAGMA secure_delete = ON")
             connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")

@@ -30,7 +30,7 @@ def test_scoring_does_not_wait_for_a_writer(own_model):
         assert results(own_model, stdin=SPAM)[0]["verdict"] == "spam"
 
 
-@pytest.mark.parametrize("calls", ["fsync", "fdatasync", "/^rename", "/^unlink"])
+@pytest.mark.parametrize("calls", ["fsync", "/sync$", "/^rename", "/^unlink"])
 def test_a_writer_killed_at_each_step_loses_nothing(model, tmp_path, calls):
     strace = [require_program("strace"), "-o", "/dev/null", "-e"]
     for step in range(1, 50):

@@ -74,7 +74,8 @@ def test_rbf_stays_exact_far_from_the_origin():
 def test_attributes_are_those_of_svc():
     ours, peer = (svm(kernel="linear", tol=1e-7).fit(POINTS, CLASSES) for svm in (KernelSVM, SVC))
     for name in ["support_", "support_vectors_", "n_support_", "dual_coef_", "intercept_", "coef_"]:
-        np.testing.assert_allclose(getattr(ours, name), getattr(peer, name), atol=1e-3, strict=True)
+        assert np.shape(getattr(ours, name)) == np.shape(getattr(peer, name))
+        np.testing.assert_allclose(getattr(ours, name), getattr(peer, name), atol=1e-3)
     assert ours.margin_ == pytest.approx(2 / np.linalg.norm(peer.coef_), rel=1e-4)
     assert 0 <= ours.duality_gap_ < 1e-5
     assert not hasattr(KernelSVM().fit(POINTS, CLASSES), "coef_")

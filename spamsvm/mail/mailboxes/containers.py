@@ -87,18 +87,11 @@ class _StrictEntry(tarfile.TarInfo):
     """tarfile takes a cut or damaged entry for the end of the archive. This one objects."""
 
     @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_StrictEntry":
-        try:
-            return super().frombuf(buf, encoding, errors)
-        except tarfile.HeaderError as error:
-            if any(buf):
-                raise tarfile.ReadError(str(error)) from error
-            raise
-
-    @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictEntry":
         try:
             return super().fromtarfile(archive)
+        except (tarfile.TruncatedHeaderError, tarfile.InvalidHeaderError) as error:  # type: ignore[attr-defined]
+            raise tarfile.ReadError(str(error)) from error
         except (ValueError, IndexError, OverflowError, RecursionError) as error:
             raise tarfile.ReadError("invalid extended header") from error
 
