@@ -11,7 +11,7 @@ from spamsvm.filter.progress import SILENT, Progress
 from spamsvm.filter.settings import Settings
 from spamsvm.filter.workers import each_done
 
-FOLDS = 5
+FOLDS = 4
 ROUGH_TOLERANCE = 0.1
 
 _LEAST_GROUPS = 10  # of each class

@@ -26,9 +26,12 @@ def judge(model: Model, raw: bytes) -> Judgement:
 
 def judge_all(model: Model, messages: Sequence[Sequence[Message]]) -> list[Judgement]:
     """Takes the readings of each message. Scoring many at once is quicker, and no different."""
-    scores = iter(model.scores(chain.from_iterable(messages)))
-    per_message = (list(islice(scores, len(ways))) for ways in messages)
-    return [judgement(model, ways[deciding_reading(ways)]) for ways in per_message]
+    scores = model.scores(chain.from_iterable(messages))
+    if len(scores) > len(messages):  # some came wrapped
+        rest = iter(scores)
+        per_message = (list(islice(rest, len(ways))) for ways in messages)
+        scores = [ways[deciding_reading(ways)] for ways in per_message]
+    return [judgement(model, score) for score in scores]
 
 
 def deciding_reading(scores: Sequence[float]) -> int:

@@ -38,6 +38,8 @@ class Message:
 
     def shown_parts(self) -> list[Part]:
         """The text that opens with the message; attached text only if there is no other."""
+        if self.root.type.startswith("text/"):
+            return [self.root]
         shown = list(_shown(self.root))
         inline = [
             part for part in shown if part.header.keyword(b"content-disposition") != "attachment"
