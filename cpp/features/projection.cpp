@@ -12,9 +12,11 @@ double project(Span<Id> ids, const Vocabulary& vocabulary, Span<float> scales,
     if (scales.size() <= vocabulary.size() || weights.size() <= vocabulary.size()) {
         throw std::invalid_argument("each column needs a scale and a weight");
     }
+    constexpr std::size_t lookahead = 48;
     // All columns are found first, so that the loads from memory overlap.
     std::vector<std::int32_t> columns(ids.size());
     for (std::size_t k = 0; k < ids.size(); ++k) {
+        vocabulary.prefetch(ids[std::min(k + lookahead, ids.size() - 1)]);
         columns[k] = vocabulary.column(ids[k]);
         __builtin_prefetch(scales.data() + std::max(columns[k], 0));
         __builtin_prefetch(weights.data() + std::max(columns[k], 0));
