@@ -7,13 +7,14 @@ keep the writer's lock. These end as soon as their pipe closes.
 from __future__ import annotations
 
 import fcntl
+import mmap
 import os
 import pickle
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, cycle, islice
+from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, BinaryIO, TypeVar
@@ -76,7 +77,8 @@ def _in_workers(
     try:
         for _ in range(jobs):
             workers.append(_Worker(work, workers))
-        for task, worker in zip(tasks, cycle(workers)):
+        for task in tasks:
+            worker = min(workers, key=_Worker.backlog)  # one that shares our core is slower
             worker.send(task)
             underway.append((task, worker))
             if len(underway) == jobs * _TASKS_AHEAD:
@@ -94,19 +96,27 @@ class _Worker:
         their_input, our_output = _roomy_pipe()
         our_input, their_output = _roomy_pipe()
         self._input, self._output = os.fdopen(our_input, "rb"), os.fdopen(our_output, "wb")
+        self._sent = 0
+        self._done = memoryview(mmap.mmap(-1, 8)).cast("Q")  # one count, shared with the worker
         self._pid = os.fork()
         if self._pid == 0:
             try:
                 signal.signal(signal.SIGINT, signal.SIG_IGN)
                 for worker in (self, *others):
                     worker._close()
-                _serve(work, os.fdopen(their_input, "rb"), os.fdopen(their_output, "wb"))
+                _serve(
+                    work, os.fdopen(their_input, "rb"), os.fdopen(their_output, "wb"), self._done
+                )
             finally:
                 os._exit(0)
         os.close(their_input)
         os.close(their_output)
 
+    def backlog(self) -> int:
+        return self._sent - self._done[0]
+
     def send(self, task: object) -> None:
+        self._sent += 1
         with suppress(BrokenPipeError):  # `receive` reports it
             _send(task, self._output)
 
@@ -138,7 +148,9 @@ def _roomy_pipe() -> tuple[int, int]:
     return ends
 
 
-def _serve(work: Callable[[Any], object], source: BinaryIO, sink: BinaryIO) -> None:
+def _serve(
+    work: Callable[[Any], object], source: BinaryIO, sink: BinaryIO, done: memoryview[int]
+) -> None:
     """A thread takes in every task at once, so the two processes never wait for each other."""
     tasks: SimpleQueue[object] = SimpleQueue()
 
@@ -155,6 +167,7 @@ def _serve(work: Callable[[Any], object], source: BinaryIO, sink: BinaryIO) -> N
             result = work(tasks.get())
         except Exception as error:
             result = error
+        done[0] += 1
         _send(result, sink)
 
 
