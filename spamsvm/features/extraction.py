@@ -39,7 +39,7 @@ def vector(
         return _native.extract(subject, [], shown, [], [], True, in_order, names)
     fields = [
         (name, to_bytes(header_text(value)) if _QUESTION_MARK in value else value)
-        for name, value in message.header.fields
+        for name, value in message.header.fields()
         if name in _LEARNED_FIELDS
     ]
     passed_over = [part.utf8() for part in message.passed_over_parts()]

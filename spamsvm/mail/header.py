@@ -2,7 +2,7 @@
 
 import binascii
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from spamsvm.mail import limits
@@ -27,11 +27,14 @@ _PERCENT_ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
 class Header:
     """Fields in order, by lower-case name, with their values as they were written."""
 
-    __slots__ = ("_first", "fields")
+    __slots__ = ("_first", "_names", "_values")
 
-    def __init__(self, fields: list[tuple[bytes, bytes]]) -> None:
-        self.fields = fields
-        self._first = dict(reversed(fields))
+    def __init__(self, names: Sequence[bytes] = (), values: Sequence[bytes] = ()) -> None:
+        self._names, self._values = names, values
+        self._first = dict(zip(reversed(names), reversed(values), strict=True))
+
+    def fields(self) -> Iterator[tuple[bytes, bytes]]:
+        return zip(self._names, self._values, strict=True)
 
     def raw(self, name: bytes) -> bytes:
         return self._first.get(name, b"")
@@ -82,17 +85,18 @@ def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, i
     Beyond `most` bytes only the fields that decide what is shown are still looked for.
     """
     if not _STARTS_FIELD.match(data, start, end):
-        return Header([]), start + data.startswith(b"\n", start, end)
+        return Header(), start + data.startswith(b"\n", start, end)
     stop, body = _bounds(data, start, end, most)
     if stop > start + most:
         cut = max(start, data.rfind(b"\n", start, start + most))
         block = data[start:cut] + b"".join(_essential_fields(data, cut, stop))
     else:
         block = data[start:stop]
-    fields = [(name.lower(), value) for name, value in _FIELD.findall(b"\n" + block)]
+    pieces = _FIELD.split(b"\n" + block)
+    names, values = b" ".join(pieces[1::3]).lower().split(), pieces[2::3]
     if stop - start > limits.FIELD_BYTES:
-        fields = [(name, _shortened(value)) for name, value in fields]
-    return Header(fields), body
+        values = list(map(_shortened, values))
+    return Header(names, values), body
 
 
 def _essential_fields(data: bytes, start: int, stop: int) -> Iterator[bytes]:

@@ -100,7 +100,7 @@ class Parser:
             if not self._parts_left:
                 # The rest is read as text, so that a run of parts hides nothing behind it.
                 self.defects.add("too many parts")
-                children.append(Part(self._data, Header([]), start, parent.end, "text/plain"))
+                children.append(Part(self._data, Header(), start, parent.end, "text/plain"))
                 break
             self._parts_left -= 1
             children.append(self._part(start, end, depth, default_type))
