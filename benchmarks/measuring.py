@@ -1,8 +1,8 @@
 """What the benchmarks share: corpus folders, and the time and memory of whole processes."""
 
-import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,16 +20,15 @@ class Cost(NamedTuple):
 
 
 def measure(command: Command, stdin: bytes = b"", statuses: Sequence[int] = (0,)) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
-    assert process.stdin
-    with process.stdin:
-        process.stdin.write(stdin)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in statuses:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    """Through GNU time, since a child of ours would report at least our own size as its peak."""
+    with tempfile.NamedTemporaryFile() as report:
+        timed = ["time", "--quiet", "--format", "%M", "--output", report.name, *command]
+        start = time.perf_counter()
+        status = subprocess.run(timed, input=stdin, stdout=subprocess.DEVNULL).returncode
+        seconds = time.perf_counter() - start
+        if status not in statuses:
+            raise subprocess.CalledProcessError(status, command)
+        return Cost(seconds, int(report.read()) / 1024)
 
 
 def spamsvm(command: str, model: Path, *arguments: str | Path, stdin: bytes = b"") -> Cost:

@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import deflate  # writes zlib's format in half of zlib's time
+
 from spamsvm.features.extraction import vector
 from spamsvm.filter.store import Store
 from spamsvm.filter.workers import in_batches
@@ -15,7 +17,7 @@ from spamsvm.mail.message import Message
 from spamsvm.mail.reduction import identity, reduced
 from spamsvm.mail.wrapper import unwrapped
 
-_COMPRESSION_LEVEL = 1  # the default takes twice as long, to save a tenth
+_COMPRESSION_LEVEL = 1  # higher ones take twice as long, to save a few percent
 
 
 class Prepared(NamedTuple):
@@ -76,7 +78,7 @@ def _prepare(found: Found, tokenizer: str) -> Prepared:
     filed = (envelope_date and parse_time(envelope_date)) or found.modified
     return Prepared(
         identity(message, kept),
-        zlib.compress(kept, _COMPRESSION_LEVEL),
+        bytes(deflate.zlib_compress(kept, _COMPRESSION_LEVEL)),
         vector(message, tokenizer),
         arrival_time(message, filed),
         message.subject,
