@@ -1,6 +1,8 @@
 import email
 import shutil
+import sqlite3
 import zlib
+from contextlib import closing
 
 import pytest
 from support import as_mbox, counts, message, prose, results, run, sample, write_folder
@@ -113,7 +115,10 @@ def test_one_message_of_an_mbox_can_be_named(own_model, tmp_path):
 def test_forget_leaves_no_trace(own_model):
     before = judged(own_model, SPAM).score
     run("learn", own_model, "ham", write_folder(own_model.parent / "secret-place", [SPAM]))
-    traces = [b"secret-place", zlib.compress(Message(SPAM).data, 1)[:60]]
+    with closing(sqlite3.connect(own_model / "samples.sqlite")) as store:
+        (packed,) = store.execute("SELECT zlib FROM messages ORDER BY number DESC").fetchone()
+    assert zlib.decompress(packed) == Message(SPAM).data
+    traces = [b"secret-place", packed[-60:]]
     assert all(trace in (own_model / "samples.sqlite").read_bytes() for trace in traces)
     run("forget", own_model, "--id", judged(own_model, SPAM).id)
     assert judged(own_model, SPAM).score == before
