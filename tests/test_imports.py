@@ -7,6 +7,7 @@ from support import ROOT, run, sample
 # Each part may import itself, `errors`, and the parts listed.
 MAY_IMPORT = {
     "errors": "",
+    "stdin": "",
     "mail": "",
     "svm": "",
     "features": "mail",
@@ -31,7 +32,7 @@ def test_imports_point_one_way():
     for path in (ROOT / "spamsvm").rglob("*.py"):
         part = path.relative_to(ROOT / "spamsvm").parts[0].removesuffix(".py")
         if not part.startswith("__"):
-            allowed = {part, "errors", "__version__", *MAY_IMPORT[part].split()}
+            allowed = {part, "errors", "stdin", "__version__", *MAY_IMPORT[part].split()}
             assert set(imported_parts(path)) <= allowed, path
 
 
