@@ -171,9 +171,10 @@ def lay_out(folder, files):
     return folder
 
 
-def read(*paths, excluding=()):
+def read(*paths, excluding=(), **options):
     tally = Tally()
-    return list(read_paths(map(str, paths), tally, excluding=map(str, excluding))), tally
+    found = read_paths(map(str, paths), tally, excluding=map(str, excluding), **options)
+    return list(found), tally
 
 
 def identity_of(raw):

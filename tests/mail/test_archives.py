@@ -55,12 +55,43 @@ def test_a_cut_archive_is_never_taken_for_whole(read_file, data):
     assert "damaged or cut short" in read_file(data)[1].failures[0]
 
 
-def test_a_bad_extended_header_is_damage(tmp_path):
-    entry = tarfile.TarInfo("1.eml")
-    entry.pax_headers = {"GNU.sparse.map": "x"}
-    with tarfile.open(tmp_path / "in", "w") as archive:
-        archive.addfile(entry)
-    assert "is damaged" in read(tmp_path / "in")[1].failures[0]
+def tar_entry(data, kind=tarfile.REGTYPE, name="1.eml"):
+    entry = tarfile.TarInfo(name)
+    entry.type, entry.size = kind, len(data)
+    return entry.tobuf(tarfile.USTAR_FORMAT) + data + bytes(-len(data) % 512)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cause"),
+    [
+        (tar_entry(b"1" * 500_000, tarfile.XHDTYPE), "invalid extended header"),
+        (tar_entry(b"0 a=b\n", tarfile.XHDTYPE), "invalid extended header"),
+        (tar_entry(b"11 size=-9\n", tarfile.XHDTYPE), "impossible size"),
+        (tar_entry(b"a" * 2_000_000, tarfile.GNUTYPE_LONGNAME), "impossible size"),
+        (tar_entry(b"a/" * 50_000, tarfile.GNUTYPE_LONGNAME), "too long or too deep"),
+        (tar_entry(b"6 a=b\n" * 100_000, tarfile.XHDTYPE), "expands to more"),
+        (tar_entry(b"", tarfile.XGLTYPE) * 3000, "expands to more"),
+        (tar_entry(b"\x1f\x8b\x08\x08" + b"a" * 1_000_000), "expands to more"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_costly_headers_are_refused(read_file, monkeypatch, headers, cause):
+    monkeypatch.setattr(limits, "FREE_EXPANSION", 4 * limits.MB)
+    found, tally = read_file(bz2.compress(headers + tar_entry(MAIL[0])))
+    assert not found and cause in tally.failures[0]
+
+
+@pytest.mark.parametrize("form", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_long_names_and_extended_headers_are_read(tmp_path, form):
+    name = "città/" * 40 + "1.eml"
+    lay_out(tmp_path, FILES)
+    with tarfile.open(tmp_path / "in", "w", format=form, pax_headers={"comment": "a"}) as archive:
+        archive.add(tmp_path / "1.eml", name)
+        archive.add(tmp_path / "2.eml", "2.eml")
+    found, _ = read(tmp_path / "in")
+    assert [each.path for each in found] == [f"{tmp_path}/in/{name}", f"{tmp_path}/in/2.eml"]
+    assert [each.raw for each in found] == MAIL[:2]
+    assert found[0].modified == int((tmp_path / "1.eml").stat().st_mtime)
 
 
 def test_an_empty_archive_is_counted(read_file):

@@ -4,7 +4,7 @@ import sys
 import threading
 
 import pytest
-from mail.generators import emlx, lay_out, mboxrd, numbered, plain, read, tar, zipped
+from mail.generators import emlx, gzipped, lay_out, mboxrd, numbered, plain, read, tar, zipped
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
@@ -19,11 +19,11 @@ ONE, TWO = plain(1), plain(2)
 def read_tree(request, tmp_path):
     """Reads files as they lie in a folder, and as they lie in an archive."""
 
-    def lay_out_and_read(files):
+    def lay_out_and_read(files, **options):
         if request.param == "folder":
-            return read(lay_out(tmp_path, files))
+            return read(lay_out(tmp_path, files), **options)
         pack = tar if request.param == "tar" else zipped
-        return read(lay_out(tmp_path, {"packed": pack(files)}) / "packed")
+        return read(lay_out(tmp_path, {"packed": pack(files)}) / "packed", **options)
 
     return lay_out_and_read
 
@@ -77,11 +77,138 @@ def test_what_is_no_live_mail_is_skipped_and_counted(read_tree, name, data, reas
         ("All.mbox", mboxrd([plain(1, b"X-Gmail-Labels: =?UTF-8?Q?Entw=C3=BCrfe?=\n")]), "drafts"),
         ("All.mbox", mboxrd([plain(1, b'X-Gmail-Labels: Inbox,"Eggs, spam"\n')]), None),
         ("Junkyard/spam.eml", ONE, None),
+        ("Junk-1", mboxrd([ONE]), "junk"),
+        ("Trash-1.sbd/Old", mboxrd([ONE]), "trash"),
+        ("spam-2026/1.eml", ONE, None),
+        (".Unsure/cur/1.host", ONE, "unsure"),
+        (".Junk.Unsure/cur/1.host", ONE, "unsure"),
+        (".Sent/cur/1.host", ONE, None),
+        ("cur/1.host:2,DS", ONE, "drafts"),
+        ("In.mbox/Messages/1.emlx", emlx(ONE, flags=0x41), "drafts"),
+        ("Inbox", mboxrd([plain(1, b"X-Status: T\n")]), "drafts"),
+        ("Inbox", mboxrd([plain(1, b"X-Keywords: $label1 $Junk\n")]), "junk"),
+        ("Inbox", mboxrd([plain(1, b"X-Status: Delivered\nX-Mozilla-Status: Done\n")]), None),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_mail_that_was_set_aside_is_marked(read_tree, name, data, aside):
     assert [each.aside for each in read_tree({name: data})[0]] == [aside]
+
+
+def test_dovecots_keywords_mark_junk_wherever_they_lie(read_tree):
+    files = {f"cur/{n}.host:2,S{letters}": ONE for n, letters in enumerate(["a", "b", "bc", "d"])}
+    files["dovecot-keywords"] = b"0 $label1\n1 $Junk\n2 NonJunk\n3 $Forwarded\n"
+    found, _ = read_tree(files, with_flags=True)
+    assert [each.aside for each in found] == [None, "junk", None, None]
+    assert [each.flags for each in found] == [{"seen"}] * 3 + [{"seen", "answered"}]
+
+
+def labelled(labels):
+    return mboxrd([plain(1, b"X-Gmail-Labels: %s\n" % labels)])
+
+
+@pytest.mark.parametrize(
+    ("files", "flags"),
+    [
+        (
+            {"cur/1.a:2,FS": ONE, "cur/2.a:2,P": ONE, "new/3.a": ONE},
+            ["flagged seen", "answered", ""],
+        ),
+        (
+            {"in": mboxrd([ONE, plain(2, b"Status: RO\nX-Status: AF\n"), ONE])},
+            ["", "answered flagged seen", ""],
+        ),
+        ({"in": mboxrd([plain(1, b"X-Mozilla-Status: 1004\nStatus: RO\n")])}, ["answered flagged"]),
+        ({"in": labelled(b"Inbox,Starred") + labelled(b"Ungelesen")}, ["flagged seen", ""]),
+        ({"1.emlx": emlx(ONE, 0x11), "2.emlx": emlx(ONE, 0x100)}, ["flagged seen", "answered"]),
+        (
+            numbered("%d", [ONE] * 3) | {".mh_sequences": b"unseen: 2-3\nflagged: 3\n"},
+            ["seen", "", "flagged"],
+        ),
+        ({"1.eml": plain(1, b"Status: RO\n"), "2": ONE}, [None, None]),
+        ({"in": mboxrd([ONE, plain(2, b"Status: Delivered\n")])}, [None, None]),
+    ],
+    ids=["maildir", "mbox", "thunderbird", "takeout", "apple", "mh", "loose", "unmarked"],
+)
+def test_flags_are_read_from_every_form(read_tree, files, flags):
+    found, _ = read_tree(files, with_flags=True)
+    assert [each.flags for each in found] == [None if f is None else set(f.split()) for f in flags]
+
+
+ACCOUNT = "0A1B2C3D-0000-1111-2222-333344445555"
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "folder"),
+    [
+        ("cur/1.host", ONE, ""),
+        ("Maildir/new/1.host", ONE, ""),
+        (".Work.Lab/cur/1.host", ONE, "Work/Lab"),
+        ("home/.INBOX.Caf&AOk-/new/1.host", ONE, "Café"),
+        ("Work/Lab/cur/1.host", ONE, "Work/Lab"),
+        ("account/INBOX/cur/1.host", ONE, ""),
+        ("Work.sbd/Lab", mboxrd([ONE]), "Work/Lab"),
+        ("Mail/Local Folders/Inbox", mboxrd([ONE]), ""),
+        ("ImapMail/imap.example.org/Work", mboxrd([ONE]), "Work"),
+        (
+            f"V10/{ACCOUNT}/Work.mbox/Lab.mbox/{ACCOUNT}/Data/1/Messages/1.emlx",
+            emlx(ONE),
+            "Work/Lab",
+        ),
+        ("Work.mbox/mbox", mboxrd([ONE]), "Work"),
+        ("Work/7", mboxrd([ONE]), "Work"),
+        ("R&D-2026/v1.2/a.eml", ONE, "R&D-2026/v1.2"),
+        ("Work/2026.mbox.gz", gzipped(mboxrd([ONE])), "Work/2026"),
+        ("Work.zip", zipped({"Work/Lab/1.eml": ONE}), "Work/Lab"),
+        ("Takeout/All.mbox", labelled(b"Opened,Category Updates,Work/Lab"), "Work/Lab"),
+        ("Takeout/All.mbox", labelled(b'Archived,"Eggs, spam"'), "Eggs, spam"),
+        ("Takeout/All.mbox", labelled(b"Inbox,Important"), ""),
+        ("Takeout/All.mbox", labelled(b"Sent,Work"), "Sent"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_folder_is_named_as_a_person_sees_it(read_tree, name, data, folder):
+    assert ["/".join(each.folder) for each in read_tree({name: data})[0]] == [folder]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "excluded"),
+    [("WORK", [1, 2, 4]), ("work/l*", [2, 4]), ("lab", [2, 4]), ("j*", [3]), ("ork", [])],
+)
+def test_a_pattern_excludes_a_folder_and_what_lies_below(read_tree, pattern, excluded):
+    files = {
+        "cur/0.host": plain(0),
+        ".Work/cur/1.host": plain(1),
+        ".Work.Lab.Old/cur/2.host": plain(2),
+        ".Junk/cur/3.host": plain(3),
+        "All": mboxrd([plain(4, b"X-Gmail-Labels: Home,Work/Lab\n")]),
+    }
+    found, _ = read_tree(files, exclude=[pattern])
+    assert sorted(int(each.raw[-3:-2]) for each in found if each.aside == "excluded") == excluded
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("spam.csv", b"text\nWin now\n"),
+        ("spam.CSV.gz", gzipped(b"Subject: win,1\n")),
+        ("spam.xls", b"\xd0\xcf\x11\xe0"),
+        ("sheet", zipped({"[Content_Types].xml": b"", "xl/workbook.xml": b""})),
+        ("sms", b'ham\tSee you, "Al\nspam\tWin now\nham\tFine\n'),
+        ("export.txt", 'label;text\r\nham;"a\r\nb"\r\nspam;c\r\n'.encode("utf-16")),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_table_is_refused_as_one(tmp_path, name, data):
+    found, tally = read(lay_out(tmp_path, {name: data}) / name)
+    assert not found and "is a table" in tally.failures[0] and "docs/texts.md" in tally.failures[0]
+
+
+@pytest.mark.parametrize(
+    "text", [b"Dear Al,\nthanks,\nyours,\n", b"a, b\nc, d\ne, f\n", b"\ta\n" * 5]
+)
+def test_prose_is_no_table(tmp_path, text):
+    assert [each.raw for each in read(lay_out(tmp_path, {"a": text}) / "a")[0]] == [text]
 
 
 def test_what_the_user_names_is_always_read(tmp_path):

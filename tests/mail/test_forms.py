@@ -71,3 +71,19 @@ def test_holds_several():
     assert mbox.holds_several(mboxrd([plain(1), plain(2)]))
     assert not mbox.holds_several(ENVELOPE + plain(1) + b"\nFrom now on\nNote: none\n")
     assert not mbox.holds_several(plain(1) + b"\n" + ENVELOPE + plain(2))
+
+
+def patch(number):
+    return b"From %040x Mon Sep 17 00:00:00 2001\n" % number + plain(number) + b"\n"
+
+
+def test_a_patch_in_a_body_splits_nothing_but_a_file_of_patches_splits(tmp_path):
+    pasted = ENVELOPE + plain(1) + b"\n" + patch(2) + patch(3)
+    files = {
+        "inbox": pasted + ENVELOPE + plain(4),
+        "series": patch(1) + patch(2) + patch(3),
+        "written": mbox.entry(plain(1)) + mbox.entry(patch(2)),
+    }
+    lay_out(tmp_path, files)
+    assert [len(read(tmp_path / name)[0]) for name in files] == [2, 3, 2]
+    assert not mbox.holds_several(pasted)

@@ -16,6 +16,7 @@ from typing import IO, NamedTuple, cast
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
+from spamsvm.mail.mailboxes import sidecars, tar
 from spamsvm.mail.mailboxes.filing import natural_order
 
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
@@ -45,6 +46,10 @@ class Allowance:
 
     def earn(self, stored_bytes: int) -> None:
         self._left += stored_bytes * limits.EXPANSION_RATIO
+
+    def spend_repacked(self, packed_bytes: int) -> None:
+        """Pays for a compressed file inside another, whose headers Python reads byte by byte."""
+        self.spend(packed_bytes * limits.REPACKED_COST)
 
     def spend(self, expanded_bytes: int) -> None:
         self._left -= expanded_bytes
@@ -83,41 +88,32 @@ def decompressed(kind: str, stream: IO[bytes]) -> IO[bytes]:
     return cast(Callable[[IO[bytes]], IO[bytes]], opener)(stream)
 
 
-class _StrictEntry(tarfile.TarInfo):
-    """tarfile takes a cut or damaged entry for the end of the archive. This one objects."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictEntry":
-        try:
-            return super().fromtarfile(archive)
-        except (tarfile.TruncatedHeaderError, tarfile.InvalidHeaderError) as error:  # type: ignore[attr-defined]
-            raise tarfile.ReadError(str(error)) from error
-        except (ValueError, IndexError, OverflowError, RecursionError) as error:
-            raise tarfile.ReadError("invalid extended header") from error
-
-
-def tar_members(stream: IO[bytes]) -> Iterator[Member]:
-    with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictEntry) as archive:
-        while entry := archive.next():
-            archive.members.clear()  # type: ignore[attr-defined]  # it would keep every entry
-            if not entry.isdir():
-                opener = cast(Callable[[], IO[bytes]], partial(archive.extractfile, entry))
-                yield Member(entry.name, entry.mtime, opener if entry.isfile() else None)
+def tar_members(stream: IO[bytes], allowance: Allowance) -> Iterator[Member]:
+    for entry, content in tar.entries(stream, allowance.spend):
+        if not entry.isdir():
+            is_plain_file = entry.isfile() and not entry.issparse()
+            opener = cast(Callable[[], IO[bytes]], partial(io.BufferedReader, content))
+            yield Member(entry.name, entry.mtime, opener if is_plain_file else None)
     stream.read(limits.MB)  # reaches the checksum of the compression around the archive
 
 
-def zip_members(seekable: IO[bytes]) -> Iterator[Member]:
+def zip_members(seekable: IO[bytes], allowance: Allowance) -> Iterator[Member]:
     try:
         archive = zipfile.ZipFile(seekable)
     except (NotImplementedError, ValueError) as error:
         raise zipfile.BadZipFile(str(error)) from error
     with archive:
-        for entry in sorted(archive.infolist(), key=lambda entry: natural_order(entry.filename)):
+        for entry in sorted(archive.infolist(), key=_sidecars_first):
+            allowance.spend(limits.ARCHIVE_ENTRY_COST)
             if not entry.filename.endswith("/"):
                 is_link = stat.S_ISLNK(entry.external_attr >> 16)
                 modified = time.mktime((*entry.date_time, 0, 0, -1))
                 opener = None if is_link else partial(_open_zipped, archive, entry)
                 yield Member(entry.filename.replace("\\", "/"), modified, opener)
+
+
+def _sidecars_first(entry: zipfile.ZipInfo) -> tuple[bool, tuple[str, str]]:
+    return not entry.filename.endswith(sidecars.NAMES), natural_order(entry.filename)
 
 
 def _open_zipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:

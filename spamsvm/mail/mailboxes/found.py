@@ -13,7 +13,12 @@ class Found(NamedTuple):
     position: int | None = None  # in an mbox, from 1
     envelope: bytes = b""  # its `From ` line in an mbox
     modified: float | None = None
-    aside: str | None = None  # "junk", "trash" or "drafts", if filed there below the named path
+    # "junk", "trash", "drafts", "unsure" or "excluded", if filed or marked so below the named path
+    aside: str | None = None
+    # The mail folder below the named path, such as ("Work", "Lab"); () for that path and the inbox.
+    folder: tuple[str, ...] = ()
+    # Some of "seen", "answered" and "flagged"; None if the mailbox keeps none, or none were wanted.
+    flags: frozenset[str] | None = None
 
     @property
     def source(self) -> str:

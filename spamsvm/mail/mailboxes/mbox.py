@@ -14,8 +14,14 @@ _LOOKAHEAD = 2 * limits.KB
 _DATED = rb"[^\n]{0,300}?(?:\d:\d\d[^\n]{0,40}?\d{4}|\d{4} +\d\d?:\d\d)[^\n]{0,80}"
 _UNDATED = rb"(?:-|MAILER-DAEMON|[^\s@]{1,200}@\S{1,200})?[ \t\r]*"
 _THEN_A_FIELD = rb"\n(?=(?:>++From [^\n]{0,300}\n){0,3}(?:\xef\xbb\xbf)?" + FIELD_START + rb")"
-_SEPARATOR = re.compile(rb"From (?:%s|%s)%s" % (_DATED, _UNDATED, _THEN_A_FIELD))
+_AFTER_FROM = rb"(?:%s|%s)%s" % (_DATED, _UNDATED, _THEN_A_FIELD)
+_SEPARATOR = re.compile(rb"From " + _AFTER_FROM)
 _NEXT_SEPARATOR = re.compile(rb"\n" + _SEPARATOR.pattern)
+# Git starts each patch with a line of this date. People paste patches into their messages, so such
+# a line separates only where the entry before it is a patch too.
+_PATCH = rb"[0-9a-z]{1,64} Mon Sep 17 00:00:00 2001\s"
+_PATCH_LINE = re.compile(rb"From " + _PATCH)
+_NEXT_OUTSIDE_PATCHES = re.compile(rb"\nFrom (?!%s)%s" % (_PATCH, _AFTER_FROM))
 _FIRST_SEPARATOR = re.compile(rb"From (?![ \t]*:)[^\n]*" + _THEN_A_FIELD)
 _FIELD_FIRST = re.compile(FIELD_START)
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -30,18 +36,19 @@ def starts_mbox(head: bytes) -> bool:
 
 
 def holds_several(data: bytes) -> bool:
-    return starts_mbox(data) and bool(_NEXT_SEPARATOR.search(data.lstrip()))
+    data = data.lstrip()
+    return starts_mbox(data) and bool(_separator_after(data).search(data))
 
 
 def entry(raw: bytes, envelope: bytes = b"") -> bytes:
-    """A message as it is appended to an mbox."""
+    """Returns a message as it is appended to an mbox."""
     raw = without_byte_order_mark(raw)
     if not envelope and starts_mbox(raw):
         envelope = raw.lstrip().partition(b"\n")[0] + b"\n"
     raw = without_lead_in(raw)
     if not _FIELD_FIRST.match(raw):
         raw = b"Status: O\n\n" + raw  # with no field after it, the separator would be none
-    if not _SEPARATOR.match(envelope + b"A:"):
+    if not _SEPARATOR.match(envelope + b"A:") or _PATCH_LINE.match(envelope):
         envelope = f"From MAILER-DAEMON {time.asctime(time.gmtime())}\n".encode()
     line_end = b"" if raw.endswith(b"\n") else b"\n"
     return b"".join([envelope, _QUOTABLE_FROM.sub(b">", raw), line_end, b"\n"])
@@ -62,8 +69,13 @@ class Splitter:
                 raw = _QUOTED_FROM.sub(rb"\n\1", raw)
             yield envelope, _without_closing_blank_line(raw)
 
+    @property
+    def is_spent(self) -> bool:
+        """Whether the entry that was last yielded is the last one."""
+        return not self._buffer
+
     def verbatim(self) -> Iterator[bytes]:
-        """Each entry byte for byte, from its `From ` line to the next."""
+        """Yields each entry byte for byte, from its `From ` line to the next."""
         return (envelope + raw for envelope, raw, _ in self._entries())
 
     def _entries(self) -> Iterator[tuple[bytes, bytes, bool]]:
@@ -86,7 +98,8 @@ class Splitter:
             self._buffer += chunk
 
     def _next_separator(self, position: int) -> int:
-        while not (found := _NEXT_SEPARATOR.search(self._buffer, position)):
+        separator = _separator_after(self._buffer)
+        while not (found := separator.search(self._buffer, position)):
             if self._exhausted:
                 return len(self._buffer)
             if len(self._buffer) > limits.MAILBOX_MESSAGE_BYTES:
@@ -96,7 +109,7 @@ class Splitter:
         return found.start() + 1
 
     def _end_by_content_length(self, start: int, separator: int) -> int | None:
-        """The end that Content-Length gives, if that is where the next message begins."""
+        """Returns the end that Content-Length gives, if that is where the next message begins."""
         blank = _BLANK_LINE.search(self._buffer, start, separator)
         field = blank and _CONTENT_LENGTH.search(self._buffer, start - 1, blank.end())
         if not blank or not field or int(field[1]) > limits.MESSAGE_BYTES:
@@ -113,6 +126,10 @@ class Splitter:
 def too_large() -> MailError:
     most = limits.MAILBOX_MESSAGE_BYTES // limits.MB
     return MailError(f"holds a message of more than {most} MB; take that message out")
+
+
+def _separator_after(first_entry: bytes | bytearray) -> re.Pattern[bytes]:
+    return _NEXT_SEPARATOR if _PATCH_LINE.match(first_entry) else _NEXT_OUTSIDE_PATCHES
 
 
 def _without_closing_blank_line(raw: bytes) -> bytes:

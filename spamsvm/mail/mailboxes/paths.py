@@ -3,17 +3,17 @@
 import io
 import os
 import stat
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import IO
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
-from spamsvm.mail.mailboxes import filing
+from spamsvm.mail.mailboxes import filing, sidecars
+from spamsvm.mail.mailboxes.folders import Location, aside_of
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.sniffing import HEAD_BYTES
 from spamsvm.mail.mailboxes.streams import Place, read_stream
+from spamsvm.stdin import standard_input
 
 STDIN = "-"
 
@@ -21,11 +21,18 @@ _Inode = tuple[int, int]
 
 
 def read_paths(
-    paths: Iterable[str], tally: Tally, *, excluding: Iterable[str] = ()
+    paths: Iterable[str],
+    tally: Tally,
+    *,
+    excluding: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    with_flags: bool = False,
 ) -> Iterator[Found]:
-    """Every message under `paths`, one at a time. What is skipped or unreadable goes to `tally`.
+    """Yields every message under `paths`. What is skipped or unreadable goes to `tally`.
 
     Files and folders in `excluding` are passed by when they turn up inside a folder.
+    Mail in or below a folder whose name or path (`Work/Lab`) matches a shell pattern in `exclude`,
+    in any case, has "excluded" as its `aside`. `Found.flags` is read only if `with_flags` is set.
     Raises MailError at once if a path does not exist.
     """
     paths = list(paths)
@@ -33,7 +40,8 @@ def read_paths(
         if path != STDIN:
             _require(path)
     excluded = {_inode(os.stat(path)) for path in excluding if os.path.exists(path)}
-    return (found for path in paths for found in _Walk(tally, excluded).named(path))
+    start = Location(exclude=tuple(exclude), with_flags=with_flags)
+    return (found for path in paths for found in _Walk(tally, excluded).named(path, start))
 
 
 def _require(path: str) -> None:
@@ -52,29 +60,46 @@ class _Walk:
         self._tally = tally
         self._excluded = excluded
         self._entered: set[_Inode] = set()
+        self._sidecars: dict[str, sidecars.Sidecar | None] = {}
 
-    def named(self, path: str) -> Iterator[Found]:
+    def named(self, path: str, start: Location) -> Iterator[Found]:
+        location = start._replace(root=os.path.basename(os.path.abspath(path)))
         if path != STDIN and os.path.isdir(path):
-            return self._folder(path, (os.path.basename(os.path.abspath(path)),), None)
-        return self._file(path, named=True, aside=None)
+            return self._folder(path, location)
+        return self._file(path, location, named=True)
 
-    def _folder(self, path: str, folders: tuple[str, ...], aside: str | None) -> Iterator[Found]:
+    def _folder(self, path: str, location: Location) -> Iterator[Found]:
+        folders = (location.root, *location.steps)
         for entry in self._entries(path, folders):
             kind = _kind_of(entry)
             if kind == "folder":
-                # A link to the Junk folder is the Junk folder, whatever the link is called.
-                target = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-                own = filing.aside_kind(entry.name) or filing.aside_kind(os.path.basename(target))
-                yield from self._folder(entry.path, (*folders, entry.name), aside or own)
+                yield from self._folder(entry.path, _location_of(entry, location))
             elif kind == "other":
                 self._tally.skip(filing.SPECIAL)
             elif reason := filing.reason_to_skip(folders, entry.name):
                 self._tally.skip(reason)
+            elif sidecar := self._sidecar_of(entry.path, location):
+                for found in self._file(entry.path, location, named=False):
+                    yield sidecar.applied_to(found, location)
             else:
-                yield from self._file(entry.path, named=False, aside=aside)
+                yield from self._file(entry.path, location, named=False)
+
+    def _sidecar_of(self, message_path: str, location: Location) -> sidecars.Sidecar | None:
+        path = sidecars.needed_by(message_path, location)
+        if path is None:
+            return None
+        if path not in self._sidecars:
+            self._sidecars[path] = None
+            try:
+                if os.path.isfile(path):
+                    with open(path, "rb") as stream:
+                        self._sidecars[path] = sidecars.read(path, stream)
+            except OSError as error:
+                self._tally.fail(path, _cause(error))
+        return self._sidecars[path]
 
     def _entries(self, path: str, folders: tuple[str, ...]) -> list[os.DirEntry[str]]:
-        """A folder's entries in natural order, or none if it is not to be entered."""
+        """Returns a folder's entries in natural order, or none if it is not to be entered."""
         is_below = len(folders) > 1
         try:
             inode = _inode(os.stat(path))
@@ -99,16 +124,17 @@ class _Walk:
             return []
         return sorted(entries, key=lambda entry: filing.natural_order(entry.name))
 
-    def _file(self, path: str, *, named: bool, aside: str | None) -> Iterator[Found]:
+    def _file(self, path: str, location: Location, *, named: bool) -> Iterator[Found]:
         try:
             if named and path == STDIN:
-                yield from read_stream(_standard_input(), Place(path, named), self._tally)
+                place = Place(path, named, None, location)
+                yield from read_stream(standard_input(), place, self._tally)
                 return
             descriptor = os.open(path, os.O_RDONLY)
             try:
                 status = os.fstat(descriptor)
                 if named or _inode(status) not in self._excluded:
-                    place = Place(path, named, status.st_mtime, aside)
+                    place = Place(path, named, status.st_mtime, location)
                     yield from read_stream(_stream(descriptor, status), place, self._tally)
             finally:
                 os.close(descriptor)
@@ -118,12 +144,12 @@ class _Walk:
             self._tally.fail(path, _cause(error))
 
 
-def _standard_input() -> IO[bytes]:
-    if sys.stdin is None:
-        raise MailError("standard input is closed; give a path")
-    with suppress(io.UnsupportedOperation):
-        os.set_blocking(sys.stdin.fileno(), True)  # or a slow sender's message would be cut short
-    return sys.stdin.buffer
+def _location_of(folder: os.DirEntry[str], parent: Location) -> Location:
+    location = parent.below(folder.name)
+    if parent.linked_aside or not folder.is_symlink():
+        return location
+    # A link to the Junk folder is the Junk folder, whatever the link is called.
+    return location._replace(linked_aside=aside_of(os.path.basename(os.path.realpath(folder))))
 
 
 def _stream(descriptor: int, status: os.stat_result) -> IO[bytes]:

@@ -34,7 +34,7 @@ _MAIL_FIELD = re.compile(
 
 
 def kind_of(head: bytes) -> str:
-    """A container, a key of REMEDIES, or mbox, emlx, message, text or empty."""
+    """Returns one of CONTAINERS, a key of REMEDIES, or mbox, emlx, message, text or empty."""
     signature = _SIGNATURE.match(head)
     if signature and (signature.lastgroup != "tar" or head[99] == 0 or b"\n" not in head[:100]):
         return str(signature.lastgroup)

@@ -1,17 +1,22 @@
 """The messages in one file, whatever its form."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
 from spamsvm.mail.canonical import UTF16_MARKS, without_byte_order_mark
-from spamsvm.mail.mailboxes import filing, mbox, sniffing
+from spamsvm.mail.mailboxes import filing, marks, mbox, sidecars, sniffing, tables
+from spamsvm.mail.mailboxes.folders import Filed, Location
 from spamsvm.mail.mailboxes.found import Found, Tally
 
 if TYPE_CHECKING:
     from spamsvm.mail.mailboxes.containers import Allowance, Member
+
+# A file of such a name that holds one message is that message, even if it begins with `From `.
+_MESSAGE_NAME = re.compile(r"(?!.*\.mbo?x)(?:\d+(?:\.|$)|msg\.|.*\.(?:txt|eml|patch)\b)", re.I)
 
 
 class Place(NamedTuple):
@@ -20,9 +25,13 @@ class Place(NamedTuple):
     path: str
     named: bool  # by the user, who then means it to be read
     modified: float | None = None
-    aside: str | None = None
+    location: Location = Location()  # of the directory that it lies in
     depth: int = 0  # the number of containers around it
     allowance: "Allowance | None" = None
+
+    def as_folder(self) -> Location:
+        """Returns the location of what lies inside this file, an mbox or an archive."""
+        return self.location if self.named else self.location.below(self.path.rpartition("/")[2])
 
 
 def read_stream(stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found]:
@@ -31,10 +40,13 @@ def read_stream(stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found
     suffix = place.path[-4:].lower()
     is_eml = suffix == ".eml"
     is_single = is_eml or filing.maildir_folder(place.path) in ("cur", "new")
+    if place.named and tables.is_table(place.path, kind, head):
+        raise MailError(tables.REMEDY)
     if kind in sniffing.CONTAINERS:
         yield from _read_container(kind, head, stream, place, tally)
     elif kind == "mbox" and not is_single:
-        yield from _read_mbox(head, stream, place, tally)
+        mail = _read_mbox(head, stream, place, tally)
+        yield from _with_unmarked_as_new(mail) if place.location.with_flags else mail
     elif kind == "emlx":
         yield from _read_emlx(_whole(head, stream), place, tally)
     elif (
@@ -42,7 +54,8 @@ def read_stream(stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found
         or (kind == "text" and (place.named or is_single))
         or (kind in ("binary", "empty") and place.named and is_eml)
     ):
-        yield Found(_whole(head, stream), place.path, None, b"", place.modified, place.aside)
+        raw = _whole(head, stream)
+        yield _single(raw, place, _maildir_marks(raw, place))
     elif kind == "empty":
         tally.skip(filing.EMPTY)
     elif place.named or kind in ("pst", "dbox", "packed") or (kind, suffix) == ("msg", ".msg"):
@@ -64,19 +77,78 @@ def _whole(head: bytes, stream: IO[bytes]) -> bytes:
     return whole.getvalue()
 
 
+def _single(raw: bytes, place: Place, noted: marks.Marks) -> Found:
+    """Returns the message of a file that holds only one."""
+    location = place.location
+    folder, aside = location.filed()
+    if noted.aside and not place.named:
+        aside = aside or location.unless_named(noted.aside)
+    flags = noted.flags if location.with_flags else None
+    return Found(raw, place.path, None, b"", place.modified, aside, folder, flags)
+
+
+def _maildir_marks(raw: bytes, place: Place) -> marks.Marks:
+    if (letters := marks.maildir_letters(place.path)) is not None:
+        return marks.in_maildir(letters)
+    location = place.location
+    if not location.with_flags or (location.root, *location.steps)[-1] not in ("cur", "new"):
+        return marks.UNMARKED
+    if place.path.endswith(".eml"):  # Thunderbird's kind of Maildir marks the messages themselves
+        return marks.Marks(marks.in_mbox(marks.store_fields(raw)).flags)
+    return marks.in_maildir("")
+
+
 def _read_mbox(head: bytes, stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found]:
-    own_kind = filing.aside_kind(place.path.rpartition("/")[2])
-    folder_kind = place.aside or (None if place.named else own_kind)
-    for position, (envelope, raw) in enumerate(_mbox_entries(head, stream), 1):
-        fields = filing.store_fields(raw)
+    entries = _mbox_entries(head, stream)
+    location = place.as_folder()
+    filed = location.filed(in_mailbox_file=True)
+    for position, (envelope, raw) in enumerate(entries, 1):
+        if position == 1 and entries.is_spent and _MESSAGE_NAME.match(place.path.split("/")[-1]):
+            filed = Filed(place.location.filed().folder, filed.aside)
+        fields = marks.store_fields(raw)
+        noted = marks.in_mbox(fields)
         if position == 1 and b"X-IMAP" in fields:
             tally.skip("placeholder messages")
-        elif filing.is_deleted(fields):
+        elif noted.deleted:
             tally.skip(filing.DELETED)
         else:
-            labelled = filing.aside_by_labels(fields)
-            aside = folder_kind or (None if labelled == own_kind else labelled)
-            yield Found(raw, place.path, position, envelope, place.modified, aside)
+            found = Found(raw, place.path, position, envelope, place.modified)
+            yield _filed_in_mbox(found, filed, noted, fields.get(b"X-Gmail-Labels"), location)
+
+
+def _filed_in_mbox(
+    found: Found, filed: Filed, noted: marks.Marks, labels: bytes | None, location: Location
+) -> Found:
+    folder, aside, flags = filed.folder, filed.aside, noted.flags
+    if labels is not None:
+        from spamsvm.mail.mailboxes import takeout  # its tables are seldom needed
+
+        (folder, by_label), flags = takeout.labelled(labels, location)
+        aside = by_label if by_label == "excluded" else aside or by_label
+    aside = aside or location.unless_named(noted.aside)
+    return found._replace(aside=aside, folder=folder, flags=flags if location.with_flags else None)
+
+
+def _with_unmarked_as_new(mail: Iterator[Found]) -> Iterator[Found]:
+    """In an mbox that marks any message, one with no marks is new, and so has no flags set.
+
+    Unmarked messages at the start are held back until it is known which kind of mbox this is.
+    """
+    held: list[Found] = []
+    room, keeps_flags = limits.HELD_BACK_BYTES, False
+    try:
+        for found in mail:
+            keeps_flags |= found.flags is not None
+            held.append(found)
+            room -= len(found.raw) + limits.KB
+            if keeps_flags or room < 0:
+                ready, held = held, []
+                for each in ready:
+                    yield each._replace(flags=each.flags or frozenset()) if keeps_flags else each
+    except Exception:
+        yield from held  # what came before the damage is still read
+        raise
+    yield from held
 
 
 def _mbox_entries(head: bytes, stream: IO[bytes]) -> mbox.Splitter:
@@ -90,16 +162,17 @@ def _mbox_entries(head: bytes, stream: IO[bytes]) -> mbox.Splitter:
 
 
 def _read_emlx(data: bytes, place: Place, tally: Tally) -> Iterator[Found]:
-    """Apple Mail's file: a byte count, the message, and a property list."""
+    """Reads Apple Mail's file: a byte count, the message, and a property list."""
     count, _, rest = data.partition(b"\n")
     end = int(count)
     if not rest[end:].lstrip().startswith((b"<?xml", b"<plist")):
         # The count is stale if the line ends were converted.
         end = next((at for at in map(rest.rfind, (b"<?xml", b"<plist")) if at > 0), len(rest))
-    if filing.is_deleted_emlx(rest[end:]) and not place.named:
+    noted = marks.in_emlx(rest[end:])
+    if noted.deleted and not place.named:
         tally.skip(filing.DELETED)
     else:
-        yield Found(rest[:end], place.path, None, b"", place.modified, place.aside)
+        yield _single(rest[:end], place, noted)
 
 
 def _read_container(
@@ -116,54 +189,73 @@ def _read_container(
             allowance.earn(stream.seek(0, io.SEEK_END))
         elif kind == "zip":  # its index is at the end
             stream = io.BytesIO(whole := _whole(head, stream))
-            allowance.earn(0 if place.depth else len(whole))
+            (allowance.spend_repacked if place.depth else allowance.earn)(len(whole))
         else:
-            stream = containers.metered(head, stream, None if place.depth else allowance.earn)
+            repacked = None if kind == "tar" else allowance.spend_repacked
+            stream = containers.metered(head, stream, repacked if place.depth else allowance.earn)
         if kind in sniffing.COMPRESSIONS:
             expanded = containers.decompressed(kind, stream)
             yield from read_stream(containers.metered(b"", expanded, allowance.spend), inner, tally)
         else:
             members = containers.zip_members if kind == "zip" else containers.tar_members
-            member = None
-            for member in members(stream):
-                yield from _read_member(member, inner, allowance, tally)
-            if member is None:
-                tally.skip(filing.EMPTY)
+            yield from _read_members(members(stream, allowance), inner, allowance, tally)
     except containers.DAMAGE as error:
         raise containers.damaged(error) from error
 
 
+def _read_members(
+    members: Iterator["Member"], archive: Place, allowance: "Allowance", tally: Tally
+) -> Iterator[Found]:
+    waiting, member = sidecars.Waiting(), None
+    try:
+        for member in members:
+            yield from _read_member(member, archive, allowance, waiting, tally)
+    except Exception:
+        yield from waiting.release()  # what came before the damage is still read
+        raise
+    yield from waiting.release()
+    if member is None:
+        tally.skip(filing.EMPTY)
+
+
 def _read_member(
-    member: "Member", archive: Place, allowance: "Allowance", tally: Tally
+    member: "Member",
+    archive: Place,
+    allowance: "Allowance",
+    waiting: sidecars.Waiting,
+    tally: Tally,
 ) -> Iterator[Found]:
     from spamsvm.mail.mailboxes import containers
 
+    if len(member.name) > limits.MEMBER_NAME_LENGTH or member.name.count("/") > limits.FOLDER_DEPTH:
+        raise MailError("holds a file whose path is too long or too deep; unpack it first")
     steps = tuple(step for step in member.name.split("/") if step not in ("", ".")) or ("",)
+    allowance.spend(len(steps) * limits.KB)
     folders, name = steps[:-1], steps[-1]
+    is_sidecar = name in sidecars.NAMES
     if member.open is None:
         tally.skip(filing.SPECIAL)
     elif filing.maildir_folder(member.name) == "tmp":
         tally.skip(filing.UNDELIVERED)
-    elif reason := filing.reason_to_skip(folders, name):
+    elif not is_sidecar and (reason := filing.reason_to_skip(folders, name)):
         tally.skip(reason)
     else:
-        path, aside = "/".join([archive.path, *steps]), _aside_within(archive, folders)
-        place = Place(path, False, member.modified, aside, archive.depth, allowance)
+        path = "/".join([archive.path, *steps])
+        location = archive.as_folder().within_archive(folders)
+        place = Place(path, False, member.modified, location, archive.depth, allowance)
         try:
             with member.open() as stream:
-                yield from read_stream(
-                    containers.metered(b"", stream, allowance.spend), place, tally
-                )
+                if is_sidecar:
+                    tally.skip(filing.NOT_MAIL)
+                    content = containers.metered(b"", stream, allowance.spend_repacked)
+                    yield from waiting.supply(path, content)
+                    return
+                content = containers.metered(b"", stream, allowance.spend)
+                for found in read_stream(content, place, tally):
+                    yield from waiting.offer(found, location)
         except containers.TooMuchExpansion:
             raise
         except MailError as error:
             tally.fail(path, str(error))
         except containers.DAMAGE as error:
             tally.fail(path, str(containers.damaged(error)))
-
-
-def _aside_within(archive: Place, folders: tuple[str, ...]) -> str | None:
-    """Whoever names Trash.zip means the folder Trash in it to be read."""
-    own_kind = filing.aside_kind(archive.path.rpartition("/")[2])
-    kinds = (kind for kind in map(filing.aside_kind, folders) if kind and kind != own_kind)
-    return archive.aside or (None if archive.named else own_kind) or next(kinds, None)
