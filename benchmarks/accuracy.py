@@ -19,9 +19,9 @@ from sklearn.metrics import roc_auc_score
 from spamsvm import SpamFilter
 from spamsvm.features.extraction import VIEWS, vector, view_of
 from spamsvm.features.matrix import Matrix
-from spamsvm.filter.fitting import Examples, Problem
-from spamsvm.filter.settings import Settings
+from spamsvm.learning.fit import Examples, Problem
 from spamsvm.mail.wrapper import unwrapped
+from spamsvm.model.settings import Settings
 
 Batch = list[tuple[str, Path]]
 

@@ -8,17 +8,20 @@ from email.message import Message as EmailMessage
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from spamsvm.actions import classify as classifying
+from spamsvm.actions import learn as teaching
+from spamsvm.actions import train as training
+from spamsvm.actions.classify import COLUMNS, Result
+from spamsvm.actions.forget import forget
+from spamsvm.actions.info import describe
 from spamsvm.errors import MailError
-from spamsvm.filter import classifying, teaching, training
-from spamsvm.filter.classifying import COLUMNS, Result
-from spamsvm.filter.describing import describe
-from spamsvm.filter.folder import resolved
-from spamsvm.filter.intake import fit_for
-from spamsvm.filter.model import Model, missing_class
-from spamsvm.filter.progress import SILENT
-from spamsvm.filter.workers import in_batches
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
+from spamsvm.model.directory import resolved
+from spamsvm.model.model import Model, missing_class
+from spamsvm.progress import SILENT
+from spamsvm.store.intake import fit_for
+from spamsvm.workers import in_batches
 
 if TYPE_CHECKING:
     import pandas
@@ -93,7 +96,7 @@ class SpamFilter:
 
     def forget(self, mail: Mail) -> None:
         """Erase these messages from the samples, and their effect on the model."""
-        teaching.forget(self._folder, _found(_listed(mail), Tally(SILENT.warn)))
+        forget(self._folder, _found(_listed(mail), Tally(SILENT.warn)))
 
     def classify(self, mail: Mail) -> list[Result]:
         """A result for each message, with `verdict`, `score`, `confidence`, `probability`,

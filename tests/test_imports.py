@@ -4,20 +4,22 @@ import os
 import pytest
 from support import ROOT, run, sample
 
-# Each part may import itself, `errors`, and the parts listed.
-MAY_IMPORT = {
-    "errors": "",
-    "stdin": "",
-    "mail": "",
-    "svm": "",
-    "features": "mail",
-    "filter": "mail features svm",
-    "evaluation": "mail features filter",
-    "server": "mail filter",
-    "bogofilter": "mail filter",
-    "api": "mail filter",
-    "cli": "mail features filter evaluation server",
-}
+# Each part may import itself and the parts on the lines above it.
+LAYERS = [
+    "__version__ errors",
+    "progress stdin text",
+    "svm mail",
+    "workers",
+    "features",
+    "model",
+    "store",
+    "learning",
+    "actions",
+    "evaluation",
+    "server imap bogofilter api",
+    "cli",
+]
+LAYER_OF = {part: number for number, line in enumerate(LAYERS) for part in line.split()}
 
 
 def imported_parts(path):
@@ -32,8 +34,8 @@ def test_imports_point_one_way():
     for path in (ROOT / "spamsvm").rglob("*.py"):
         part = path.relative_to(ROOT / "spamsvm").parts[0].removesuffix(".py")
         if not part.startswith("__"):
-            allowed = {part, "errors", "stdin", "__version__", *MAY_IMPORT[part].split()}
-            assert set(imported_parts(path)) <= allowed, path
+            others = set(imported_parts(path)) - {part}
+            assert all(LAYER_OF[other] < LAYER_OF[part] for other in others), path
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from spamsvm.bogofilter.options import Options
 from spamsvm.errors import MailError, ModelError
 
 if TYPE_CHECKING:
-    from spamsvm.filter.model import Model
+    from spamsvm.model.model import Model
 
 
 class Front:
@@ -34,7 +34,7 @@ class Front:
 
     def judge(self, raw: bytes) -> tuple[str, float]:
         """The verdict and the spamicity."""
-        from spamsvm.filter.judging import judge
+        from spamsvm.model.verdict import judge
 
         judgement = judge(self._model, raw)
         self._last_verdict = judgement.verdict
@@ -48,7 +48,7 @@ class Front:
         return judgement.verdict, judgement.probability
 
     def _learn_as_scored(self, raw: bytes, verdict: str) -> None:
-        from spamsvm.filter.teaching import learn
+        from spamsvm.actions.learn import learn
         from spamsvm.mail.mailboxes.found import Found
 
         try:
@@ -58,7 +58,8 @@ class Front:
 
     def register(self) -> None:
         """A message has one label, so learning it needs no unlearning first."""
-        from spamsvm.filter.teaching import forget, learn
+        from spamsvm.actions.forget import forget
+        from spamsvm.actions.learn import learn
         from spamsvm.mail.mailboxes.found import Tally
         from spamsvm.mail.mailboxes.paths import STDIN, read_paths
 
@@ -76,13 +77,13 @@ class Front:
 
     @cached_property
     def _folder(self) -> str:
-        from spamsvm.filter.folder import resolved
+        from spamsvm.model.directory import resolved
 
         return resolved(self._options.values.get("d"))
 
     @cached_property
     def _model(self) -> "Model":
-        from spamsvm.filter.model import Model
+        from spamsvm.model.model import Model
 
         return Model(self._folder)
 

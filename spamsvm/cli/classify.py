@@ -2,14 +2,14 @@ import sys
 
 import click
 
+from spamsvm.actions import classify as classifying
 from spamsvm.cli import options
 from spamsvm.cli.inputs import named_mail, tallied
 from spamsvm.cli.rows import FORMATS
 from spamsvm.cli.terminal import progress_bars, say_skipped, warn
-from spamsvm.filter import classifying
-from spamsvm.filter.model import Model
-from spamsvm.filter.workers import in_batches
 from spamsvm.mail.mailboxes.found import Found
+from spamsvm.model.model import Model
+from spamsvm.workers import in_batches
 
 
 @click.command()

@@ -2,14 +2,15 @@ from datetime import datetime
 
 import click
 
+from spamsvm.actions import forget as forgetting
+from spamsvm.actions import learn as teaching
 from spamsvm.cli import options
 from spamsvm.cli.inputs import named_mail, tallied
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
 from spamsvm.errors import MailError
-from spamsvm.filter import teaching
-from spamsvm.filter.intake import fit_for
-from spamsvm.filter.model import missing_class
-from spamsvm.filter.workers import default_jobs
+from spamsvm.model.model import missing_class
+from spamsvm.store.intake import fit_for
+from spamsvm.workers import default_jobs
 
 _mbox_option = click.option("--mbox", is_flag=True, help="Split stdin as an mbox.")
 
@@ -74,7 +75,7 @@ def forget(
         reads_mail = paths or not (ids or before)
         mail = named_mail(paths, tally, split_stdin=mbox) if reads_mail else ()
         with progress_bars() as progress:
-            changes = teaching.forget(
+            changes = forgetting.forget(
                 model,
                 mail,
                 ids=map(str.strip, ids),

@@ -10,7 +10,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from spamsvm.filter.judging import Judgement
+    from spamsvm.model.verdict import Judgement
 
 FILTER_CHOICES = {"--on-error": ("pass", "defer"), "--headers": ("all", "own")}
 
@@ -63,13 +63,13 @@ def run_check(arguments: list[str]) -> int:
 def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, str | None]:
     """The message to deliver, and what went wrong if it carries no verdict."""
     try:
-        from spamsvm.filter.headers import stamped_with_verdict
+        from spamsvm.model.headers import stamped_with_verdict
 
         return stamped_with_verdict(raw, _judge(raw, arguments, FILTER_CHOICES), own_only), None
     except BaseException as error:
         failure = _reason(error)
     try:
-        from spamsvm.filter.headers import stamped_with_error
+        from spamsvm.model.headers import stamped_with_error
 
         return stamped_with_error(raw, failure, own_only), failure
     except BaseException:
@@ -77,9 +77,9 @@ def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, s
 
 
 def _judge(raw: bytes, arguments: list[str], choices: dict[str, tuple[str, str]]) -> Judgement:
-    from spamsvm.filter.folder import resolved
-    from spamsvm.filter.judging import judge
-    from spamsvm.filter.model import Model
+    from spamsvm.model.directory import resolved
+    from spamsvm.model.model import Model
+    from spamsvm.model.verdict import judge
 
     return judge(Model(resolved(_options(arguments, choices).get("--model"))), raw)
 

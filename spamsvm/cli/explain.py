@@ -4,15 +4,15 @@ from itertools import islice
 
 import click
 
+from spamsvm.actions import explain as explaining
+from spamsvm.actions.explain import Explanation, Feature
 from spamsvm.cli import options
 from spamsvm.cli.inputs import named_mail
 from spamsvm.cli.terminal import fitted, screen_width, source_and_subject
 from spamsvm.errors import MailError
-from spamsvm.filter import explaining
-from spamsvm.filter.explaining import Explanation, Feature
-from spamsvm.filter.model import Model
-from spamsvm.filter.workers import default_jobs
 from spamsvm.mail.mailboxes.found import Tally
+from spamsvm.model.model import Model
+from spamsvm.workers import default_jobs
 
 
 @click.command()

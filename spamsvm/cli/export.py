@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from spamsvm.actions import export as exporting
 from spamsvm.cli.options import model_option
 from spamsvm.cli.terminal import progress_bars, say
-from spamsvm.filter import exporting
 
 
 @click.command()

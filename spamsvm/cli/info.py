@@ -2,10 +2,10 @@ import json
 
 import click
 
+from spamsvm.actions.info import describe
 from spamsvm.cli.options import format_option, model_option
 from spamsvm.cli.terminal import printable, say
-from spamsvm.filter.describing import describe
-from spamsvm.filter.model import missing_class
+from spamsvm.model.model import missing_class
 
 
 @click.command()

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import click
 
 from spamsvm.features.extraction import TOKENIZERS
-from spamsvm.filter.folder import resolved
-from spamsvm.filter.settings import KERNELS
-from spamsvm.filter.workers import default_jobs
+from spamsvm.model.directory import resolved
+from spamsvm.model.settings import KERNELS
+from spamsvm.workers import default_jobs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

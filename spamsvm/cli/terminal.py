@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from spamsvm.filter.progress import Progress
+from spamsvm.progress import Progress
 
 # Control characters, line separators, direction marks, and bytes that were not text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -3,13 +3,13 @@ from typing import Any
 
 import click
 
+from spamsvm.actions import train as training
 from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
 from spamsvm.cli.terminal import fitted, progress_bars, say, say_skipped, screen_width, warn
-from spamsvm.filter import training
-from spamsvm.filter.model import missing_class
-from spamsvm.filter.refitting import Suspect
-from spamsvm.filter.tuning import Trial
+from spamsvm.learning.full_fit import Suspect
+from spamsvm.learning.tuning import Trial
+from spamsvm.model.model import missing_class
 
 _MOST_LISTED = 10
 

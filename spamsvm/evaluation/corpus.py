@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from spamsvm.actions.train import UNDER_BOTH_LABELS, labelled_mail
 from spamsvm.errors import MailError, NotTrainedError
 from spamsvm.features.matrix import Matrix
-from spamsvm.filter import intake, store
-from spamsvm.filter.fitting import Examples
-from spamsvm.filter.progress import Progress
-from spamsvm.filter.settings import Settings, merged
-from spamsvm.filter.training import UNDER_BOTH_LABELS, labelled_mail
+from spamsvm.learning.fit import Examples
 from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.model.settings import Settings, merged
+from spamsvm.progress import Progress
+from spamsvm.store import intake
+from spamsvm.store import samples as store
 
 
 class Entry(NamedTuple):

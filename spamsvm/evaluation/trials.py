@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from spamsvm.errors import MailError
 from spamsvm.evaluation.corpus import Corpus
-from spamsvm.filter import folds
-from spamsvm.filter.calibration import Calibration
-from spamsvm.filter.fitting import Problem, Solution
-from spamsvm.filter.progress import Progress
-from spamsvm.filter.settings import Settings
+from spamsvm.learning import cross_validation as folds
+from spamsvm.learning.fit import Problem, Solution
+from spamsvm.model.calibration import Calibration
+from spamsvm.model.settings import Settings
+from spamsvm.progress import Progress
 
 _LEAST_REPLAY_STEP = 20
 _REPLAY_GROWTH = 0.1  # between fits, which keeps the whole replay near linear time

@@ -4,8 +4,8 @@ import os
 from typing import NamedTuple
 
 from spamsvm.errors import SpamSVMError
-from spamsvm.filter.headers import stamped_with_error, stamped_with_verdict
-from spamsvm.filter.judging import Judgement, judge
+from spamsvm.model.headers import stamped_with_error, stamped_with_verdict
+from spamsvm.model.verdict import Judgement, judge
 from spamsvm.server import protocol
 from spamsvm.server.protocol import Refusal, Request
 from spamsvm.server.reloading import LatestModel

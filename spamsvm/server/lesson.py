@@ -29,7 +29,8 @@ def teach(folder: str, lesson: str, raw: bytes) -> bool:
 
 
 def _main(folder: str, lesson: str) -> int:
-    from spamsvm.filter.teaching import forget, learn
+    from spamsvm.actions.forget import forget
+    from spamsvm.actions.learn import learn
     from spamsvm.mail.mailboxes.found import Found
 
     found = [Found(sys.stdin.buffer.read(), _SOURCE)]

@@ -7,8 +7,8 @@ import threading
 from contextlib import suppress
 
 from spamsvm.errors import ModelError, NotTrainedError
-from spamsvm.filter.folder import MODEL
-from spamsvm.filter.model import Model
+from spamsvm.model.directory import MODEL
+from spamsvm.model.model import Model
 from spamsvm.server.log import log
 
 

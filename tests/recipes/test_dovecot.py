@@ -18,7 +18,7 @@ from recipes.systems import (
 from server.harness import counts, wait_until
 from support import require_program, sample
 
-from spamsvm.filter.folder import MODEL
+from spamsvm.model.directory import MODEL
 
 SPAM, HAM = sample("spam", 500), sample("ham", 500)
 

@@ -9,7 +9,7 @@ from recipes.systems import RECIPES, holds, mail_in, sent_by
 from server.harness import Server, counts
 from support import require_program, run, sample
 
-from spamsvm.filter.folder import MODEL
+from spamsvm.model.directory import MODEL
 
 SPAM, HAM = sample("spam", 500), sample("ham", 500) + b"From now on\n.\n\n"
 

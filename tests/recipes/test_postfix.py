@@ -7,7 +7,7 @@ from recipes.systems import free_port, holds, install, is_open, mail_in, relocat
 from server.harness import wait_until
 from support import require_program, sample
 
-from spamsvm.filter.folder import MODEL
+from spamsvm.model.directory import MODEL
 
 SPAM, HAM = sample("spam", 500), sample("ham", 500) + b".\nAfter a lone dot.\n"
 

@@ -9,7 +9,7 @@ import pytest
 from server.harness import body_of, reply_to, request, status_of, wait_until, without_stamp
 from support import run, sample
 
-from spamsvm.filter.folder import MODEL, SAMPLES, writer_lock
+from spamsvm.model.directory import MODEL, SAMPLES, writer_lock
 
 SPAM, HAM = sample("spam", 500), sample("ham", 500)
 

@@ -6,15 +6,15 @@ from contextlib import suppress
 from heapq import nlargest
 from typing import Any, NamedTuple
 
+from spamsvm.actions.classify import readable
 from spamsvm.errors import ModelError
 from spamsvm.features.extraction import named_features, view_of
-from spamsvm.filter import store
-from spamsvm.filter.classifying import readable
-from spamsvm.filter.intake import stored_vectors
-from spamsvm.filter.judging import Judgement, deciding_reading, judgement
-from spamsvm.filter.model import Model
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
+from spamsvm.model.model import Model
+from spamsvm.model.verdict import Judgement, deciding_reading, judgement
+from spamsvm.store import samples as store
+from spamsvm.store.intake import stored_vectors
 from spamsvm.svm.solvers import SupportIndex, index_support
 
 

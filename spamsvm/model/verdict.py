@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from spamsvm.filter.model import Model
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
+from spamsvm.model.model import Model
 
 REQUIRED_POINTS = 5.0
 _POINTS_PER_UNIT = 5.0

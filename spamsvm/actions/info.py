@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from spamsvm.errors import NotTrainedError
-from spamsvm.filter import store
-from spamsvm.filter.model import Model
-from spamsvm.filter.settings import Settings
+from spamsvm.model.model import Model
+from spamsvm.model.settings import Settings
+from spamsvm.store import samples as store
 
 
 def describe(folder: str) -> dict[str, Any]:

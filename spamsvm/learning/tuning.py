@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from spamsvm.errors import SettingsError
-from spamsvm.filter import folds
-from spamsvm.filter.fitting import Examples, Problem, Solution
-from spamsvm.filter.progress import Progress
-from spamsvm.filter.settings import Settings
+from spamsvm.learning import cross_validation as folds
+from spamsvm.learning.fit import Examples, Problem, Solution
+from spamsvm.model.settings import Settings
+from spamsvm.progress import Progress
 
 _PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 _GAMMA_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)

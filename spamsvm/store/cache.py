@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from spamsvm.features.extraction import FEATURE_VERSION
-from spamsvm.filter.folder import CACHE, SAMPLES, create_file
 from spamsvm.mail.reduction import IDENTITY_VERSION
+from spamsvm.model.directory import CACHE, SAMPLES, create_file
 
 FORMAT_VERSION = 1
 

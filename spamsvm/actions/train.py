@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from spamsvm.filter import intake
-from spamsvm.filter.model import missing_class
-from spamsvm.filter.progress import SILENT, Progress
-from spamsvm.filter.refitting import Suspect, refit
-from spamsvm.filter.store import Sample
-from spamsvm.filter.tuning import Trial
-from spamsvm.filter.workspace import Workspace, writing
+from spamsvm.learning.full_fit import Suspect, refit
+from spamsvm.learning.tuning import Trial
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
+from spamsvm.model.model import missing_class
+from spamsvm.progress import SILENT, Progress
+from spamsvm.store import intake
+from spamsvm.store.samples import Sample
+from spamsvm.store.transaction import Workspace, writing
 
 UNDER_BOTH_LABELS = "messages under both labels"
 

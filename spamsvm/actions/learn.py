@@ -1,17 +1,17 @@
-"""`learn` and `forget`: corrections, which are in effect on return."""
+"""`learn`: corrections, which are in effect on return."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from spamsvm.filter import intake, store
-from spamsvm.filter.judging import judge
-from spamsvm.filter.model import Model
-from spamsvm.filter.progress import SILENT, Progress
-from spamsvm.filter.refitting import refit, update
-from spamsvm.filter.workspace import writing
+from spamsvm.learning.quick_update import update
 from spamsvm.mail.mailboxes.found import Found
+from spamsvm.model.model import Model
+from spamsvm.model.verdict import judge
+from spamsvm.progress import SILENT, Progress
+from spamsvm.store import intake
+from spamsvm.store import samples as store
+from spamsvm.store.transaction import writing
 
 
 class Changes(NamedTuple):
@@ -51,37 +51,6 @@ def learn(
         if taught or not workspace.model:
             update(workspace, taught)
         return Changes(*workspace.store.counts(), **done)
-
-
-def forget(
-    folder: str,
-    mail: Iterable[Found] = (),
-    only_label: str | None = None,
-    *,
-    ids: Iterable[str] = (),
-    before: float | None = None,
-    jobs: int = 1,
-    progress: Progress = SILENT,
-) -> Changes:
-    """Erases these messages, these ids, and all that arrived before a time.
-
-    The fit is a full one, since the scaling too must lose what it learned from them.
-    """
-    identities = {*ids, *(intake.identity_of(found.raw) for found in mail)}
-    if not os.path.isdir(folder):
-        raise store.no_samples(folder)
-    with writing(folder, jobs=jobs, progress=progress) as workspace:
-        named = map(workspace.store.find, identities)
-        doomed = {sample for sample in named if sample and only_label in (None, sample.label)}
-        absent = len(identities) - len(doomed)
-        if before is not None:
-            doomed.update(workspace.store.arrived_before(before))
-        for sample in doomed:
-            workspace.remove(sample.number)
-            workspace.store.mark_forgotten(sample.id)
-        if doomed or not workspace.model:
-            refit(workspace)
-        return Changes(*workspace.store.counts(), removed=len(doomed), unchanged=absent)
 
 
 def _change_to(sample: store.Sample | None, label: str) -> str:

@@ -6,7 +6,7 @@ from spamsvm.mail.stamp import stamped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from spamsvm.filter.judging import Judgement
+    from spamsvm.model.verdict import Judgement
 
 _OWN = ("X-SpamSVM",)
 _ALL = (*_OWN, "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")

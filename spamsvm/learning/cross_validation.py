@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from spamsvm.errors import SettingsError
-from spamsvm.filter.calibration import Calibration, calibrate
-from spamsvm.filter.fitting import Examples, Problem, Solution
-from spamsvm.filter.progress import SILENT, Progress
-from spamsvm.filter.settings import Settings
-from spamsvm.filter.workers import each_done
+from spamsvm.learning.fit import Examples, Problem, Solution
+from spamsvm.model.calibration import Calibration, calibrate
+from spamsvm.model.settings import Settings
+from spamsvm.progress import SILENT, Progress
+from spamsvm.workers import each_done
 
 FOLDS = 4
 ROUGH_TOLERANCE = 0.1

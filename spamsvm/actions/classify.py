@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamsvm.filter.judging import Judgement, judge_all
-from spamsvm.filter.model import Model
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
 from spamsvm.mail.reduction import identity, reduced
 from spamsvm.mail.wrapper import readings
+from spamsvm.model.model import Model
+from spamsvm.model.verdict import Judgement, judge_all
 
 COLUMNS = (
     *("source", "path", "index", "id", "message_id", "subject", "from"),

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from spamsvm.errors import SettingsError
 from spamsvm.features.matrix import Matrix, Scaling
-from spamsvm.filter.calibration import HIGHEST_CUTOFF
-from spamsvm.filter.model import Machine
-from spamsvm.filter.settings import Settings
-from spamsvm.filter.store import Sample
+from spamsvm.model.calibration import HIGHEST_CUTOFF
+from spamsvm.model.model import Machine
+from spamsvm.model.settings import Settings
+from spamsvm.store.samples import Sample
 from spamsvm.svm import solvers
 
 TOLERANCE = 0.01

@@ -8,8 +8,8 @@ import pytest
 from support import as_mbox, counts, message, prose, results, run, sample, write_folder
 
 from spamsvm import SpamFilter
-from spamsvm.filter.model import Model
 from spamsvm.mail.message import Message
+from spamsvm.model.model import Model
 
 SPAM = sample("spam", 900)
 

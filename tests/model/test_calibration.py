@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from spamsvm.filter.calibration import HIGHEST_CUTOFF, Calibration, calibrate
+from spamsvm.model.calibration import HIGHEST_CUTOFF, Calibration, calibrate
 
 
 def scores(mean, spread, count, seed=0):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from spamsvm.errors import ModelError, NotTrainedError
-from spamsvm.filter.folder import SAMPLES, create_file
+from spamsvm.model.directory import SAMPLES, create_file
 
 FORMAT_VERSION = 1
 

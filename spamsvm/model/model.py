@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.features.extraction import FEATURE_VERSION, vector
 from spamsvm.features.matrix import Matrix, Vocabulary
-from spamsvm.filter import model_file
-from spamsvm.filter.calibration import Calibration
-from spamsvm.filter.folder import MODEL
-from spamsvm.filter.settings import Settings
 from spamsvm.mail.message import Message
+from spamsvm.model import file as model_file
+from spamsvm.model.calibration import Calibration
+from spamsvm.model.directory import MODEL
+from spamsvm.model.settings import Settings
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
 

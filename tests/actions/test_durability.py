@@ -9,7 +9,7 @@ import pytest
 from support import SPAMSVM, counts, require_program, results, run, sample, write_mail
 
 from spamsvm import SpamFilter
-from spamsvm.filter.workspace import writing
+from spamsvm.store.transaction import writing
 
 SPAM = sample("spam", 900)
 

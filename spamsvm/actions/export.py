@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from spamsvm.errors import SpamSVMError
-from spamsvm.filter import store
-from spamsvm.filter.progress import SILENT, Progress
+from spamsvm.progress import SILENT, Progress
+from spamsvm.store import samples as store
 
 _private = partial(os.open, mode=0o600)
 

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import deflate  # writes zlib's format in half of zlib's time
 
 from spamsvm.features.extraction import vector
-from spamsvm.filter.store import Store
-from spamsvm.filter.workers import in_batches
 from spamsvm.mail.arrival import arrival_time, parse_time
 from spamsvm.mail.mailboxes import filing
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.message import Message
 from spamsvm.mail.reduction import identity, reduced
 from spamsvm.mail.wrapper import unwrapped
+from spamsvm.store.samples import Store
+from spamsvm.workers import in_batches
 
 _COMPRESSION_LEVEL = 1  # higher ones take twice as long, to save a few percent
 

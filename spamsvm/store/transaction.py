@@ -8,14 +8,14 @@ from typing import Any
 
 from spamsvm.errors import ModelError
 from spamsvm.features.matrix import Matrix, Vocabulary
-from spamsvm.filter import store
-from spamsvm.filter.cache import Cache
-from spamsvm.filter.folder import MODEL, SAMPLES, create_file, replace_file, writer_lock
-from spamsvm.filter.intake import Prepared, stored_vectors
-from spamsvm.filter.model import Model, Summary
-from spamsvm.filter.model_file import NewerFormatError
-from spamsvm.filter.progress import SILENT, Progress
-from spamsvm.filter.settings import Settings, merged
+from spamsvm.model.directory import MODEL, SAMPLES, create_file, replace_file, writer_lock
+from spamsvm.model.file import NewerFormatError
+from spamsvm.model.model import Model, Summary
+from spamsvm.model.settings import Settings, merged
+from spamsvm.progress import SILENT, Progress
+from spamsvm.store import samples as store
+from spamsvm.store.cache import Cache
+from spamsvm.store.intake import Prepared, stored_vectors
 
 _NEXT_MODEL = f"{MODEL}.new"
 _NEXT_SAMPLES = f"{SAMPLES}.new"
