@@ -57,6 +57,14 @@ py::tuple arrays_of(const py::object& owner) {
                           lend<float>(owner, matrix.values()));
 }
 
+py::object word_counts(const Matrix& matrix) {
+    std::vector<std::int32_t> counts(matrix.rows());
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+        counts[i] = static_cast<std::int32_t>(matrix.columns(i, View::words).size());
+    }
+    return to_memoryview(std::move(counts));
+}
+
 void bind_vocabulary(py::module_& module) {
     py::class_<Vocabulary>(module, "Vocabulary")
         .def(py::init([](const py::buffer& bitmap) {
@@ -99,6 +107,7 @@ void bind_matrix(py::module_& module) {
              [](const Matrix& self) {
                  return to_memoryview(without_gil([&] { return near_duplicate_groups(self); }));
              })
+        .def("word_counts", &word_counts)
         .def("arrays", &arrays_of);
 }
 

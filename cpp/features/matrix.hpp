@@ -40,14 +40,14 @@ public:
     Span<std::int64_t> offsets() const { return offsets_; }
     Span<std::uint32_t> columns() const { return entries_; }
     Span<float> values() const { return values_; }
-    // The columns of one row that lie in one view.
+    // The columns of one row: all of them, or those that lie in one view.
+    Span<std::uint32_t> row(std::size_t i) const;
     Span<std::uint32_t> columns(std::size_t row, View view) const;
 
 private:
     using Counts = PerView<std::uint32_t>;
 
     Span<Id> ids() const { return entries_; }
-    Span<std::uint32_t> row(std::size_t i) const;
     void require_indexed(bool wanted) const;
     void scale_row(std::size_t i, Span<float> scales);
 

@@ -9,6 +9,7 @@ namespace spamsvm::features {
 namespace {
 
 constexpr double least_overlap = 0.8;  // shared words over all words
+constexpr std::size_t enough_words = 30, enough_grams = 40;
 constexpr std::size_t bands = 8, band_size = 4;
 
 using Sketch = std::array<std::uint64_t, bands * band_size>;
@@ -37,6 +38,14 @@ bool are_alike(Span<std::uint32_t> a, Span<std::uint32_t> b) {
     return all > 0 && static_cast<double>(shared) >= least_overlap * static_cast<double>(all);
 }
 
+// In a short text, one changed name or number is a large share of the words.
+Span<std::uint32_t> compared_columns(const Matrix& matrix, std::size_t row) {
+    const Span<std::uint32_t> words = matrix.columns(row, View::words);
+    if (words.size() >= enough_words) return words;
+    const Span<std::uint32_t> grams = matrix.columns(row, View::text_grams);
+    return grams.size() >= enough_grams ? grams : matrix.row(row);
+}
+
 class Groups {
 public:
     explicit Groups(std::size_t size) : parents_(size) {
@@ -61,7 +70,7 @@ private:
 }  // namespace
 
 std::vector<std::int32_t> near_duplicate_groups(const Matrix& matrix) {
-    const auto words = [&](std::size_t row) { return matrix.columns(row, View::words); };
+    const auto words = [&](std::size_t row) { return compared_columns(matrix, row); };
     Groups groups(matrix.rows());
     std::unordered_map<std::uint64_t, std::size_t> last_with_band;
     for (std::size_t row = 0; row < matrix.rows(); ++row) {

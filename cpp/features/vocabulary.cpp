@@ -7,8 +7,8 @@ namespace spamsvm::features {
 
 Vocabulary::Vocabulary(std::string_view bitmap) : blocks_(id_count / 32) {
     if (bitmap.empty()) return;
-    if (bitmap.size() != bitmap_bytes) throw std::invalid_argument("the bitmap has the wrong size");
-    for (std::size_t i = 0; i < blocks_.size(); ++i)
+    if (bitmap.size() > bitmap_bytes) throw std::invalid_argument("the bitmap is too long");
+    for (std::size_t i = 0; i < bitmap.size() / 4; ++i)
         std::memcpy(&blocks_[i].bits, &bitmap[4 * i], 4);
     count();
 }

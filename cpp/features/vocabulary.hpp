@@ -16,7 +16,7 @@ public:
     static constexpr std::size_t bitmap_bytes = id_count / 8;
     static constexpr std::int32_t absent = -1;
 
-    // Takes a bit for each id, or nothing for an empty vocabulary.
+    // Takes a bit for each id. Those past its end, as of a view that came later, are absent.
     explicit Vocabulary(std::string_view bitmap = {});
 
     Vocabulary with(Span<Id> ids) const;

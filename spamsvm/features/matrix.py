@@ -56,5 +56,9 @@ class Matrix:
         return *self._native.arrays(), len(self.vocabulary) + 1
 
     def near_duplicate_groups(self) -> Sequence[int]:
-        """For each row, the first row of its group."""
+        """Returns, for each row, the first row of its group of near-copies."""
         return self._native.near_duplicate_groups()
+
+    def word_counts(self) -> Sequence[int]:
+        """Returns how many different words each row has."""
+        return self._native.word_counts()
