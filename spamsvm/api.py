@@ -14,11 +14,11 @@ from spamsvm.actions import train as training
 from spamsvm.actions.classify import COLUMNS, Result
 from spamsvm.actions.forget import forget
 from spamsvm.actions.info import describe
-from spamsvm.errors import MailError
+from spamsvm.errors import MailError, MissingClassError
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 from spamsvm.model.directory import resolved
-from spamsvm.model.model import Model, missing_class
+from spamsvm.model.model import Model
 from spamsvm.progress import SILENT
 from spamsvm.store.intake import fit_for
 from spamsvm.workers import in_batches
@@ -85,7 +85,7 @@ class SpamFilter:
                 f"{' and '.join(sources)} are one message under both labels; it is left out"
             )
         if not (done.ham and done.spam):
-            raise missing_class(done.ham, done.spam)
+            raise MissingClassError(done.ham, done.spam)
 
     def learn(self, label: str, mail: Mail) -> None:
         """Correct a mistake, with effect at once. `label` is "spam" or "ham"."""

@@ -4,18 +4,44 @@
 class SpamSVMError(Exception):
     """The base of every error that spamsvm raises on purpose."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Lets it cross from a worker process, whatever arguments its class takes."""
+        return _rebuilt, (type(self), *self.args)
+
 
 class MailError(SpamSVMError):
     """A path, mailbox or archive cannot be read."""
 
 
 class ModelError(SpamSVMError):
-    """The model folder is missing, damaged, from a newer release, or cannot be written."""
+    """The model directory is missing, damaged, from a newer release, or cannot be written."""
 
 
 class NotTrainedError(ModelError):
-    """There is no model yet: the samples do not hold both ham and spam."""
+    """There is no model yet."""
+
+
+class MissingClassError(NotTrainedError):
+    """The samples lack ham, spam or both."""
+
+    def __init__(self, ham: int, spam: int) -> None:
+        wanted = "ham" if spam else "spam" if ham else "ham and spam"
+        super().__init__(
+            f"the samples hold {ham} ham and {spam} spam, and a model needs both; "
+            f"add {wanted} with 'spamsvm train' or 'spamsvm learn'"
+        )
+
+
+class NewerReleaseError(ModelError):
+    """Unlike a damaged file, one from a later release must not be rebuilt over."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} is from a newer release of spamsvm; upgrade spamsvm")
 
 
 class SettingsError(SpamSVMError, ValueError):
     """The settings are out of range, or no SVM with them fits the samples."""
+
+
+def _rebuilt(kind: type[SpamSVMError], *arguments: object) -> SpamSVMError:
+    return kind.__new__(kind, *arguments)

@@ -9,6 +9,7 @@ from spamsvm.mail.reduction import identity, reduced
 from spamsvm.mail.wrapper import readings
 from spamsvm.model.model import Model
 from spamsvm.model.verdict import Judgement, judge_all
+from spamsvm.text import readable
 
 COLUMNS = (
     *("source", "path", "index", "id", "message_id", "subject", "from"),
@@ -48,11 +49,4 @@ def _result(found: Found, message: Message, judgement: Judgement) -> Result:
         readable(message.subject),
         readable(message.header.text(b"from")),
         *judgement[:4],
-    )
-
-
-def readable(text: str) -> str:
-    """With U+FFFD for each byte that was not UTF-8, so that the text can be written anywhere."""
-    return (
-        text if text.isascii() else text.encode(errors="surrogateescape").decode(errors="replace")
     )

@@ -6,7 +6,6 @@ from contextlib import suppress
 from heapq import nlargest
 from typing import Any, NamedTuple
 
-from spamsvm.actions.classify import readable
 from spamsvm.errors import ModelError
 from spamsvm.features.extraction import named_features, view_of
 from spamsvm.mail.message import Message
@@ -16,6 +15,7 @@ from spamsvm.model.verdict import Judgement, deciding_reading, judgement
 from spamsvm.store import samples as store
 from spamsvm.store.intake import stored_vectors
 from spamsvm.svm.solvers import SupportIndex, index_support
+from spamsvm.text import readable
 
 
 class Feature(NamedTuple):
@@ -43,7 +43,7 @@ class Explanation(NamedTuple):
     bias: float
     views: dict[str, float]  # empty for a kernel model, as are the features
     features: list[Feature]  # from the most spam-like to the most ham-like
-    neighbours: list[Neighbour]  # empty if the folder has only the model
+    neighbours: list[Neighbour]  # empty if the directory has only the model
     remainder: float
 
     def as_dict(self) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def explain(model: Model, raw: bytes, most_neighbours: int, jobs: int = 1) -> Ex
         views[feature.view] += feature.contribution
     features.sort(key=lambda feature: -feature.contribution)
     neighbours = []
-    with suppress(ModelError), store.opened(model.folder) as samples:
+    with suppress(ModelError), store.opened(model.directory) as samples:
         if samples.generation == model.summary.generation:
             neighbours = _neighbours(model, samples, ids, most_neighbours, jobs)
     others = score - bias - sum(neighbour.contribution for neighbour in neighbours)

@@ -13,7 +13,7 @@ from spamsvm.store.transaction import writing
 
 
 def forget(
-    folder: str,
+    directory: str,
     mail: Iterable[Found] = (),
     only_label: str | None = None,
     *,
@@ -27,9 +27,9 @@ def forget(
     The fit is a full one, since the scaling too must lose what it learned from them.
     """
     identities = {*ids, *(intake.identity_of(found.raw) for found in mail)}
-    if not os.path.isdir(folder):
-        raise store.no_samples(folder)
-    with writing(folder, jobs=jobs, progress=progress) as workspace:
+    if not os.path.isdir(directory):
+        raise store.no_samples(directory)
+    with writing(directory, jobs=jobs, progress=progress) as workspace:
         named = map(workspace.store.find, identities)
         doomed = {sample for sample in named if sample and only_label in (None, sample.label)}
         absent = len(identities) - len(doomed)

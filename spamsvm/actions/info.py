@@ -1,4 +1,4 @@
-"""`info`: what is in a model folder."""
+"""`info`: what is in a model directory."""
 
 import math
 import os
@@ -11,19 +11,19 @@ from spamsvm.model.settings import Settings
 from spamsvm.store import samples as store
 
 
-def describe(folder: str) -> dict[str, Any]:
+def describe(directory: str) -> dict[str, Any]:
     """Works with samples but no model yet, and with a model copied without its samples."""
     try:
-        model = Model(folder)
+        model = Model(directory)
     except NotTrainedError:
         model = None
     counts = (model.summary.ham, model.summary.spam) if model else (0, 0)
     given: dict[str, Any] = {}
-    with suppress(NotTrainedError), store.opened(folder) as samples:
+    with suppress(NotTrainedError), store.opened(directory) as samples:
         counts, given = samples.counts(), samples.settings()
     settings = model.settings if model else Settings(**given)
     return {
-        "path": os.path.abspath(folder),
+        "path": os.path.abspath(directory),
         "trained": model is not None,
         "ham": counts[0],
         "spam": counts[1],

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from spamsvm.errors import MissingClassError
 from spamsvm.learning.full_fit import Suspect, refit
 from spamsvm.learning.tuning import Trial
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
-from spamsvm.model.model import missing_class
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import intake
 from spamsvm.store.samples import Sample
@@ -65,7 +65,7 @@ def train(
         done = sightings.settle()
         done.ham, done.spam = workspace.store.counts()
         if fresh and workspace.has_model_file() and not (done.ham and done.spam):
-            raise missing_class(done.ham, done.spam)  # rather than give up a working model
+            raise MissingClassError(done.ham, done.spam)  # rather than give up a working model
         model = workspace.model
         if must_refit or done.added or done.relabelled or not model or model.summary.quick_updates:
             done.suspects, done.trials = refit(workspace, tuning=tune)

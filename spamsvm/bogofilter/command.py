@@ -9,6 +9,7 @@ from spamsvm.bogofilter import formats, inputs
 from spamsvm.bogofilter.front import Front, complain
 from spamsvm.bogofilter.options import HELP, Options, UsageError, parse, seems_to_pass_through
 from spamsvm.mail.stamp import stamped
+from spamsvm.stdin import standard_input
 
 _STDOUT = 1
 
@@ -25,9 +26,9 @@ def _parse_or_pass_on(arguments: list[str]) -> Options:
     try:
         return parse(arguments)
     except UsageError as error:
-        if seems_to_pass_through(arguments) and not sys.stdin.isatty():
+        if seems_to_pass_through(arguments) and not os.isatty(0):
             with _standard_output() as output:
-                output.write(_with_error(inputs.standard_input().read(), error))
+                output.write(_with_error(standard_input().read(), error))
         raise
 
 

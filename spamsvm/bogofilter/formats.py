@@ -2,6 +2,7 @@
 
 from spamsvm import __version__
 from spamsvm.errors import SpamSVMError
+from spamsvm.text import without_controls
 
 HEADER = "X-Bogosity"
 EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
@@ -14,7 +15,7 @@ def bogosity(verdict: str, spamicity: float) -> str:
 
 def line(flags: str, name: str | None, verdict: str, spamicity: float) -> str:
     """What these flags print for one message: a line, or nothing."""
-    prefix = "" if name is None else f"{printable(name)} "
+    prefix = "" if name is None else f"{without_controls(name)} "
     terse = f"{verdict[0].upper()} {spamicity:.6f}"
     if flags.count("T") > 1:
         return f"{prefix}{spamicity:.16f}\n"
@@ -27,11 +28,9 @@ def line(flags: str, name: str | None, verdict: str, spamicity: float) -> str:
 
 def reason(error: Exception) -> str:
     if isinstance(error, SpamSVMError):
-        return printable(str(error))
+        return without_controls(str(error))
     if isinstance(error, OSError):
-        return printable(f"{error.filename or 'input or output'}: {error.strerror}; check it")
+        return without_controls(
+            f"{error.filename or 'input or output'}: {error.strerror}; check it"
+        )
     return f"internal error ({type(error).__name__}); reinstall spamsvm, or report this"
-
-
-def printable(text: str) -> str:
-    return "".join("?" if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)

@@ -1,21 +1,16 @@
 """The messages that bogofilter's flags point at."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
 from typing import IO
 
 from spamsvm.bogofilter.options import Options
 from spamsvm.errors import MailError
+from spamsvm.stdin import standard_input
 
 
 def opened(options: Options) -> IO[bytes]:
     return open(options.values["I"], "rb") if "I" in options.values else standard_input()
-
-
-def standard_input() -> IO[bytes]:
-    os.set_blocking(0, True)  # or a slow sender's message would be cut short
-    return sys.stdin.buffer
 
 
 def listed_paths(options: Options) -> Iterator[str]:

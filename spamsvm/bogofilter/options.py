@@ -25,7 +25,7 @@ Stands in for bogofilter. Exits 0 for spam, 1 for ham, 2 for unsure and 3 on an 
   -B PATH...  read these files and folders
   -I FILE     read FILE and not standard input
   -O FILE     with -p, write to FILE
-  -d DIR      the model folder (default: as for spamsvm)
+  -d DIR      the model directory (default: as for spamsvm)
   -l          log each verdict to syslog
   -V, -h      print the version, this help
 

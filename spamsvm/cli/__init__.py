@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 from spamsvm.cli import delivery
@@ -33,6 +34,15 @@ def main() -> None:
         run = delivery.run_filter if command == "filter" else delivery.run_check
         sys.exit(run(arguments))
 
+    _stand_in_for_closed_outputs()
     from spamsvm.cli.group import spamsvm
 
     spamsvm(prog_name="spamsvm")
+
+
+def _stand_in_for_closed_outputs() -> None:
+    """Python has None for a closed stream. Writing to these stand-ins fails as any bad file does."""
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")

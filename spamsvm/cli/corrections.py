@@ -7,8 +7,7 @@ from spamsvm.actions import learn as teaching
 from spamsvm.cli import options
 from spamsvm.cli.inputs import named_mail, tallied
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
-from spamsvm.errors import MailError
-from spamsvm.model.model import missing_class
+from spamsvm.errors import MailError, MissingClassError
 from spamsvm.store.intake import fit_for
 from spamsvm.workers import default_jobs
 
@@ -44,7 +43,7 @@ def learn(model: str, label: str, paths: tuple[str, ...], mbox: bool) -> None:
         if not (changes.any or known or tally.failures):
             raise MailError("no messages were found; check the path")
         if not (changes.ham and changes.spam):
-            say(f"There is no model yet: {missing_class(changes.ham, changes.spam)}.")
+            say(f"There is no model yet: {MissingClassError(changes.ham, changes.spam)}.")
 
 
 @click.command()
@@ -90,4 +89,4 @@ def forget(
         if changes.unchanged:
             warn(f"{changes.unchanged:,} of those named were not among the samples")
         if not (changes.ham and changes.spam):
-            warn(str(missing_class(changes.ham, changes.spam)))
+            warn(str(MissingClassError(changes.ham, changes.spam)))

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import os
 
+from spamsvm.stdin import standard_input
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spamsvm.model.verdict import Judgement
@@ -41,7 +43,7 @@ def run_filter(arguments: list[str]) -> int:
     words = " ".join(arguments).replace("=", " ") + " "
     defer, own_only = "--on-error defer " in words, "--headers own " in words
     try:
-        output, failure = _stamped(_read_input(), arguments, own_only)
+        output, failure = _stamped(standard_input().read(), arguments, own_only)
         _write(1, output)
     except BaseException as error:
         _complain(f"the message could not be passed on: {_reason(error)}")
@@ -54,7 +56,7 @@ def run_filter(arguments: list[str]) -> int:
 
 def run_check(arguments: list[str]) -> int:
     try:
-        return _CHECK_STATUS[_judge(_read_input(), arguments, {}).verdict]
+        return _CHECK_STATUS[_judge(standard_input().read(), arguments, {}).verdict]
     except BaseException as error:
         _complain(_reason(error))
         return _CHECK_ERROR
@@ -102,12 +104,6 @@ def _options(arguments: list[str], choices: dict[str, tuple[str, str]]) -> dict[
 def _reason(error: BaseException) -> str:
     is_ours = type(error).__module__.startswith("spamsvm.")
     return str(error) if is_ours else f"{type(error).__name__}: {error}"
-
-
-def _read_input() -> bytes:
-    os.set_blocking(0, True)  # or a slow sender's message would be cut short
-    with open(0, "rb", closefd=False) as stdin:
-        return stdin.read()
 
 
 def _write(descriptor: int, data: bytes) -> None:

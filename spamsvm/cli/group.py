@@ -9,8 +9,8 @@ import click
 
 from spamsvm import __version__
 from spamsvm.cli import COMMANDS
-from spamsvm.cli.terminal import printable
 from spamsvm.errors import SpamSVMError
+from spamsvm.text import printable
 
 
 class _Commands(click.Group):

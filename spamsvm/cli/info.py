@@ -4,8 +4,9 @@ import click
 
 from spamsvm.actions.info import describe
 from spamsvm.cli.options import format_option, model_option
-from spamsvm.cli.terminal import printable, say
-from spamsvm.model.model import missing_class
+from spamsvm.cli.terminal import say
+from spamsvm.errors import MissingClassError
+from spamsvm.text import printable
 
 
 @click.command()
@@ -29,5 +30,7 @@ def info(model: str, form: str) -> None:
             click.echo(f"{name.replace('_', ' '):16} {shown}")
     if not trained:
         has_both = facts["ham"] and facts["spam"]
-        cause = "run 'spamsvm train'" if has_both else missing_class(facts["ham"], facts["spam"])
+        cause = (
+            "run 'spamsvm train'" if has_both else MissingClassError(facts["ham"], facts["spam"])
+        )
         say(f"There is no model yet: {cause}.")

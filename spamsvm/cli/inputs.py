@@ -3,19 +3,20 @@
 import io
 import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 
 import click
 
-from spamsvm.cli.terminal import printable, warn
+from spamsvm.cli.terminal import warn
 from spamsvm.errors import MailError
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import STDIN, read_paths
 from spamsvm.mail.mailboxes.streams import Place, read_stream
+from spamsvm.stdin import standard_input
+from spamsvm.text import printable
 
 _SOURCE_IN_MBOX = re.compile(r"(.+):(\d{1,12})", re.DOTALL)
 
@@ -33,14 +34,14 @@ def tallied() -> Iterator[Tally]:
 
 def named_mail(paths: Sequence[str], tally: Tally, *, split_stdin: bool) -> Iterator[Found]:
     """No path means stdin. `PATH:N` is one message of an mbox, as `classify` prints it."""
-    if not paths and sys.stdin.isatty():
+    if not paths and os.isatty(0):
         raise click.UsageError("give a PATH, or send a message to stdin")
     return chain.from_iterable([_mail_at(path, tally, split_stdin) for path in paths or [STDIN]])
 
 
 def _mail_at(path: str, tally: Tally, split_stdin: bool) -> Iterator[Found]:
     if path == STDIN and not split_stdin:
-        return _one_message(sys.stdin.buffer.read(), tally)
+        return _one_message(standard_input().read(), tally)
     source = None if os.path.exists(path) else _SOURCE_IN_MBOX.fullmatch(path)
     if source and os.path.isfile(source[1]):
         for found in read_paths([source[1]], Tally()):

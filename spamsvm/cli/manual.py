@@ -10,7 +10,7 @@ from spamsvm import __version__
 _CLOSING = r""".SH ENVIRONMENT
 .TP
 .B SPAMSVM_MODEL
-The model folder, where \-\-model is not given.
+The model directory, where \-\-model is not given.
 .SH EXIT STATUS
 0 on success, 1 on a failure or an unreadable file, and 2 on misuse.
 The commands filter and check have their own, given above.

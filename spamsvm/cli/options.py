@@ -19,7 +19,7 @@ model_option = click.option(
     metavar="DIR",
     type=click.Path(readable=False),
     callback=lambda _context, _option, folder: resolved(folder),
-    help="The model folder. Default: $SPAMSVM_MODEL, or else your data folder.",
+    help="The model directory. Default: $SPAMSVM_MODEL, or else your data folder.",
 )
 paths_argument = click.argument(
     "paths", metavar="[PATH]...", nargs=-1, type=click.Path(allow_dash=True, readable=False)

@@ -8,12 +8,13 @@ from functools import cached_property
 from json.encoder import encode_basestring_ascii
 
 from spamsvm.actions.classify import COLUMNS, Result
-from spamsvm.cli.terminal import printable, screen_width, source_and_subject
+from spamsvm.cli.terminal import screen_width, source_and_subject
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model.headers import stamped_with_verdict
 from spamsvm.model.model import Model
 from spamsvm.model.verdict import judgement
+from spamsvm.text import printable
 
 
 class Rows:

@@ -1,6 +1,5 @@
 """What commands show. Mail's text passes through `printable` on its way to a terminal."""
 
-import re
 import sys
 import unicodedata
 from collections import Counter
@@ -11,14 +10,9 @@ from typing import Any
 import click
 
 from spamsvm.progress import Progress
+from spamsvm.text import printable
 
-# Control characters, line separators, direction marks, and bytes that were not text.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _ELLIPSIS = "..."
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def screen_width() -> int:

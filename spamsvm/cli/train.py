@@ -7,9 +7,9 @@ from spamsvm.actions import train as training
 from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
 from spamsvm.cli.terminal import fitted, progress_bars, say, say_skipped, screen_width, warn
+from spamsvm.errors import MissingClassError
 from spamsvm.learning.full_fit import Suspect
 from spamsvm.learning.tuning import Trial
-from spamsvm.model.model import missing_class
 
 _MOST_LISTED = 10
 
@@ -58,7 +58,7 @@ def train(
         _show_suspects(done.suspects)
         _show_changes(done)
         if not (done.ham and done.spam):
-            raise missing_class(done.ham, done.spam)
+            raise MissingClassError(done.ham, done.spam)
 
 
 def _show_trials(trials: Sequence[Trial]) -> None:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest, norm, rankdata
 
-from spamsvm.actions.classify import readable
 from spamsvm.evaluation.corpus import Corpus
 from spamsvm.evaluation.trials import Outcome
+from spamsvm.text import readable
 
 RATES = {
     "ham_lost": "ham lost",

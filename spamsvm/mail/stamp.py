@@ -12,6 +12,10 @@ Fields = Sequence[tuple[str, str]]
 _ENVELOPE = re.compile(rb"(?:From [^\n]*+\n)?")
 # A stamp above these lines would swallow them, or move a byte order mark from the start.
 _LEADING_LINES = re.compile(rb"(?:\xef\xbb\xbf[^\n]*+\n)?(?:[ \t][^\n]*+\n)*+")
+_ANY_BLANK_LINE = re.compile(rb"\n\r*+\n")
+_BLANK_LINE = re.compile(rb"\n(?:\n|(?<=\r\n)\r++\n)")
+# The message has no header, or its lines end in CR alone, so that all of it is one line here.
+_BODY_ON_FIRST_LINE = re.compile(rb"\r*+\n|(?:[^\r\n]++\r)++\r++[^\n]")
 _NOT_PRINTABLE = re.compile(r"[^ -~]+")
 _LONGEST_VALUE = 900
 
@@ -34,15 +38,16 @@ def stamped(raw: bytes, fields: Fields, replacing: Iterable[str]) -> bytes:
 
 
 def header_end(raw: bytes) -> int:
-    """Where the blank line after the header begins, or the length if there is none.
+    """Returns where the blank line after the header begins, or the length if there is none.
 
-    In an LF message a line that holds only CR is not blank: procmail reads on past it.
+    A line that holds only CR is blank after a CRLF line, and in a message that starts with one.
+    Among LF lines it is not, since procmail reads on past it and would obey a verdict forged there.
     """
     start = _end_of(_ENVELOPE, raw, 0)
-    blank = rb"\r?\n" if _line_end(raw, start) == b"\r\n" else rb"\n"
-    if re.compile(blank).match(raw, start):
+    if _BODY_ON_FIRST_LINE.match(raw, start):
         return start
-    found = re.compile(rb"\n" + blank).search(raw, start)
+    blank = _ANY_BLANK_LINE if _line_end(raw, start) == b"\r\n" else _BLANK_LINE
+    found = blank.search(raw, start)
     return found.start() + 1 if found else len(raw)
 
 

@@ -1,4 +1,4 @@
-"""The model folder: where it is, what is in it, and who may write to it."""
+"""The model directory: where it is, what is in it, and who may write to it."""
 
 import fcntl
 import os
@@ -10,7 +10,7 @@ SAMPLES = "samples.sqlite"
 CACHE = "cache.sqlite"
 
 
-def default_folder() -> str:
+def _default_directory() -> str:
     if named := os.environ.get("SPAMSVM_MODEL"):
         return named
     import platformdirs  # a tenth of the time of one `filter` call
@@ -18,16 +18,16 @@ def default_folder() -> str:
     return platformdirs.user_data_dir("spamsvm")
 
 
-def resolved(folder: str | None) -> str:
+def resolved(directory: str | None) -> str:
     """Expands `~`, which a shell leaves alone in `--model=~/x` and in a service file."""
-    return os.path.expanduser(folder or default_folder())
+    return os.path.expanduser(directory or _default_directory())
 
 
 @contextmanager
-def writer_lock(folder: str) -> Iterator[None]:
+def writer_lock(directory: str) -> Iterator[None]:
     """Waits for other writers. The kernel drops the lock when its holder dies."""
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    os.makedirs(directory, mode=0o700, exist_ok=True)
+    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield

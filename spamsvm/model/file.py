@@ -1,23 +1,18 @@
 """The container of the model: a JSON header and named arrays. docs/formats.md has the layout."""
 
 import json
-import mmap
 import os
 import struct
 import zlib
 from collections.abc import Mapping
 from typing import Any
 
-from spamsvm.errors import ModelError
+from spamsvm.errors import ModelError, NewerReleaseError
 
 FORMAT_VERSION = 1
 
 _MAGIC = b"SPAMSVM\n"
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, CRC-32 of all that follows, header size
-
-
-class NewerFormatError(ModelError):
-    """Unlike a damaged model, one from a later release must not be rebuilt over."""
 
 
 def write(path: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
@@ -37,18 +32,20 @@ def write(path: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> No
         os.fsync(file.fileno())
 
 
-def read(path: str) -> tuple[dict[str, Any], dict[str, memoryview], os.stat_result]:
-    """The header, the arrays as views of the mapped file, and which file that was."""
+def read(path: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
+    """Returns the header and the arrays.
+
+    The file is read and not mapped, because `cp` over a mapped file kills the process.
+    """
     with open(path, "rb") as file:
-        status = os.fstat(file.fileno())
-        if status.st_size < _PREFIX.size:
-            raise _damaged(path)
-        data = memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))
+        data = memoryview(file.read())
+    if len(data) < _PREFIX.size:
+        raise _damaged(path)
     magic, version, checksum, size = _PREFIX.unpack_from(data)
     if magic == _MAGIC and version > FORMAT_VERSION:
-        raise NewerFormatError(f"{path} is from a newer release of spamsvm; upgrade spamsvm")
+        raise NewerReleaseError(path)
     rest = data[_PREFIX.size :]
-    if magic != _MAGIC or zlib.crc32(rest) != checksum:
+    if magic != _MAGIC or not version or zlib.crc32(rest) != checksum:
         raise _damaged(path)
     try:
         header = json.loads(bytes(rest[:size]))
@@ -58,7 +55,16 @@ def read(path: str) -> tuple[dict[str, Any], dict[str, memoryview], os.stat_resu
     for name, next_size in header.pop("sections").items():
         rest, size = rest[size + -size % 8 :], next_size
         arrays[name] = rest[:size]
-    return header, arrays, status
+    return header, arrays
+
+
+def fingerprint(path: str) -> tuple[int, ...] | None:
+    """Returns a value that changes whenever the file does, or None if there is no file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _damaged(path: str) -> ModelError:

@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spamsvm.model.verdict import Judgement
 
+REQUIRED_POINTS = 5.0  # where spam begins on SpamAssassin's scale
+
 _OWN = ("X-SpamSVM",)
 _ALL = (*_OWN, "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")
 _MOST_STARS = 50
@@ -21,8 +23,9 @@ def stamped_with_verdict(raw: bytes, judgement: Judgement, own_only: bool = Fals
     if verdict == "spam":
         fields.append(("X-Spam-Flag", "YES"))
     status = "Yes" if verdict == "spam" else "No"
+    scale = f"score={points:.1f} required={REQUIRED_POINTS}"
     tests = f"tests=SPAMSVM_{verdict.upper()}"
-    fields.append(("X-Spam-Status", f"{status}, score={points:.1f} required=5.0 {tests}"))
+    fields.append(("X-Spam-Status", f"{status}, {scale} {tests}"))
     fields.append(("X-Spam-Level", "*" * int(max(0, min(points, _MOST_STARS)))))
     return stamped(raw, fields, _ALL)
 

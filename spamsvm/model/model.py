@@ -7,14 +7,14 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from spamsvm.errors import ModelError, NotTrainedError
+from spamsvm.errors import MissingClassError, ModelError, NewerReleaseError, NotTrainedError
 from spamsvm.features.extraction import FEATURE_VERSION, vector
 from spamsvm.features.matrix import Matrix, Vocabulary
 from spamsvm.mail.message import Message
 from spamsvm.model import file as model_file
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.directory import MODEL
-from spamsvm.model.settings import Settings
+from spamsvm.model.settings import Settings, stored_settings
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
 
@@ -42,16 +42,21 @@ class Summary(NamedTuple):
 
 
 class Model:
-    """Maps the model file. It takes no lock, and stays as it is when the file is replaced."""
+    """The model file, in memory. It takes no lock, and stays as it is when the file changes.
 
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
-        self._path = os.path.join(folder, MODEL)
-        header, arrays, self._status = _read(self._path)
+    A file of any earlier release scores too, since no feature id ever gets a new meaning.
+    """
+
+    def __init__(self, directory: str) -> None:
+        self.directory = directory
+        self._path = os.path.join(directory, MODEL)
+        self._fingerprint = model_file.fingerprint(self._path)
+        header, arrays = _read(self._path)
+        self.has_old_features = header["feature_version"] < FEATURE_VERSION
         self.summary = Summary(**header["summary"])
         if not arrays:
-            raise missing_class(self.summary.ham, self.summary.spam)
-        self.settings = Settings(**header["settings"])
+            raise MissingClassError(self.summary.ham, self.summary.spam)
+        self.settings = stored_settings(header["settings"], self._path)
         self.calibration = Calibration(**header["calibration"])
         self.machine = Machine(
             Vocabulary(arrays["vocabulary"]),
@@ -64,14 +69,11 @@ class Model:
         )
 
     def is_current(self) -> bool:
-        try:
-            status = os.stat(self._path)
-        except OSError:
-            return False
-        return os.path.samestat(status, self._status) and status.st_mtime == self._status.st_mtime
+        """Whether the file is still the one that was read."""
+        return model_file.fingerprint(self._path) == self._fingerprint
 
     def margin(self) -> float:
-        """Its full width, 2 / |w|."""
+        """Returns the margin's full width, 2 / |w|."""
         if self.machine.weights is None:
             return self.summary.margin or math.inf
         length = math.sqrt(sum(weight * weight for weight in self.machine.weights))
@@ -112,21 +114,13 @@ def write_untrained(path: str, summary: Summary) -> None:
     model_file.write(path, _header(summary), {})
 
 
-def missing_class(ham: int, spam: int) -> NotTrainedError:
-    wanted = "ham" if spam else "spam" if ham else "ham and spam"
-    return NotTrainedError(
-        f"the samples hold {ham} ham and {spam} spam, and a model needs both; "
-        f"add {wanted} with 'spamsvm train' or 'spamsvm learn'"
-    )
-
-
 def _header(summary: Summary) -> dict[str, Any]:
     return {"feature_version": FEATURE_VERSION, "summary": summary._asdict()}
 
 
-def _read(path: str) -> tuple[dict[str, Any], dict[str, memoryview], os.stat_result]:
+def _read(path: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
     try:
-        header, arrays, status = model_file.read(path)
+        header, arrays = model_file.read(path)
     except FileNotFoundError:
         raise NotTrainedError(
             f"there is no model in {os.path.dirname(path)}; "
@@ -134,10 +128,8 @@ def _read(path: str) -> tuple[dict[str, Any], dict[str, memoryview], os.stat_res
         ) from None
     except OSError as error:
         raise ModelError(
-            f"cannot read {path} ({error.strerror}); check the folder and its permissions"
+            f"cannot read {path} ({error.strerror}); check the directory and its permissions"
         ) from None
     if header["feature_version"] > FEATURE_VERSION:
-        raise model_file.NewerFormatError(f"{path} is from a newer release; upgrade spamsvm")
-    if header["feature_version"] < FEATURE_VERSION:
-        raise ModelError(f"{path} has older features; run 'spamsvm train' to rebuild it")
-    return header, arrays, status
+        raise NewerReleaseError(path)
+    return header, arrays

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from spamsvm.errors import SettingsError
+from spamsvm.errors import NewerReleaseError, SettingsError
 from spamsvm.features.extraction import TOKENIZERS
 from spamsvm.svm.solvers import Kernel
 
@@ -52,15 +52,30 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
 }
 
 
+def stored_settings(values: Mapping[str, Any], place: str) -> Settings:
+    """Returns the settings that a file holds, unless a later release put something new there."""
+    for name, value in values.items():
+        if name not in _RULES or not (value is None or _is_allowed(name, value)):
+            raise NewerReleaseError(f"the setting {name} = {value} in {place}")
+    return Settings(**values)
+
+
 def merged(remembered: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The explicit settings after a user has given some more."""
+    """Returns the explicit settings after a user has given some more."""
     for name, value in given.items():
         if name not in _RULES:
             raise SettingsError(f"there is no setting {name}; there are {', '.join(_RULES)}")
-        if not _RULES[name][0](value):
+        if not _is_allowed(name, value):
             raise SettingsError(f"{name.replace('_', '-')} must be {_RULES[name][1]}, not {value}")
     if {"C", "nu"} <= given.keys():
         raise SettingsError("C and nu are two ways to set the same thing; give one of them")
     rivals = {"C": "nu", "nu": "C", "ham_loss": "spam_cutoff"}
     replaced = {rivals[name] for name in given if name in rivals}
     return {name: remembered[name] for name in remembered if name not in replaced} | dict(given)
+
+
+def _is_allowed(name: str, value: object) -> bool:
+    try:
+        return _RULES[name][0](value)
+    except TypeError:
+        return False

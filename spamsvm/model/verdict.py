@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
+from spamsvm.model.headers import REQUIRED_POINTS
 from spamsvm.model.model import Model
 
-REQUIRED_POINTS = 5.0
 _POINTS_PER_UNIT = 5.0
 
 

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from spamsvm.errors import SpamSVMError
-from spamsvm.model.headers import stamped_with_error, stamped_with_verdict
+from spamsvm.model.headers import REQUIRED_POINTS, stamped_with_error, stamped_with_verdict
 from spamsvm.model.verdict import Judgement, judge
 from spamsvm.server import protocol
 from spamsvm.server.protocol import Refusal, Request
@@ -13,7 +13,7 @@ from spamsvm.server.reloading import LatestModel
 _REPORT = """\
 spamsvm's verdict is {verdict}, with a score of {score:.4f}.
 
-Content analysis details:   ({points:.1f} points, 5.0 required)
+Content analysis details:   ({points:.1f} points, {required} required)
 
  pts rule name              description
 ---- ---------------------- --------------------------------------------------
@@ -49,8 +49,7 @@ def _summary(verb: str, judgement: Judgement) -> bytes | None:
         return symbol.encode()
     if verb == "REPORT_IFSPAM" and verdict != "spam":
         return b""
-    score, points = judgement.score, judgement.points
-    return _REPORT.format(verdict=verdict, score=score, points=points, symbol=symbol).encode()
+    return _REPORT.format(**judgement._asdict(), required=REQUIRED_POINTS, symbol=symbol).encode()
 
 
 def _without_verdict(request: Request, mail: bytes | None, code: int, reason: str) -> Answer:

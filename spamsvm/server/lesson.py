@@ -14,9 +14,9 @@ _SOURCE = "serve"
 _CHANGED = "changed"
 
 
-def teach(folder: str, lesson: str, raw: bytes) -> bool:
+def teach(directory: str, lesson: str, raw: bytes) -> bool:
     """Whether the lesson (spam, ham or forget) changed anything."""
-    command = [sys.executable, "-P", "-m", __name__, folder, lesson]
+    command = [sys.executable, "-P", "-m", __name__, directory, lesson]
     try:
         # In its own session, Ctrl-C at the server's terminal does not cut it short.
         done = subprocess.run(command, input=raw, capture_output=True, start_new_session=True)
@@ -28,14 +28,16 @@ def teach(folder: str, lesson: str, raw: bytes) -> bool:
     return said == _CHANGED
 
 
-def _main(folder: str, lesson: str) -> int:
+def _main(directory: str, lesson: str) -> int:
     from spamsvm.actions.forget import forget
     from spamsvm.actions.learn import learn
     from spamsvm.mail.mailboxes.found import Found
 
     found = [Found(sys.stdin.buffer.read(), _SOURCE)]
     try:
-        changes = forget(folder, found) if lesson == "forget" else learn(folder, lesson, found)
+        changes = (
+            forget(directory, found) if lesson == "forget" else learn(directory, lesson, found)
+        )
     except SpamSVMError as error:
         print(error)
         return 1

@@ -2,19 +2,37 @@
 
 import os
 import re
+import select
 import time
 from contextlib import suppress
 
-from spamsvm.server.protocol import Request, header_of, printable
+from spamsvm.server.protocol import Request, header_of
+from spamsvm.text import without_controls
 
 _STDERR = 2
+_LONGEST_LINE = 900  # a pipe with any room takes this much without waiting
 _SEARCHED_BYTES = 64 << 10
 _MESSAGE_ID = re.compile(rb"\n(?i:Message-ID):\s{0,9}(<[!-;=?-~]{1,200}>)")
 
 
-def log(text: str) -> None:
-    with suppress(OSError):  # a full disk stops no mail
-        os.write(_STDERR, f"{time.strftime('%F %T')} {printable(text)}\n".encode())
+class _Log:
+    """Drops the lines that nobody is reading: a full pipe or disk must stop no mail."""
+
+    def __init__(self) -> None:
+        self._dropped = 0
+
+    def __call__(self, text: str) -> None:
+        lines = [f"dropped {self._dropped} lines that nobody read"] * bool(self._dropped)
+        lines.append(without_controls(text[:_LONGEST_LINE]))
+        dated = "".join(f"{time.strftime('%F %T')} {line}\n" for line in lines)
+        self._dropped += 1
+        with suppress(OSError):
+            if select.select([], [_STDERR], [], 0)[1]:
+                os.write(_STDERR, dated.encode("ascii", "replace"))
+                self._dropped = 0
+
+
+log = _Log()
 
 
 def log_message(request: Request, raw: bytes, outcome: str, seconds: float) -> None:

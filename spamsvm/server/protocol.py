@@ -4,12 +4,15 @@ import os
 import re
 from typing import NamedTuple
 
+from spamsvm.model.headers import REQUIRED_POINTS
+from spamsvm.text import without_controls
+
 VERBS_WITH_MESSAGE = ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "TELL")
 PONG = b"SPAMD/1.5 0 PONG\r\n"
 
 _REQUEST_LINE = re.compile(rb"([A-Z_]+) SPAMC/1\.(\d{1,3})")
 _LENGTH = re.compile(r"[0-9]{1,30}")
-_NOT_PRINTABLE = re.compile(r"[^ -~]")
+_LONGEST_REASON = 900
 _CODE_NAMES = {
     os.EX_DATAERR: "EX_DATAERR",
     os.EX_UNAVAILABLE: "EX_UNAVAILABLE",
@@ -23,16 +26,21 @@ class Refusal(Exception):
     """Ends a request with a status line alone, which no client can take for a message."""
 
     def __init__(self, code: int, reason: str) -> None:
-        super().__init__(f"{code} {_CODE_NAMES[code]} {printable(reason)}")
+        super().__init__(f"{code} {_CODE_NAMES[code]} {without_controls(reason[:_LONGEST_REASON])}")
 
     def reply(self) -> bytes:
-        return f"SPAMD/1.1 {self}\r\n".encode()
+        return f"SPAMD/1.1 {self}\r\n".encode("ascii", "replace")
 
 
 class Request(NamedTuple):
     verb: str
     minor_version: int
     headers: dict[str, str]  # by lower-case name
+
+    @property
+    def has_headers(self) -> bool:
+        """In version 1.0 the message follows the request line at once."""
+        return self.verb == "TELL" or (self.verb in VERBS_WITH_MESSAGE and self.minor_version > 0)
 
     @property
     def length(self) -> int | None:
@@ -80,17 +88,23 @@ def add_header(request: Request, line: bytes) -> None:
 
 
 def verdict_reply(request: Request, is_spam: bool, points: float, body: bytes | None) -> bytes:
-    headers = [f"Spam: {is_spam} ; {points:.1f} / 5.0"]
-    # Exim asks for a report in version 1.2, and cannot read one that has a length.
-    is_mail = request.verb in ("PROCESS", "HEADERS")
-    if body is not None and (is_mail or request.minor_version >= 3):
-        headers.append(f"Content-length: {len(body)}")
-    return _success(headers, body or b"")
+    """Gives spamd's headers in spamd's order, since some clients read them by position."""
+    verdict = [f"Spam: {is_spam} ; {points:.1f} / {REQUIRED_POINTS}"]
+    if body is None:
+        return _success(verdict, b"")
+    length = [f"Content-length: {len(body)}"]
+    if request.minor_version >= 3:
+        return _success(length + verdict, body)
+    if request.verb not in ("PROCESS", "HEADERS"):
+        return _success(verdict, body + b"\r\n" * (request.verb == "SYMBOLS"))
+    if request.minor_version == 2:
+        return _success(length, body)
+    return b"SPAMD/1.0 0 EX_OK\r\n" + body
 
 
 def tell_reply(lesson: str | None, changed: bool) -> bytes:
     done = "DidRemove: local" if lesson == "forget" else "DidSet: local"
-    return _success([done] if changed else [], b"")
+    return _success([done] if changed else [], b"\r\n")
 
 
 def header_of(raw: bytes) -> bytes:
@@ -99,11 +113,6 @@ def header_of(raw: bytes) -> bytes:
     end = len(raw) if lf < 0 else lf + 2
     crlf = raw.find(b"\r\n\r\n", 0, end)
     return raw[: end if crlf < 0 else crlf + 4]
-
-
-def printable(text: str) -> str:
-    """Text that is safe in a status line, a log and a terminal."""
-    return _NOT_PRINTABLE.sub("?", text[:900])
 
 
 def _success(headers: list[str], body: bytes) -> bytes:

@@ -41,7 +41,7 @@ async def read_request(client: Client) -> Request | None:
     if line is None and not client.unread:
         return None
     request = protocol.parse_request_line(line or b"")
-    if request.verb in protocol.VERBS_WITH_MESSAGE:
+    if request.has_headers:
         while line := await client.line():
             protocol.add_header(request, line)
         if line is None:

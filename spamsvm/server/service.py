@@ -86,7 +86,7 @@ class Service:
         return Answer(protocol.tell_reply(asked, changed), outcome)
 
     def _teach(self, asked: str, raw: bytes) -> bool:
-        changed = lesson.teach(self._latest.folder, asked, raw)
+        changed = lesson.teach(self._latest.directory, asked, raw)
         self._latest.refresh()
         return changed
 

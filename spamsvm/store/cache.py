@@ -24,15 +24,15 @@ INSERT INTO state VALUES ('');
 class Cache:
     """For the holder of the writer's lock. A cache that fails only misses, and is then deleted."""
 
-    def __init__(self, folder: str, generation: str, tokenizer: str) -> None:
-        self._path = os.path.join(folder, CACHE)
+    def __init__(self, directory: str, generation: str, tokenizer: str) -> None:
+        self._path = os.path.join(directory, CACHE)
         self._tokenizer = tokenizer
         self._connection: sqlite3.Connection | None = None
         if os.path.exists(self._path):
             self._connect()
         if self._run("SELECT key FROM state") != [(self._key(generation),)]:
             self._discard()
-            create_file(self._path, like=os.path.join(folder, SAMPLES))
+            create_file(self._path, like=os.path.join(directory, SAMPLES))
             self._connect(_SCHEMA)
         self._run("BEGIN")
 

@@ -173,7 +173,7 @@ def _check_format(connection: sqlite3.Connection, path: str, writing: bool) -> N
         "FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if tables and application != _APPLICATION_ID:
-        raise ModelError(f"{path} is not spamsvm's; choose another model folder")
+        raise ModelError(f"{path} is not spamsvm's; choose another model directory")
     if version > FORMAT_VERSION:
         raise ModelError(f"{path} is from a newer release of spamsvm; upgrade spamsvm")
     if not tables and not writing:

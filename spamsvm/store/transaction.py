@@ -1,4 +1,4 @@
-"""One writer's turn at a model folder: the samples and the model change together or not at all."""
+"""One writer's turn at a model directory: the samples and the model change together or not at all."""
 
 import os
 import time
@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
-from spamsvm.errors import ModelError
+from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.features.matrix import Matrix, Vocabulary
 from spamsvm.model.directory import MODEL, SAMPLES, create_file, replace_file, writer_lock
-from spamsvm.model.file import NewerFormatError
 from spamsvm.model.model import Model, Summary
 from spamsvm.model.settings import Settings, merged
 from spamsvm.progress import SILENT, Progress
@@ -23,16 +22,16 @@ _NEXT_SAMPLES = f"{SAMPLES}.new"
 
 class Workspace:
     def __init__(
-        self, folder: str, samples: store.Store, cache: Cache, jobs: int, progress: Progress
+        self, directory: str, samples: store.Store, cache: Cache, jobs: int, progress: Progress
     ) -> None:
         self.store = samples
         self.cache = cache
         self.jobs = jobs
         self.progress = progress
-        self._folder = folder
+        self._directory = directory
         self._has_new_model = False
         # After a crash between the two, the model is behind the samples and counts as absent.
-        model = _readable_model(folder)
+        model = _readable_model(directory)
         self.model = model if model and model.summary.generation == samples.generation else None
 
     @property
@@ -40,7 +39,7 @@ class Workspace:
         return Settings(**self.store.settings())
 
     def has_model_file(self) -> bool:
-        return os.path.exists(os.path.join(self._folder, MODEL))
+        return os.path.exists(os.path.join(self._directory, MODEL))
 
     def add(self, message: Prepared, label: str, origin: str, source: str) -> int:
         number = self.store.add(message.id, label, origin, source, message.arrived, message.packed)
@@ -78,8 +77,8 @@ class Workspace:
         """Has `write` make the file that will replace the model once the samples are safe."""
         if self.store.changed or not self.store.generation:
             self.store.generation = os.urandom(12).hex()
-        path = os.path.join(self._folder, _NEXT_MODEL)
-        patterns = [os.path.join(self._folder, name) for name in (MODEL, SAMPLES)]
+        path = os.path.join(self._directory, _NEXT_MODEL)
+        patterns = [os.path.join(self._directory, name) for name in (MODEL, SAMPLES)]
         create_file(path, like=next(filter(os.path.exists, patterns), path))
         write(path, Summary(self.store.generation, *self.store.counts()))
         self._has_new_model = True
@@ -87,15 +86,15 @@ class Workspace:
     def commit(self, fresh: bool) -> None:
         self.store.commit()
         if fresh:
-            _swap_in_fresh_samples(self._folder)
+            _swap_in_fresh_samples(self._directory)
         if self._has_new_model:
-            replace_file(*(os.path.join(self._folder, name) for name in (_NEXT_MODEL, MODEL)))
+            replace_file(*(os.path.join(self._directory, name) for name in (_NEXT_MODEL, MODEL)))
         self.cache.commit(self.store.generation)
 
 
 @contextmanager
 def writing(
-    folder: str,
+    directory: str,
     given: Mapping[str, Any] | None = None,
     *,
     reset_settings: bool = False,
@@ -105,61 +104,61 @@ def writing(
 ) -> Iterator[Workspace]:
     """Commits if the block ends without an exception. `given` are settings to remember."""
     try:
-        with writer_lock(folder), ExitStack() as stack:
-            _remove_leftovers(folder)
-            stack.callback(_remove_leftovers, folder)
+        with writer_lock(directory), ExitStack() as stack:
+            _remove_leftovers(directory)
+            stack.callback(_remove_leftovers, directory)
             if not fresh:
-                _require_samples_behind_model(folder)
+                _require_samples_behind_model(directory)
             name = _NEXT_SAMPLES if fresh else SAMPLES
-            samples = stack.enter_context(store.opened(folder, writing=True, name=name))
-            remembered = _old_settings(folder) if fresh else samples.settings()
+            samples = stack.enter_context(store.opened(directory, writing=True, name=name))
+            remembered = _old_settings(directory) if fresh else samples.settings()
             samples.set_settings(merged({} if reset_settings else remembered, given or {}))
             tokenizer = Settings(**samples.settings()).tokenizer
-            cache = stack.enter_context(closing(Cache(folder, samples.generation, tokenizer)))
-            workspace = Workspace(folder, samples, cache, jobs, progress)
+            cache = stack.enter_context(closing(Cache(directory, samples.generation, tokenizer)))
+            workspace = Workspace(directory, samples, cache, jobs, progress)
             yield workspace
             workspace.commit(fresh)
     except OSError as error:
         raise ModelError(
-            f"cannot write to {folder} ({error.strerror}); check the free space and permissions"
+            f"cannot write to {directory} ({error.strerror}); check the free space and permissions"
         ) from error
 
 
-def _readable_model(folder: str) -> Model | None:
+def _readable_model(directory: str) -> Model | None:
     try:
-        return Model(folder)
-    except NewerFormatError:
+        return Model(directory)
+    except NewerReleaseError:
         raise
     except ModelError:
         return None
 
 
-def _require_samples_behind_model(folder: str) -> None:
+def _require_samples_behind_model(directory: str) -> None:
     """Training from nothing would silently replace what the model knows."""
-    path = os.path.join(folder, SAMPLES)
-    if not (os.path.exists(path) and os.path.getsize(path)) and _readable_model(folder):
+    path = os.path.join(directory, SAMPLES)
+    if not (os.path.exists(path) and os.path.getsize(path)) and _readable_model(directory):
         raise ModelError(
-            f"{folder} has a model but not its samples; "
-            "teach the folder that has them, or start over with 'train --fresh'"
+            f"{directory} has a model but not its samples; "
+            "teach the directory that has them, or start over with 'train --fresh'"
         )
 
 
-def _old_settings(folder: str) -> dict[str, Any]:
-    with suppress(ModelError), store.opened(folder) as old:
+def _old_settings(directory: str) -> dict[str, Any]:
+    with suppress(ModelError), store.opened(directory) as old:
         return old.settings()
     return {}
 
 
-def _swap_in_fresh_samples(folder: str) -> None:
-    current = os.path.join(folder, SAMPLES)
+def _swap_in_fresh_samples(directory: str) -> None:
+    current = os.path.join(directory, SAMPLES)
     if os.path.exists(current):
         moment = time.strftime("%Y%m%d-%H%M%S")
-        # A link, so that at no moment is the folder without samples.
-        os.link(current, os.path.join(folder, f"backup-{moment}-{os.urandom(2).hex()}.sqlite"))
-    replace_file(os.path.join(folder, _NEXT_SAMPLES), current)
+        # A link, so that at no moment is the directory without samples.
+        os.link(current, os.path.join(directory, f"backup-{moment}-{os.urandom(2).hex()}.sqlite"))
+    replace_file(os.path.join(directory, _NEXT_SAMPLES), current)
 
 
-def _remove_leftovers(folder: str) -> None:
+def _remove_leftovers(directory: str) -> None:
     for name in (_NEXT_MODEL, f"{_NEXT_SAMPLES}-journal", _NEXT_SAMPLES):
         with suppress(FileNotFoundError):
-            os.unlink(os.path.join(folder, name))
+            os.unlink(os.path.join(directory, name))

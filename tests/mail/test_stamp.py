@@ -59,6 +59,23 @@ def test_where_the_stamp_goes_and_what_it_replaces(raw, expected):
     assert stamp(raw) == expected
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        b"A: b\nC: d\r\n\r\n",
+        b"A: b\r\nC: d\n\r\n",
+        b"A: b\r\nC: d\n\n",
+        b"A: b\nC: d\r\n\n",
+        b"A: b\nC: d\r\r\n\r\r\n",
+        b"X-Spam-Flag: NO\rC: d\r\rtext\n",
+        ENVELOPE + b"A: b\nC: d\r\n\r\n",
+    ],
+)
+def test_a_verdict_quoted_in_the_body_stays_whatever_the_line_ends(header):
+    body = b"X-Spam-Flag: YES\r\n  folded\r\nthanks\r\n"
+    assert stamp(header + body).endswith(header[-6:] + body)
+
+
 def test_a_value_stays_one_short_printable_line():
     line = stamped(b"", [("X-Note", "a\r\n\r\nb\x1b\udcff" + "c" * 2000)], [])
     assert line.startswith(b"X-Note: a b c") and line.count(b"\n") == 1 and len(line) < 998
