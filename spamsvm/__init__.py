@@ -13,14 +13,26 @@ if TYPE_CHECKING:
     from spamsvm.features.vectorizer import MailVectorizer
     from spamsvm.svm.kernel import KernelSVM
     from spamsvm.svm.linear import LinearSVM
+    from spamsvm.svm.one_class import OneClassSVM
+    from spamsvm.svm.regression import KernelSVR
 
 __version__ = "0.1.0"
-__all__ = ["KernelSVM", "LinearSVM", "MailVectorizer", "SpamFilter", "SpamSVMError"]
+__all__ = [
+    "KernelSVM",
+    "KernelSVR",
+    "LinearSVM",
+    "MailVectorizer",
+    "OneClassSVM",
+    "SpamFilter",
+    "SpamSVMError",
+]
 
 _HOMES = {
     "KernelSVM": "svm.kernel",
+    "KernelSVR": "svm.regression",
     "LinearSVM": "svm.linear",
     "MailVectorizer": "features.vectorizer",
+    "OneClassSVM": "svm.one_class",
     "SpamFilter": "api",
     "SpamSVMError": "errors",
 }

@@ -3,6 +3,10 @@
 
 #include <pybind11/pybind11.h>
 
+#include <numeric>
+#include <optional>
+#include <vector>
+
 #include "bindings/buffers.hpp"
 #include "svm/interrupt.hpp"
 #include "svm/rows.hpp"
@@ -20,20 +24,44 @@ inline svm::Interrupt on_signals() {
     });
 }
 
-// The buffers of a solvers.Rows.
-struct BorrowedRows {
+// The buffers of a solvers.Rows or a solvers.DenseRows.
+class BorrowedRows {
+public:
     explicit BorrowedRows(const py::tuple& rows)
-        : offsets(rows[0], "offsets"),
-          indices(rows[1], "indices"),
-          values(rows[2], "values"),
-          columns(static_cast<std::size_t>(rows[3].cast<std::int64_t>())) {}
+        : values_(rows[rows.size() - 2], "values"),
+          columns_(static_cast<std::size_t>(rows[rows.size() - 1].cast<std::int64_t>())) {
+        if (rows.size() > 2) {
+            offsets_.emplace(rows[0], "offsets");
+            indices_.emplace(rows[1], "indices");
+        } else {
+            svm::require(columns_ <= std::min<std::size_t>(values_.size(), INT32_MAX),
+                         "the values must fill whole rows");
+            every_column_.resize(columns_);
+            std::iota(every_column_.begin(), every_column_.end(), 0);
+        }
+    }
 
-    svm::Rows checked() const { return {span(offsets), span(indices), span(values), columns}; }
+    svm::Rows checked() const {
+        if (!offsets_) return {span(values_), every_column_};
+        return {span(*offsets_), span(*indices_), span(values_), columns_};
+    }
 
-    Borrowed<std::int64_t> offsets;
-    Borrowed<std::int32_t> indices;
-    Borrowed<float> values;
-    std::size_t columns;
+private:
+    Borrowed<float> values_;
+    std::size_t columns_;
+    std::optional<Borrowed<std::int64_t>> offsets_;
+    std::optional<Borrowed<std::int32_t>> indices_;
+    std::vector<std::int32_t> every_column_;
+};
+
+struct BorrowedClasses {
+    BorrowedClasses(const py::buffer& class_buffer, const py::buffer& cost_buffer)
+        : numbers(class_buffer, "classes"), costs(cost_buffer, "costs") {}
+
+    svm::Classes view(std::size_t count) const { return {span(numbers), count, span(costs)}; }
+
+    Borrowed<std::int32_t> numbers;
+    Borrowed<double> costs;
 };
 
 struct BorrowedLabels {

@@ -4,6 +4,8 @@
 
 #include "bindings/svm.hpp"
 #include "svm/classifier.hpp"
+#include "svm/dual.hpp"
+#include "svm/one_against_one.hpp"
 #include "svm/prediction.hpp"
 
 namespace spamsvm::bindings {
@@ -31,32 +33,77 @@ Kernel to_kernel(const KernelFields& fields) {
 class SharedDots {
 public:
     SharedDots(const py::tuple& rows, double cache_megabytes, std::size_t threads)
-        : rows_(rows), dots_(without_gil([&] {
-              Interrupt interrupt = on_signals();
-              return DotProducts(rows_.checked(), cache_megabytes, threads, interrupt);
-          })) {}
+        : rows_(rows),
+          groups_(without_gil([&] { return RowGroups(rows_.checked()); })),
+          source_(groups_, {0}, to_bytes(cache_megabytes), threads) {}
 
     py::tuple fit(const KernelFields& kernel, const py::buffer& signs, const py::buffer& costs,
                   std::optional<double> nu, double tolerance, std::size_t max_iterations,
                   const py::buffer& start) {
         const BorrowedLabels labels(signs, costs);
         const Borrowed<double> coefficients(start, "start");
-        const KernelFit fit = without_gil([&] {
-            Interrupt interrupt = on_signals();
-            std::unique_lock turn(mutex_, std::defer_lock);
-            while (!turn.try_lock_for(std::chrono::milliseconds(50))) interrupt.poll();
-            return fit_kernel(dots_, to_kernel(kernel), labels.view(),
-                              {nu, tolerance, max_iterations}, span(coefficients), interrupt);
+        const auto fit = in_turn<KernelFit>([&](Interrupt& interrupt) {
+            return fit_kernel(source_, to_kernel(kernel), labels.view(),
+                              {nu, {tolerance, max_iterations}}, span(coefficients), interrupt);
         });
         return py::make_tuple(to_memoryview(fit.coefficients), fit.bias, to_memoryview(fit.scores),
                               fit.margin, fit.duality_gap, fit.converged, fit.iterations);
     }
 
+    // `fields` is a solvers.Dual.
+    py::tuple solve(const KernelFields& kernel, const py::tuple& fields, double tolerance,
+                    std::size_t max_iterations) {
+        const Borrowed<double> linear(fields[0], "linear"), lower(fields[1], "lower"),
+            upper(fields[2], "upper"), start(fields[4], "start");
+        const Borrowed<std::int8_t> groups(fields[3], "groups");
+        const Dual dual{span(linear), span(lower), span(upper), span(groups), span(start)};
+        const auto fit = in_turn<DualFit>([&](Interrupt& interrupt) {
+            return solve_dual(source_, to_kernel(kernel), dual, {tolerance, max_iterations},
+                              interrupt);
+        });
+        return py::make_tuple(to_memoryview(fit.coefficients), to_memoryview(fit.gradient),
+                              py::make_tuple(fit.levels[0], fit.levels[1]), fit.converged,
+                              fit.iterations);
+    }
+
 private:
+    template <class Fit, class Work>
+    Fit in_turn(const Work& work) {
+        return without_gil([&] {
+            Interrupt interrupt = on_signals();
+            std::unique_lock turn(mutex_, std::defer_lock);
+            while (!turn.try_lock_for(std::chrono::milliseconds(50))) interrupt.poll();
+            return work(interrupt);
+        });
+    }
+
     BorrowedRows rows_;
-    DotProducts dots_;
+    RowGroups groups_;
+    KernelSource source_;
     std::timed_mutex mutex_;
 };
+
+py::tuple call_one_against_one(const py::tuple& rows, const KernelFields& kernel,
+                               const py::buffer& numbers, std::size_t count,
+                               const py::buffer& costs, std::optional<double> nu, double tolerance,
+                               std::size_t max_iterations, const py::buffer& start,
+                               double cache_megabytes, std::size_t threads) {
+    const BorrowedRows matrix(rows);
+    const BorrowedClasses classes(numbers, costs);
+    const Borrowed<double> coefficients(start, "start");
+    Interrupt interrupt = on_signals();
+    const PairFits fits = without_gil([&] {
+        return fit_one_against_one(matrix.checked(), classes.view(count), to_kernel(kernel),
+                                   {nu, {tolerance, max_iterations}}, span(coefficients),
+                                   {to_bytes(cache_megabytes), threads}, interrupt);
+    });
+    py::list machines;
+    for (const KernelFit& fit : fits.machines) {
+        machines.append(
+            py::make_tuple(fit.bias, fit.margin, fit.duality_gap, fit.converged, fit.iterations));
+    }
+    return py::make_tuple(to_memoryview(fits.coefficients), machines);
+}
 
 py::bytes call_index_support(const py::tuple& rows, const py::buffer& coefficients) {
     const BorrowedRows matrix(rows);
@@ -107,7 +154,9 @@ private:
 void bind_kernel(py::module_& module) {
     py::class_<SharedDots>(module, "DotProducts")
         .def(py::init<const py::tuple&, double, std::size_t>())
-        .def("fit", &SharedDots::fit);
+        .def("fit", &SharedDots::fit)
+        .def("solve_dual", &SharedDots::solve);
+    module.def("fit_one_against_one", &call_one_against_one);
     module.def("index_support", &call_index_support);
     py::class_<BorrowedIndex>(module, "SupportIndex")
         .def(py::init<const py::buffer&, std::size_t>())

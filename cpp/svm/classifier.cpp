@@ -6,20 +6,16 @@
 
 #include "svm/feasible.hpp"
 #include "svm/smo.hpp"
-#include "svm/training_kernel.hpp"
 
 namespace spamsvm::svm {
 namespace {
-
-// A margin below this share of the size of the scores is taken for none.
-constexpr double least_relative_margin = 1e-11;
 
 constexpr std::size_t positives = 0, negatives = 1;  // the groups of the nu problem
 
 // What stays the same through the stages of one fit.
 struct Task {
     KernelRows& kernel;
-    const KernelSettings& settings;
+    Stopping stopping;
     Interrupt& interrupt;
 };
 
@@ -79,10 +75,10 @@ std::optional<KernelFit> fit_with_total(const Task& task, Labels labels, double 
     // The margin lies at +rho and -rho, and the tolerance is relative to that. But rho is known
     // only as well as the problem is solved, so the two are refined in turn.
     KernelFit fit;
-    const double least_rho = least_relative_margin * scale;
+    const double least_rho = task.kernel.resolution() * scale;  // Any less counts as no margin.
     double rho = 0;
     for (double goal = scale;;) {
-        fit.converged = smo.run(goal, task.settings.max_iterations);
+        fit.converged = smo.run(goal, task.stopping.max_iterations);
         rho = (smo.level(positives) - smo.level(negatives)) / 2;
         if (!fit.converged || goal <= tolerance * rho || rho + goal <= least_rho) break;
         goal = rho > goal ? 0.9 * tolerance * rho : goal / 10;
@@ -110,7 +106,7 @@ KernelFit fit_nu(const Task& task, Labels labels, double nu, Span<double> start)
         throw std::invalid_argument(complaint.str());
     }
     const double total = std::min(nu, largest) * (positive + negative) / 2;
-    auto fit = fit_with_total(task, labels, total, task.settings.tolerance, start);
+    auto fit = fit_with_total(task, labels, total, task.stopping.tolerance, start);
     require(fit.has_value(), "found no margin: the classes overlap too much; raise nu");
     return std::move(*fit);
 }
@@ -123,7 +119,7 @@ KernelFit fit_soft_margin(const Task& task, Labels labels, Span<double> start, s
     Smo smo(std::move(problem), balanced_start(start, labels), task.kernel, task.interrupt);
 
     KernelFit fit;
-    fit.converged = smo.run(task.settings.tolerance, task.settings.max_iterations - spent);
+    fit.converged = smo.run(task.stopping.tolerance, task.stopping.max_iterations - spent);
     fit.iterations = spent + smo.iterations();
     fit.coefficients = smo.values();
     fit.bias = -smo.level(0);
@@ -150,18 +146,19 @@ KernelFit fit_with_costs(const Task& task, Labels labels, Span<double> start) {
 
 }  // namespace
 
-KernelFit fit_kernel(DotProducts& dots, const Kernel& kernel, Labels labels,
+KernelFit fit_kernel(KernelSource& source, const Kernel& kernel, Labels labels,
                      const KernelSettings& settings, Span<double> start, Interrupt& interrupt) {
-    labels.check(dots.size());
+    labels.check(source.size());
     require(has_both_classes(labels), "fitting needs rows of both signs with costs above 0");
-    require(settings.tolerance > 0 && std::isfinite(settings.tolerance), "tol must be positive");
-    require(start.empty() || start.size() == dots.size(),
+    require(start.empty() || start.size() == source.size(),
             "start needs one coefficient for each row");
     require(all_finite(start), "the start must be finite");
-    TrainingKernel rows(dots, kernel, interrupt);
-    const Task task{rows, settings, interrupt};
-    return settings.nu ? fit_nu(task, labels, *settings.nu, start)
-                       : fit_with_costs(task, labels, start);
+    const auto solve = [&](KernelRows& rows, Stopping stopping, Span<double> from) {
+        const Task task{rows, stopping, interrupt};
+        return settings.nu ? fit_nu(task, labels, *settings.nu, from)
+                           : fit_with_costs(task, labels, from);
+    };
+    return source.fit(kernel, settings.stopping, start, interrupt, solve);
 }
 
 }  // namespace spamsvm::svm

@@ -17,15 +17,14 @@
 #include <optional>
 #include <vector>
 
-#include "svm/dot_products.hpp"
 #include "svm/kernel.hpp"
+#include "svm/kernel_source.hpp"
 
 namespace spamsvm::svm {
 
 struct KernelSettings {
     std::optional<double> nu;
-    double tolerance = 1e-3;
-    std::size_t max_iterations = 10'000'000;
+    Stopping stopping{};
 };
 
 struct KernelFit {
@@ -39,7 +38,7 @@ struct KernelFit {
 };
 
 // `start` is empty, or has any coefficients, one for each row.
-KernelFit fit_kernel(DotProducts& dots, const Kernel& kernel, Labels labels,
+KernelFit fit_kernel(KernelSource& source, const Kernel& kernel, Labels labels,
                      const KernelSettings& settings, Span<double> start, Interrupt& interrupt);
 
 }  // namespace spamsvm::svm

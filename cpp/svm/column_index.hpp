@@ -16,6 +16,8 @@ namespace spamsvm::svm {
 
 class ColumnIndex {
 public:
+    using Value = double;
+
     // Queries come in batches because they can then share one trip through the dense block.
     static constexpr std::size_t batch_size = 32;
 

@@ -3,8 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "svm/column_index.hpp"
+#include "svm/gram.hpp"
 #include "svm/interrupt.hpp"
+#include "svm/owned_index.hpp"
 #include "svm/row_cache.hpp"
 
 namespace spamsvm::svm {
@@ -13,12 +14,10 @@ namespace spamsvm::svm {
 // depend on neither labels, costs nor kernel, so they serve any number of fits, one at a time.
 class DotProducts {
 public:
-    // Borrows the rows' arrays.
-    DotProducts(const Rows& rows, double cache_megabytes, std::size_t threads,
-                Interrupt& interrupt);
+    DotProducts(Gram<OwnedIndex> gram, std::size_t cache_bytes, std::size_t threads);
 
-    std::size_t size() const { return rows_.size(); }
-    Span<double> squared_norms() const { return whole_.index.squared_norms(); }  // padded
+    std::size_t size() const { return whole_.size(); }
+    Span<double> squared_norms() const { return whole_.squared_norms(); }  // padded
 
     // The share of the cache's size that is left for a fit's own kernel values.
     std::size_t spare_bytes() const { return cache_bytes_ / 8; }
@@ -36,30 +35,19 @@ public:
     bool overflowing() const { return computed_ > cache_.capacity(); }
     void narrow(Span<std::size_t> columns, Interrupt& interrupt);
     void widen();
-    std::size_t width() const { return index().size(); }
+    std::size_t width() const { return narrow_ ? narrow_->size() : size(); }
     bool covers(std::size_t j) const { return position(j) != left_out; }
     std::size_t position(std::size_t j) const { return narrow_ ? positions_[j] : j; }
 
 private:
     static constexpr std::size_t left_out = SIZE_MAX;
 
-    struct OwnedIndex {
-        OwnedIndex(Span<Row> rows, std::size_t threads, Interrupt& interrupt);
-
-        Pages<std::byte> bytes;
-        ColumnIndex index;
-    };
-
-    const ColumnIndex& index() const { return narrow_ ? narrow_->index : whole_.index; }
-    void clear();
-
     std::size_t cache_bytes_;
     std::size_t threads_;
-    std::vector<Row> rows_;
-    OwnedIndex whole_;
+    Gram<OwnedIndex> whole_;
     std::optional<OwnedIndex> narrow_;
     std::vector<std::size_t> positions_;
-    RowCache cache_;
+    RowCache<double> cache_;
     std::size_t computed_ = 0;  // rows, since the last narrow() or widen()
 };
 

@@ -1,6 +1,7 @@
 #include "svm/kernel.hpp"
 
 #include <cmath>
+#include <tuple>
 
 #include "svm/rows.hpp"
 #include "svm/simd.hpp"
@@ -88,6 +89,26 @@ double Kernel::of_self(double norm) const {
     double values[lanes];
     apply(norms, norm, {norms, lanes}, values);
     return values[0];
+}
+
+double Kernel::sensitivity(double norm, double largest_norm) const {
+    const double dot = std::sqrt(norm * largest_norm);
+    switch (kind_) {
+        case Kind::linear:
+            return 2 * dot;
+        case Kind::polynomial:
+            return (degree_ + 1.0) * std::pow(gamma_ * dot + std::abs(coef0_), degree_);
+        case Kind::rbf:
+            return 1 + 2 * gamma_ * norm;  // K is next to 0 unless z is near x.
+        case Kind::sigmoid:
+            break;
+    }
+    return 1 + gamma_ * dot;
+}
+
+bool Kernel::operator==(const Kernel& other) const {
+    return std::tie(kind_, gamma_, degree_, coef0_) ==
+           std::tie(other.kind_, other.gamma_, other.degree_, other.coef0_);
 }
 
 }  // namespace spamsvm::svm

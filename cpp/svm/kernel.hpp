@@ -23,6 +23,13 @@ public:
     // K(x, x), given |x|^2.
     double of_self(double norm) const;
 
+    // About how much K(x, z) changes, at most, for each relative change in x.z and in K itself.
+    // It takes |x|^2 and the largest |z|^2.
+    double sensitivity(double norm, double largest_norm) const;
+
+    bool depends_on_distance_alone() const { return kind_ == Kind::rbf; }
+    bool operator==(const Kernel& other) const;
+
 private:
     Kind kind_;
     double gamma_;

@@ -4,6 +4,7 @@
 #include "svm/linear_momentum.hpp"
 #include "svm/linear_pairs.hpp"
 #include "svm/linear_subproblem.hpp"
+#include "svm/newton.hpp"
 
 namespace spamsvm::svm {
 namespace {
@@ -123,7 +124,14 @@ LinearFit<Weight> fit_linear(const Rows& rows, Labels labels, const LinearSettin
     require(
         all_finite(start.coefficients) && all_finite(start.weights) && std::isfinite(start.bias),
         "the start must be finite");
-    return Solver<Weight>(rows, labels, settings, start, interrupt).solve();
+    if (!settings.primal) return Solver<Weight>(rows, labels, settings, start, interrupt).solve();
+    require(settings.loss == Loss::squared_hinge, "the primal solver needs the squared hinge");
+    LinearFit<double> fit = fit_by_newton(rows, labels, settings, start, interrupt);
+    return {{fit.weights.begin(), fit.weights.end()},
+            fit.bias,
+            std::move(fit.coefficients),
+            fit.converged,
+            fit.passes};
 }
 
 template <class Weight>

@@ -18,6 +18,8 @@
 //
 // Between passes over all rows it works on a Subproblem of those that are not settled at a bound.
 // There Momentum and PairSteps cut the number of passes, and neither ever raises the objective.
+//
+// With `primal`, newton.hpp solves the same problem instead.
 #pragma once
 
 #include <cstdint>
@@ -36,6 +38,7 @@ struct LinearSettings {
     std::size_t max_passes = 1000;
     std::uint64_t seed = 0;
     double bias_scale = 1;  // B; 0 fits no bias
+    bool primal = false;    // only with the squared hinge
 };
 
 struct LinearStart {

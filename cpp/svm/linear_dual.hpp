@@ -12,6 +12,12 @@
 
 namespace spamsvm::svm {
 
+// Not std::shuffle, whose result differs between standard libraries.
+template <class Item>
+void shuffle_first(std::vector<Item>& items, std::size_t count, std::mt19937_64& random) {
+    for (std::size_t k = count; k > 1; --k) std::swap(items[k - 1], items[random() % k]);
+}
+
 // Products have the precision of the weights, and so have their sums, over short runs.
 template <class Weight>
 double dot(Row row, const Weight* weights) {
@@ -82,10 +88,7 @@ struct LinearDual {
     // of their projected gradients. One that is `negligible` is not worth the writes to w.
     double pass(std::size_t count, double negligible, std::mt19937_64& random,
                 Interrupt& interrupt) {
-        // Not std::shuffle, whose result differs between standard libraries.
-        for (std::size_t k = count; k > 1; --k) {
-            std::swap(coordinates[k - 1], coordinates[random() % k]);
-        }
+        shuffle_first(coordinates, count, random);
         double lowest = 0, highest = 0;
         for (std::size_t k = 0; k < count; ++k) {
             if (k % 256 == 0) interrupt.poll();

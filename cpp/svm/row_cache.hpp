@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <list>
+#include <optional>
 #include <vector>
 
 #include "svm/pages.hpp"
@@ -9,65 +10,74 @@
 namespace spamsvm::svm {
 
 // Rows of a matrix in a fixed amount of memory. The row that was used longest ago makes room.
+template <class Value>
 class RowCache {
 public:
     // For rows numbered below `rows`, of `length` values at most. Whatever `bytes` says, two fit.
     RowCache(std::size_t rows, std::size_t length, std::size_t bytes)
-        : values_(std::max(2 * length, std::min(rows * length, bytes / sizeof(double)))),
-          slot_of_(rows, absent) {
+        : values_(std::max(2 * length, std::min(rows * length, bytes / sizeof(Value)))),
+          slot_of_(rows) {
         reset(length);
     }
 
     std::size_t capacity() const { return values_.size() / length_; }
-    bool holds(std::size_t row) const { return slot_of_[row] != absent; }
+    bool holds(std::size_t row) const { return slot_of_[row].has_value(); }
 
     // A row that is held. It counts as used.
-    double* get(std::size_t row) {
-        slots_[slot_of_[row]].last_use = ++clock_;
-        return &values_[slot_of_[row] * length_];
+    Value* get(std::size_t row) {
+        slots_.splice(slots_.end(), slots_, *slot_of_[row]);
+        return slots_.back().values;
     }
 
     // Room for a row that is not held, for the caller to fill.
-    double* add(std::size_t row) {
-        std::size_t slot = slots_.size();
-        if (slot < capacity()) {
-            slots_.emplace_back();
+    Value* add(std::size_t row) {
+        if (slots_.size() < capacity()) {
+            slots_.push_front({row, &values_[slots_.size() * length_]});
         } else {
-            slot = least_recently_used();
-            slot_of_[slots_[slot].row] = absent;
+            slot_of_[slots_.front().row].reset();
+            slots_.front().row = row;
         }
-        slots_[slot].row = row;
-        slot_of_[row] = slot;
+        slot_of_[row] = slots_.begin();
         return get(row);
     }
 
     // Forgets every row. Later ones have this length.
     void reset(std::size_t length) {
-        for (const Slot& slot : slots_) slot_of_[slot.row] = absent;
+        for (const Slot& slot : slots_) slot_of_[slot.row].reset();
         slots_.clear();
         length_ = std::max<std::size_t>(length, 1);
     }
 
-private:
-    static constexpr std::size_t absent = SIZE_MAX;
-
-    struct Slot {
-        std::size_t row;
-        std::uint64_t last_use;
-    };
-
-    // A scan costs less than filling the row that follows it.
-    std::size_t least_recently_used() const {
-        const auto older = [](const Slot& a, const Slot& b) { return a.last_use < b.last_use; };
-        const auto oldest = std::min_element(slots_.begin(), slots_.end(), older);
-        return static_cast<std::size_t>(oldest - slots_.begin());
+    // Makes these distinct rows held, given that all of them fit. Those that are missing go to one
+    // call of compute(rows, results).
+    template <class Compute>
+    void fill(Span<std::size_t> rows, const Compute& compute) {
+        std::vector<std::size_t> missing;
+        for (const std::size_t row : rows) {
+            holds(row) ? void(get(row))
+                       : missing.push_back(row);  // get() keeps it from making room
+        }
+        if (missing.empty()) return;
+        try {
+            std::vector<Value*> results;
+            for (const std::size_t row : missing) results.push_back(add(row));
+            compute(missing, results);
+        } catch (...) {
+            reset(length_);  // A later fit must not find rows that are half done.
+            throw;
+        }
     }
 
-    Pages<double> values_;
-    std::vector<std::size_t> slot_of_;
-    std::vector<Slot> slots_;
+private:
+    struct Slot {
+        std::size_t row;
+        Value* values;
+    };
+
+    Pages<Value> values_;
+    std::list<Slot> slots_;  // from the least recently used to the most
+    std::vector<std::optional<typename std::list<Slot>::iterator>> slot_of_;
     std::size_t length_ = 1;
-    std::uint64_t clock_ = 0;
 };
 
 }  // namespace spamsvm::svm

@@ -1,4 +1,4 @@
-// The solvers' input: sparse rows, and a sign and a cost for each.
+// The solvers' input: sparse or dense rows, and a sign or a class and a cost for each.
 #pragma once
 
 #include <cstdint>
@@ -24,17 +24,22 @@ struct Row {
     double squared_norm() const;
 };
 
-// A borrowed matrix in compressed sparse row form. The constructor refuses one that is malformed
-// or not finite, so the code that takes a Rows need not check it again.
+// A borrowed matrix. The constructors refuse one that is malformed or not finite, so the code that
+// takes a Rows need not check it again.
 class Rows {
 public:
+    // In compressed sparse row form.
     Rows(Span<std::int64_t> offsets, Span<std::int32_t> indices, Span<float> values,
          std::size_t columns);
+    // Dense, row after row. All rows share the indices `every_column`, which are 0, 1, 2 and so on.
+    Rows(Span<float> values, Span<std::int32_t> every_column);
 
-    std::size_t size() const { return offsets_.size() - 1; }
+    bool is_dense() const { return offsets_.empty(); }
+    std::size_t size() const { return size_; }
     std::size_t columns() const { return columns_; }
 
     Row operator[](std::size_t i) const {
+        if (is_dense()) return {indices_.data(), values_.data() + i * columns_, columns_};
         const auto length = static_cast<std::size_t>(offsets_[i + 1] - offsets_[i]);
         return {indices_.data() + offsets_[i], values_.data() + offsets_[i], length};
     }
@@ -43,13 +48,22 @@ private:
     Span<std::int64_t> offsets_;
     Span<std::int32_t> indices_;
     Span<float> values_;
-    std::size_t columns_;
+    std::size_t size_, columns_;
 };
 
 struct Labels {
     Span<std::int8_t> signs;  // y: +1 or -1
     Span<double> costs;       // C times the row's weight; 0 leaves the row out
 
+    void check(std::size_t rows) const;
+};
+
+struct Classes {
+    Span<std::int32_t> numbers;  // each row's class, from 0 to count - 1
+    std::size_t count;
+    Span<double> costs;  // as in Labels
+
+    std::size_t operator[](std::size_t i) const { return static_cast<std::size_t>(numbers[i]); }
     void check(std::size_t rows) const;
 };
 

@@ -13,14 +13,17 @@
 namespace spamsvm::svm {
 
 using Floats = float __attribute__((vector_size(32)));
+using FourFloats = float __attribute__((vector_size(16)));
 using Doubles = double __attribute__((vector_size(32)));
 using Integers = std::int64_t __attribute__((vector_size(32)));
 using Bits = std::uint64_t __attribute__((vector_size(32)));
 
 constexpr std::size_t lanes = sizeof(Doubles) / sizeof(double);
 
-// The next multiple of `lanes`: arrays of that length need no loop for a remainder.
-constexpr std::size_t padded(std::size_t size) { return (size + lanes - 1) / lanes * lanes; }
+// The next multiple of `unit`: arrays of that length need no loop for a remainder.
+constexpr std::size_t padded(std::size_t size, std::size_t unit = lanes) {
+    return (size + unit - 1) / unit * unit;
+}
 
 template <class Vector = Doubles, class T>
 SPAMSVM_INLINE inline Vector load(const T* source) {

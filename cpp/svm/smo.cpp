@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "svm/rows.hpp"
+#include "svm/working_set.hpp"
 
 namespace spamsvm::svm {
 namespace {
@@ -13,6 +14,10 @@ constexpr std::size_t shrinking_period = 100;
 // A descent that takes this many steps for each variable pauses to review what it set aside.
 // The wait doubles after that.
 constexpr std::size_t review_period = 20;
+
+// A working set is solved until its violation is this share of what it was. The variables outside
+// it would undo anything finer.
+constexpr double progress_per_working_set = 0.1;
 
 }  // namespace
 
@@ -26,12 +31,20 @@ Smo::Smo(Problem problem, std::vector<double> start, KernelRows& kernel, Interru
 }
 
 bool Smo::run(double tolerance, std::size_t max_iterations) {
+    const std::size_t limit = kernel_.focus_limit();
+    const bool all_at_once = movable_.size() <= limit;
+    WorkingSet working_set;
     for (bool stalled = false;;) {
-        ActiveSet all(problem_, movable_, values_, gradient_, kernel_);
-        if (all.violation() <= tolerance) return true;
+        ActiveSet active(problem_, working_set.next(problem_, movable_, values_, gradient_, limit),
+                         values_, gradient_, kernel_);
+        const double violation = active.violation();
+        if (violation <= tolerance) return true;
         if (stalled || iterations_ >= max_iterations) return false;
-        const std::size_t allowance = std::max(review_period * movable_.size(), iterations_);
-        stalled = !descend(std::move(all), tolerance,
+        const double goal =
+            all_at_once ? tolerance : std::max(tolerance / 2, violation * progress_per_working_set);
+        const std::size_t allowance =
+            std::max(review_period * active.size(), all_at_once ? iterations_ : 0);
+        stalled = !descend(std::move(active), goal,
                            iterations_ + std::min(allowance, max_iterations - iterations_));
     }
 }

@@ -12,6 +12,9 @@
 //
 // Shrinking sets aside the variables that are firmly at a bound. Before the solver stops, it
 // brings their gradients up to date and checks the condition on all variables.
+//
+// A kernel may limit how many variables are in focus. The solver then takes one WorkingSet after
+// another, solves each roughly, and brings all gradients up to date between them.
 #pragma once
 
 #include <vector>

@@ -12,7 +12,8 @@ TrainingKernel::TrainingKernel(DotProducts& dots, const Kernel& kernel, Interrup
       kernel_(kernel),
       interrupt_(interrupt),
       diagonal_(dots.size()),
-      cache_(dots.size(), dots.size() + max_groups * lanes, dots.spare_bytes()) {
+      longest_focus_(dots.size() + max_groups * lanes),
+      cache_(dots.size(), longest_focus_, dots.spare_bytes()) {
     for (std::size_t i = 0; i < dots.size(); ++i) {
         diagonal_[i] = kernel.of_self(dots.squared_norms()[i]);
     }
@@ -25,6 +26,10 @@ void TrainingKernel::focus(Span<std::size_t> columns) {
     for (const std::size_t j : columns) {
         if (!dots_.covers(j)) dots_.widen();
         column_norms_.push_back(dots_.squared_norms()[j]);
+    }
+    if (columns.size() > longest_focus_) {  // Some rows are in focus twice.
+        longest_focus_ = columns.size();
+        cache_ = RowCache<double>(dots_.size(), longest_focus_, dots_.spare_bytes());
     }
     cache_.reset(columns.size());
 }
@@ -48,14 +53,9 @@ void TrainingKernel::prepare(Span<std::size_t> rows) {
 
 void TrainingKernel::add_product(Span<double> weights, double* sums) {
     dots_.widen();
-    std::vector<std::size_t> rows;
-    for (std::size_t i = 0; i < weights.size(); ++i) {
-        if (weights[i] != 0) rows.push_back(i);
-    }
     const Span<double> norms = dots_.squared_norms();
     std::vector<double> values(norms.size());
-    for (std::size_t first = 0; first < rows.size(); first += batch_size()) {
-        const Span<std::size_t> batch(&rows[first], std::min(batch_size(), rows.size() - first));
+    for_batches_of_nonzero(weights, batch_size(), [&](Span<std::size_t> batch) {
         interrupt_.poll();
         dots_.prepare(batch);
         for (const std::size_t i : batch) {
@@ -64,7 +64,7 @@ void TrainingKernel::add_product(Span<double> weights, double* sums) {
                 for (std::size_t j = 0; j < weights.size(); ++j) sums[j] += weight * values[j];
             });
         }
-    }
+    });
 }
 
 }  // namespace spamsvm::svm

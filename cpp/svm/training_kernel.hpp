@@ -14,7 +14,9 @@ class TrainingKernel final : public KernelRows {
 public:
     TrainingKernel(DotProducts& dots, const Kernel& kernel, Interrupt& interrupt);
 
+    double resolution() const override { return 1e-11; }
     double diagonal(std::size_t i) const override { return diagonal_[i]; }
+    std::size_t focus_limit() const override { return SIZE_MAX; }
     void focus(Span<std::size_t> columns) override;
     const double* row(std::size_t i) override;
     bool ready(std::size_t i) const override { return cache_.holds(i) || dots_.ready(i); }
@@ -29,7 +31,8 @@ private:
     std::vector<double> diagonal_;
     std::vector<std::size_t> columns_;  // in focus
     std::vector<double> column_norms_;
-    RowCache cache_;
+    std::size_t longest_focus_;  // that the cache has room for
+    RowCache<double> cache_;
 };
 
 }  // namespace spamsvm::svm

@@ -1,1 +1,1 @@
-"""Support vector machines: plain calls in `solvers`, estimators in `linear` and `kernel`."""
+"""Support vector machines: plain calls in `solvers`, and a scikit-learn estimator for each."""

@@ -8,6 +8,7 @@ ValueError. Every call releases the GIL, gives way to Ctrl-C, and leaves no thre
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from spamsvm.svm import _native
@@ -28,6 +29,16 @@ class Rows(NamedTuple):
     columns: int
 
 
+class DenseRows(NamedTuple):
+    """A matrix with every entry stored, row after row."""
+
+    values: Buffer  # float32
+    columns: int
+
+
+AnyRows: TypeAlias = Rows | DenseRows
+
+
 class LinearFit(NamedTuple):
     """The hyperplane f(x) = weights . x + bias, and the dual solution behind it."""
 
@@ -35,11 +46,19 @@ class LinearFit(NamedTuple):
     bias: float
     coefficients: memoryview[float]  # float64, alpha * y for each row
     converged: bool
-    iterations: int  # passes over the rows that were not shrunk away
+    iterations: int  # passes over the rows that were not shrunk away, or Newton steps
+
+
+class LinearStart(NamedTuple):
+    """Where a linear fit begins: the `start`, `start_weights` and `start_bias` of `fit_linear`."""
+
+    coefficients: Buffer = _NO_FLOAT64
+    weights: Buffer = _NO_FLOAT32
+    bias: float = 0.0
 
 
 def fit_linear(
-    rows: Rows,
+    rows: AnyRows,
     signs: Buffer,
     costs: Buffer,
     *,
@@ -52,6 +71,7 @@ def fit_linear(
     start_weights: Buffer | None = None,
     start_bias: float = 0.0,
     precise: bool = False,
+    primal: bool = False,
 ) -> LinearFit:
     """Fit a linear SVM by dual coordinate descent, without copying the rows.
 
@@ -65,16 +85,80 @@ def fit_linear(
     start_weights, start_bias : The float32 hyperplane that goes with `start`. It may include
         the share of rows that are not in `rows`, which then stays fixed.
     precise : Keep the weights in float64, which a `tol` below about 1e-5 needs.
+    primal : Use Newton's method instead, which is far quicker where rows outnumber columns. It
+        needs the squared hinge, and starts from `start_weights` and `start_bias` alone.
     """
     fit = _native.fit_linear_float64 if precise else _native.fit_linear_float32
     start = _NO_FLOAT64 if start is None else start
     start_weights = _NO_FLOAT32 if start_weights is None else start_weights
-    settings = (loss, tol, max_iter, seed, bias_scale)
-    return LinearFit(*fit(rows, signs, costs, *settings, start, start_weights, start_bias))
+    settings = (loss, tol, max_iter, seed, bias_scale, primal)
+    origin = LinearStart(start, start_weights, start_bias)
+    return LinearFit(*fit(rows, signs, costs, settings, origin))
 
 
-def linear_scores(rows: Rows, weights: Buffer, bias: float) -> memoryview[float]:
-    """f(x) for each row, as float64. The weights are float32 or float64, one a column."""
+def fit_one_against_rest(
+    rows: AnyRows,
+    classes: Buffer,
+    count: int,
+    costs: Buffer,
+    *,
+    only: Sequence[int] | None = None,
+    own_factors: Sequence[float] | None = None,
+    starts: Sequence[LinearStart] | None = None,
+    loss: str = "hinge",
+    tol: float = 1e-3,
+    max_iter: int = 10_000,
+    seed: int = 0,
+    bias_scale: float = 1.0,
+    precise: bool = False,
+    primal: bool = False,
+    threads: int | None = None,
+) -> list[LinearFit]:
+    """Fit a linear SVM for each class against all the others, side by side on the same rows.
+
+    Each fit is the one that `fit_linear` would give, whatever the number of threads. The
+    parameters that are not listed here are as there.
+
+    Parameters
+    ----------
+    classes : int32, the class of each row, from 0 to `count` - 1.
+    only : The classes to fit machines for, in the order of the result; by default all. Each
+        machine has a weight for every column, so asking for a few at a time bounds the memory.
+    own_factors : For each machine, a factor on the costs of the rows of its own class.
+    starts : For each machine, where it begins.
+    threads : How many machines are fitted at once. The default is as in `DotProducts`.
+    """
+    fit = _native.fit_one_against_rest_float64 if precise else _native.fit_one_against_rest_float32
+    wanted = range(count) if only is None else only
+    factors = [1.0] * len(wanted) if own_factors is None else own_factors
+    origins = [LinearStart()] * len(wanted) if starts is None else starts
+    if not len(wanted) == len(factors) == len(origins):
+        raise ValueError("own_factors and starts need one entry for each machine")
+    machines = list(zip(wanted, factors, origins, strict=True))
+    settings = (loss, tol, max_iter, seed, bias_scale, primal)
+    fits = fit(rows, classes, count, costs, machines, settings, threads or _default_threads())
+    return [LinearFit(*fields) for fields in fits]
+
+
+def fit_shared_slack(
+    rows: AnyRows, losses: Buffer, examples: Buffer, start: Buffer, *, gap: float, max_iter: int
+) -> tuple[memoryview[float], memoryview[float]]:
+    """Minimise |w|^2 / 2 + sum_i C_i max_k (losses[k] - w . rows[k]), over the k of example i.
+
+    It returns w and the dual coefficient of each row, after the duality gap has fallen to about
+    `gap` or after `max_iter` passes.
+
+    Parameters
+    ----------
+    losses : float64, one for each row.
+    examples : int32, the example that each row belongs to.
+    start : float64 coefficients, none negative. Those of example i add up to its C_i.
+    """
+    return _native.fit_shared_slack(rows, losses, examples, start, gap, max_iter)
+
+
+def linear_scores(rows: AnyRows, weights: Buffer, bias: float) -> memoryview[float]:
+    """Return f(x) for each row, as float64. The weights are float32 or float64, one a column."""
     if memoryview(weights).itemsize == 8:
         return _native.linear_scores_float64(rows, weights, bias)
     return _native.linear_scores_float32(rows, weights, bias)
@@ -112,9 +196,12 @@ class DotProducts:
     meanwhile. A fit prefers the rows that are cached, so `cache_mb` and earlier fits can move its
     result, within its tolerance. Fits from several threads take turns. `threads` defaults to
     `OMP_NUM_THREADS`, or else to the number of CPUs, and never changes a result.
+
+    For 2,000 `DenseRows` or more, the cache holds the float32 values of one kernel instead, as long
+    as their rounding stays within the tolerance of the fits.
     """
 
-    def __init__(self, rows: Rows, cache_mb: float = 200, threads: int | None = None) -> None:
+    def __init__(self, rows: AnyRows, cache_mb: float = 200, threads: int | None = None) -> None:
         self._native = _native.DotProducts(rows, cache_mb, threads or _default_threads())
 
 
@@ -146,8 +233,79 @@ def fit_kernel(
     return KernelFit(*dots._native.fit(kernel, signs, costs, nu, tol, max_iter, start))
 
 
-def index_support(rows: Rows, coefficients: Buffer) -> bytes:
-    """The rows whose float64 coefficient is not 0, in their order, as `SupportIndex` reads them."""
+class PairFit(NamedTuple):
+    """One machine of `fit_one_against_one`. The fields are as in `KernelFit`."""
+
+    bias: float
+    margin: float
+    duality_gap: float
+    converged: bool
+    iterations: int
+
+
+def fit_one_against_one(
+    rows: AnyRows,
+    kernel: Kernel,
+    classes: Buffer,
+    count: int,
+    costs: Buffer,
+    *,
+    nu: float | None = None,
+    tol: float = 1e-3,
+    max_iter: int = 10_000_000,
+    start: Buffer | None = None,
+    cache_mb: float = 200,
+    threads: int | None = None,
+) -> tuple[memoryview[float], list[PairFit]]:
+    """Fit a kernel SVM for each pair of classes, side by side and sharing their dot products.
+
+    `classes` is int32, from 0 to `count` - 1, and the rest is as in `fit_kernel`. The machines are
+    those of (0, 1), (0, 2), ..., (1, 2), ..., each positive for its first class. They come after
+    the coefficients, which have that of row i against the k-th other class at `k * rows + i`.
+    `start` is laid out in the same way.
+    """
+    settings = (nu, tol, max_iter, _NO_FLOAT64 if start is None else start)
+    coefficients, machines = _native.fit_one_against_one(
+        rows, kernel, classes, count, costs, *settings, cache_mb, threads or _default_threads()
+    )
+    return coefficients, [PairFit(*fields) for fields in machines]
+
+
+class Dual(NamedTuple):
+    """The problem behind every kernel machine, with one entry in each array for each variable.
+
+        minimise  u'Ku / 2 + linear'u    where  lower <= u <= upper
+
+    and the variables of each group keep the sum that they have in `start`. Each of the n rows may
+    have several variables: variable v belongs to row v % n.
+    """
+
+    linear: Buffer  # float64
+    lower: Buffer  # float64
+    upper: Buffer  # float64
+    groups: Buffer  # int8, 0 or 1
+    start: Buffer  # float64, within the bounds
+
+
+class DualFit(NamedTuple):
+    """The solution of a `Dual`."""
+
+    coefficients: memoryview[float]  # float64, u
+    gradient: memoryview[float]  # float64, Ku + linear
+    levels: tuple[float, float]  # for each group, the gradient of its variables within bounds
+    converged: bool
+    iterations: int  # pairs optimised
+
+
+def solve_dual(
+    dots: DotProducts, kernel: Kernel, dual: Dual, *, tol: float = 1e-3, max_iter: int = 10_000_000
+) -> DualFit:
+    """Solve by sequential minimal optimisation, until no gradient is out of place by over `tol`."""
+    return DualFit(*dots._native.solve_dual(kernel, dual, tol, max_iter))
+
+
+def index_support(rows: AnyRows, coefficients: Buffer) -> bytes:
+    """Pack the rows whose float64 coefficient is not 0, in their order, for `SupportIndex`."""
     return _native.index_support(rows, coefficients)
 
 
@@ -166,13 +324,13 @@ class SupportIndex:
         return self._native.size()
 
     def scores(
-        self, query_rows: Rows, kernel: Kernel, support_coefficients: Buffer, bias: float
+        self, query_rows: AnyRows, kernel: Kernel, support_coefficients: Buffer, bias: float
     ) -> memoryview[float]:
-        """f(x) for each query, given one float64 coefficient for each support vector."""
+        """Return f(x) for each query, given one float64 coefficient for each support vector."""
         return self._native.scores(query_rows, kernel, support_coefficients, bias)
 
-    def kernel_values(self, query_rows: Rows, kernel: Kernel) -> memoryview[float]:
-        """K(query q, support vector s), as float64 at `q * len(self) + s`."""
+    def kernel_values(self, query_rows: AnyRows, kernel: Kernel) -> memoryview[float]:
+        """Return K(query q, support vector s), as float64 at `q * len(self) + s`."""
         return self._native.kernel_values(query_rows, kernel)
 
 

@@ -93,7 +93,18 @@ void check_linear(const Data& data, Loss loss) {
     expect(close(scores(cold), scores(warm), 0.05), "any start to reach the same hyperplane");
 }
 
-void check_kernel(const Data& data, DotProducts& dots, const Kernel& kernel,
+// A machine's kernel matrix, over all the rows of some data.
+struct Source {
+    Source(const Rows& rows, double megabytes)
+        : groups(rows), source(groups, {0}, to_bytes(megabytes), threads) {}
+
+    operator KernelSource&() { return source; }
+
+    RowGroups groups;
+    KernelSource source;
+};
+
+void check_kernel(const Data& data, KernelSource& dots, const Kernel& kernel,
                   const KernelSettings& settings) {
     const auto cold = fit_kernel(dots, kernel, data.labels(), settings, {}, never);
     const auto fit = fit_kernel(dots, kernel, data.labels(), settings, cold.coefficients, never);
@@ -110,7 +121,7 @@ void check_kernel(const Data& data, DotProducts& dots, const Kernel& kernel,
 void check_hard_margin() {
     Data separable(12, 300), overlapping(200, 4);
     for (Data* data : {&separable, &overlapping}) data->costs.assign(data->costs.size(), infinity);
-    DotProducts few(separable.rows(), 1, threads, never), many(overlapping.rows(), 1, 1, never);
+    Source few(separable.rows(), 1), many(overlapping.rows(), 1);
     check_kernel(separable, few, linear, {});
     expect(throws([&] { fit_kernel(many, linear, overlapping.labels(), {}, {}, never); }),
            "overlapping classes to have no hard margin");
@@ -135,9 +146,9 @@ void check_interruption() {
     struct Stop {};
     Data data(900, 20);
     data.costs.assign(data.costs.size(), 1e12);
-    DotProducts dots(data.rows(), 1, threads, never);
+    Source dots(data.rows(), 1);
     Interrupt soon([] { throw Stop{}; });
-    const KernelSettings endless{std::nullopt, 1e-12, SIZE_MAX};
+    const KernelSettings endless{std::nullopt, {1e-12, SIZE_MAX}};
     expect(throws<Stop>([&] { fit_kernel(dots, linear, data.labels(), endless, {}, soon); }),
            "an interrupt to stop SMO");
 }
@@ -152,7 +163,7 @@ int main() {
             check_linear<double>(data, loss);
         }
         for (const double cache_megabytes : {1e-6, 10.0}) {
-            DotProducts dots(data.rows(), cache_megabytes, threads, never);
+            Source dots(data.rows(), cache_megabytes);
             for (const Kernel& kernel : kernels) {
                 check_kernel(data, dots, kernel, {});
                 check_kernel(data, dots, kernel, {0.8});
@@ -161,7 +172,7 @@ int main() {
     }
     const Data large(600, 8000,
                      2000);  // enough work for threads, and more rows than the cache holds
-    DotProducts dots(large.rows(), 1, threads, never);
+    Source dots(large.rows(), 1);
     check_kernel(large, dots, linear, {});
     check_hard_margin();
     check_damaged_index();

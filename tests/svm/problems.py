@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from spamsvm.svm.base import as_rows
+from spamsvm.svm.inputs import as_rows
 from spamsvm.svm.solvers import DotProducts, Kernel, fit_kernel
 
 KERNELS = [

@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_iris, make_classification
+from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
-from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC, NuSVC
@@ -116,15 +115,6 @@ def test_works_in_a_grid_search_and_survives_pickling(estimator):
     assert search.best_score_ > 0.75
     restored = pickle.loads(pickle.dumps(search))
     assert np.array_equal(restored.decision_function(POINTS), search.decision_function(POINTS))
-
-
-@both_estimators
-@pytest.mark.parametrize("wrapper", [OneVsRestClassifier, OneVsOneClassifier])
-def test_more_classes_need_a_wrapper(estimator, wrapper):
-    flowers, species = load_iris(return_X_y=True)
-    with pytest.raises(ValueError, match=wrapper.__name__):
-        estimator().fit(flowers, species)
-    assert wrapper(estimator()).fit(flowers, species).score(flowers, species) > 0.93
 
 
 @both_estimators

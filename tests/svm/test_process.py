@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from svm.problems import RBF, random_problem, text_like
 
-from spamsvm.svm.base import as_rows
+from spamsvm.svm.inputs import as_rows
 from spamsvm.svm.solvers import DotProducts, Kernel, fit_kernel, fit_linear
 
 ENDLESS = {"tol": 1e-12, "max_iter": 2**62}

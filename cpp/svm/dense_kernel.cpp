@@ -1,0 +1,54 @@
+#include "svm/dense_kernel.hpp"
+
+#include <algorithm>
+
+#include "svm/problem.hpp"
+
+namespace spamsvm::svm {
+namespace {
+
+constexpr std::size_t working_set_size = 512;
+constexpr std::size_t longest_focus = working_set_size + max_groups * lanes;
+
+}  // namespace
+
+DenseKernel::DenseKernel(RoundedValues& values, Interrupt& interrupt)
+    : values_(values),
+      interrupt_(interrupt),
+      square_(values.size(), longest_focus, working_set_size * longest_focus * sizeof(double)) {}
+
+std::size_t DenseKernel::focus_limit() const {
+    const bool all_fit = values_.capacity() >= values_.size();
+    return all_fit ? working_set_size : std::min(working_set_size, values_.capacity());
+}
+
+void DenseKernel::focus(Span<std::size_t> columns) {
+    columns_.assign(columns.begin(), columns.end());
+    square_.reset(columns.size());
+    prepared_ = false;
+}
+
+void DenseKernel::prepare(Span<std::size_t>) {
+    values_.prepare(distinct(columns_), interrupt_);
+    prepared_ = true;
+}
+
+const double* DenseKernel::row(std::size_t i) {
+    if (square_.holds(i)) return square_.get(i);
+    if (!prepared_) prepare({});
+    const float* const whole = values_.row(i);
+    double* const part = square_.add(i);
+    for (std::size_t k = 0; k < columns_.size(); ++k) part[k] = whole[columns_[k]];
+    return part;
+}
+
+void DenseKernel::add_product(Span<double> weights, double* sums) {
+    prepared_ = false;
+    for_batches_of_nonzero(weights, focus_limit(), [&](Span<std::size_t> batch) {
+        interrupt_.poll();
+        values_.prepare(batch, interrupt_);
+        values_.add_rows(batch, weights, sums);
+    });
+}
+
+}  // namespace spamsvm::svm
