@@ -11,13 +11,20 @@ if TYPE_CHECKING:
     from spamsvm.api import SpamFilter
     from spamsvm.errors import SpamSVMError
     from spamsvm.features.vectorizer import MailVectorizer
+    from spamsvm.svm.bayesian import BayesianSVM
+    from spamsvm.svm.clustering import SupportVectorClustering
     from spamsvm.svm.kernel import KernelSVM
     from spamsvm.svm.linear import LinearSVM
     from spamsvm.svm.one_class import OneClassSVM
     from spamsvm.svm.regression import KernelSVR
+    from spamsvm.svm.structure import Structure
+    from spamsvm.svm.structured import StructuredSVM
+    from spamsvm.svm.taxonomy import Taxonomy
+    from spamsvm.svm.transductive import TransductiveSVM
 
 __version__ = "0.1.0"
 __all__ = [
+    "BayesianSVM",
     "KernelSVM",
     "KernelSVR",
     "LinearSVM",
@@ -25,9 +32,15 @@ __all__ = [
     "OneClassSVM",
     "SpamFilter",
     "SpamSVMError",
+    "Structure",
+    "StructuredSVM",
+    "SupportVectorClustering",
+    "Taxonomy",
+    "TransductiveSVM",
 ]
 
 _HOMES = {
+    "BayesianSVM": "svm.bayesian",
     "KernelSVM": "svm.kernel",
     "KernelSVR": "svm.regression",
     "LinearSVM": "svm.linear",
@@ -35,6 +48,11 @@ _HOMES = {
     "OneClassSVM": "svm.one_class",
     "SpamFilter": "api",
     "SpamSVMError": "errors",
+    "Structure": "svm.structure",
+    "StructuredSVM": "svm.structured",
+    "SupportVectorClustering": "svm.clustering",
+    "Taxonomy": "svm.taxonomy",
+    "TransductiveSVM": "svm.transductive",
 }
 
 

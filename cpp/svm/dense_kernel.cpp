@@ -7,7 +7,7 @@
 namespace spamsvm::svm {
 namespace {
 
-constexpr std::size_t working_set_size = 512;
+constexpr std::size_t working_set_size = 384;
 constexpr std::size_t longest_focus = working_set_size + max_groups * lanes;
 
 }  // namespace
@@ -25,17 +25,11 @@ std::size_t DenseKernel::focus_limit() const {
 void DenseKernel::focus(Span<std::size_t> columns) {
     columns_.assign(columns.begin(), columns.end());
     square_.reset(columns.size());
-    prepared_ = false;
-}
-
-void DenseKernel::prepare(Span<std::size_t>) {
     values_.prepare(distinct(columns_), interrupt_);
-    prepared_ = true;
 }
 
 const double* DenseKernel::row(std::size_t i) {
     if (square_.holds(i)) return square_.get(i);
-    if (!prepared_) prepare({});
     const float* const whole = values_.row(i);
     double* const part = square_.add(i);
     for (std::size_t k = 0; k < columns_.size(); ++k) part[k] = whole[columns_[k]];
@@ -43,7 +37,6 @@ const double* DenseKernel::row(std::size_t i) {
 }
 
 void DenseKernel::add_product(Span<double> weights, double* sums) {
-    prepared_ = false;
     for_batches_of_nonzero(weights, focus_limit(), [&](Span<std::size_t> batch) {
         interrupt_.poll();
         values_.prepare(batch, interrupt_);

@@ -18,16 +18,15 @@ public:
     std::size_t focus_limit() const override;
     void focus(Span<std::size_t> columns) override;
     const double* row(std::size_t i) override;
-    bool ready(std::size_t) const override { return prepared_; }
+    bool ready(std::size_t i) const override { return values_.ready(i); }
     std::size_t batch_size() const override { return 1; }
-    void prepare(Span<std::size_t>) override;  // prepares all the rows in focus
+    void prepare(Span<std::size_t>) override {}  // focus() has done so
     void add_product(Span<double> weights, double* sums) override;
 
 private:
     RoundedValues& values_;
     Interrupt& interrupt_;
     std::vector<std::size_t> columns_;  // in focus
-    bool prepared_ = false;
     RowCache<double> square_;
 };
 

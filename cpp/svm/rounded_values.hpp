@@ -23,6 +23,7 @@ public:
 
     // The most rows that prepare() takes.
     std::size_t capacity() const { return cache_.capacity(); }
+    bool ready(std::size_t i) const { return cache_.holds(i); }
     // Makes these distinct rows available to row(), until the next call.
     void prepare(Span<std::size_t> rows, Interrupt& interrupt);
     const float* row(std::size_t i) { return cache_.get(i); }

@@ -17,7 +17,10 @@ constexpr std::size_t review_period = 20;
 
 // A working set is solved until its violation is this share of what it was. The variables outside
 // it would undo anything finer.
-constexpr double progress_per_working_set = 0.1;
+constexpr double progress_per_working_set = 0.5;
+
+// New rows are computed once the violation among the ready ones is this share of the whole.
+constexpr double least_ready_violation = 0.2;
 
 }  // namespace
 
@@ -35,18 +38,52 @@ bool Smo::run(double tolerance, std::size_t max_iterations) {
     const bool all_at_once = movable_.size() <= limit;
     WorkingSet working_set;
     for (bool stalled = false;;) {
-        ActiveSet active(problem_, working_set.next(problem_, movable_, values_, gradient_, limit),
-                         values_, gradient_, kernel_);
-        const double violation = active.violation();
-        if (violation <= tolerance) return true;
+        if (violation_among(movable_) <= tolerance) return true;
         if (stalled || iterations_ >= max_iterations) return false;
+        const std::vector<std::size_t> candidates =
+            all_at_once ? movable_ : worth_trying(tolerance);
+        ActiveSet active(problem_,
+                         working_set.next(problem_, candidates, values_, gradient_, limit), values_,
+                         gradient_, kernel_);
         const double goal =
-            all_at_once ? tolerance : std::max(tolerance / 2, violation * progress_per_working_set);
+            all_at_once ? tolerance
+                        : std::max(tolerance / 2, active.violation() * progress_per_working_set);
         const std::size_t allowance =
             std::max(review_period * active.size(), all_at_once ? iterations_ : 0);
         stalled = !descend(std::move(active), goal,
                            iterations_ + std::min(allowance, max_iterations - iterations_));
     }
+}
+
+// Computing rows takes most of the time. So the solver keeps to the variables whose rows are ready,
+// for as long as there is enough to gain among them.
+std::vector<std::size_t> Smo::worth_trying(double tolerance) const {
+    std::vector<std::size_t> ready;
+    for (const std::size_t i : movable_) {
+        if (kernel_.ready(i)) ready.push_back(i);
+    }
+    const double enough = std::max(tolerance, violation_among(movable_) * least_ready_violation);
+    return violation_among(ready) > enough ? ready : movable_;
+}
+
+double Smo::violation_among(Span<std::size_t> variables) const {
+    double worst = 0;
+    for (std::size_t group = 0; group < max_groups; ++group) {
+        const auto [lowest, highest] = extremes(variables, group);
+        worst = std::max(worst, highest - lowest);
+    }
+    return worst;
+}
+
+// The lowest gradient among the group's variables that can rise, and the highest that can fall.
+std::pair<double, double> Smo::extremes(Span<std::size_t> variables, std::size_t group) const {
+    double lowest = infinity, highest = -infinity;
+    for (const std::size_t i : variables) {
+        if (problem_[i].group != group) continue;
+        if (values_[i] < problem_[i].upper) lowest = std::min(lowest, gradient_[i]);
+        if (values_[i] > problem_[i].lower) highest = std::max(highest, gradient_[i]);
+    }
+    return {lowest, highest};
 }
 
 // Takes steps on an ever smaller active set. False if rounding stopped them.
@@ -86,20 +123,17 @@ void Smo::move_to(const std::vector<double>& values) {
 }
 
 double Smo::level(std::size_t group) const {
-    double free_sum = 0, free_count = 0, lowest = infinity, highest = -infinity;
+    double free_sum = 0, free_count = 0;
     for (const std::size_t i : movable_) {
-        if (problem_[i].group != group) continue;
-        const bool can_rise = values_[i] < problem_[i].upper;
-        const bool can_fall = values_[i] > problem_[i].lower;
-        if (can_rise) lowest = std::min(lowest, gradient_[i]);
-        if (can_fall) highest = std::max(highest, gradient_[i]);
-        if (can_rise && can_fall) {
+        const Variable& variable = problem_[i];
+        if (variable.group == group && values_[i] > variable.lower && values_[i] < variable.upper) {
             free_sum += gradient_[i];
             ++free_count;
         }
     }
     if (free_count > 0) return free_sum / free_count;
     // With every variable at a bound, any level between the extremes is optimal.
+    const auto [lowest, highest] = extremes(movable_, group);
     if (std::isinf(lowest)) return highest;
     if (std::isinf(highest)) return lowest;
     return (lowest + highest) / 2;

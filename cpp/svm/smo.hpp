@@ -17,6 +17,7 @@
 // another, solves each roughly, and brings all gradients up to date between them.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "svm/active_set.hpp"
@@ -42,6 +43,9 @@ public:
     double level(std::size_t group) const;
 
 private:
+    std::vector<std::size_t> worth_trying(double tolerance) const;
+    double violation_among(Span<std::size_t> variables) const;
+    std::pair<double, double> extremes(Span<std::size_t> variables, std::size_t group) const;
     bool descend(ActiveSet active, double tolerance, std::size_t max_iterations);
     void move_to(const std::vector<double>& values);
 
