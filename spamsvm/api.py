@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from email.message import Message as EmailMessage
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
-from spamsvm.actions import classify as classifying
-from spamsvm.actions import learn as teaching
-from spamsvm.actions import train as training
-from spamsvm.actions.classify import COLUMNS, Result
+from spamsvm.actions import labelled_mail
+from spamsvm.actions.classify import COLUMNS, Result, classify
+from spamsvm.actions.explain import explain
 from spamsvm.actions.forget import forget
-from spamsvm.actions.info import describe
-from spamsvm.errors import MailError, MissingClassError
+from spamsvm.actions.info import info
+from spamsvm.actions.learn import learn
+from spamsvm.actions.samples import Listed, samples
+from spamsvm.actions.train import Training, train
+from spamsvm.actions.undo import Undoing, undo
+from spamsvm.errors import MailError, MissingClassError, SettingsError
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 from spamsvm.model.directory import resolved
@@ -31,7 +35,7 @@ Mail = Source | Iterable[Source]
 
 
 class SpamFilter:
-    """The model in one folder, which the `spamsvm` command can use at the same time.
+    """The model in one directory, which the `spamsvm` command can use at the same time.
 
     Wherever a method takes mail, that is a message (bytes, or an `email` message), the path of a
     message, mailbox or folder, or a list of these. A file that cannot be read gives a
@@ -39,102 +43,179 @@ class SpamFilter:
 
     Parameters
     ----------
-    folder : Default: $SPAMSVM_MODEL, or else the user's data folder.
+    folder : The model's directory. Default: $SPAMSVM_MODEL, or else the user's data directory.
 
     Examples
     --------
     >>> import tempfile
     >>> spam_filter = SpamFilter(tempfile.mkdtemp())
-    >>> spam_filter.train(ham=b"Subject: lunch\\n\\nNoon?\\n", spam=b"Subject: WIN\\n\\nCash!\\n")
-    >>> [result.verdict for result in spam_filter.classify(b"Subject: WIN\\n\\nCash now!\\n")]
-    ['spam']
+    >>> lunch, prize = b"Subject: lunch\\n\\nNoon?\\n", b"Subject: WIN\\n\\nCash!\\n"
+    >>> spam_filter.train(ham=lunch, spam=prize).ready
+    False
+    >>> [result.verdict for result in spam_filter.classify([prize, prize + b"Now!\\n"])]
+    ['spam', 'unsure']
     """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self._folder = resolved(os.fspath(folder or ""))
         self._model: Model | None = None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_model": None}  # it is read again on first use
+
     def train(
         self,
         ham: Mail = (),
         spam: Mail = (),
         *,
+        inbox: Mail = (),
+        exclude: str | Sequence[str] = (),
         fresh: bool = False,
         tune: bool = False,
         reset_settings: bool = False,
+        dry_run: bool = False,
         **settings: Any,
-    ) -> None:
-        """Add labelled mail and fit the model. `settings` are those of `spamsvm train`."""
+    ) -> Training:
+        """Add labelled mail and fit the model. The arguments are those of `spamsvm train`.
+
+        The result has `added` (by label), `relabelled`, `unchanged`, `skipped` (by reason), `ham`,
+        `spam`, `doubted`, `ready`, `expected_spam_caught` and, in plain words, `outlook`.
+        """
         tally = Tally(SILENT.warn)
-        hams, spams = _listed(ham), _listed(spam)
-        mail = {
-            "ham": fit_for("ham", _found(hams, tally, excluding=spams), tally),
-            "spam": fit_for("spam", _found(spams, tally, excluding=hams), tally),
-        }
-        given = {name: value for name, value in settings.items() if value is not None}
-        done = training.train(
+        done = train(
             self._folder,
-            mail if hams or spams else {},
-            given,
+            _batches(tally, exclude, ham, spam, inbox),
+            settings,
             fresh=fresh,
             tune=tune,
             reset_settings=reset_settings,
+            dry_run=dry_run,
         )
-        for sources in done.conflicts:
-            SILENT.warn(
-                f"{' and '.join(sources)} are one message under both labels; it is left out"
-            )
+        done.skipped += tally.skipped
+        for conflict in done.conflicts:
+            SILENT.warn(conflict.advice())
         if not (done.ham and done.spam):
             raise MissingClassError(done.ham, done.spam)
+        return done
 
     def learn(self, label: str, mail: Mail) -> None:
         """Correct a mistake, with effect at once. `label` is "spam" or "ham"."""
         if label not in ("spam", "ham"):
             raise ValueError(f"the label must be 'spam' or 'ham', not {label!r:.40}")
         tally = Tally(SILENT.warn)
-        teaching.learn(self._folder, label, fit_for(label, _found(_listed(mail), tally), tally))
+        learn(self._folder, label, fit_for(label, _found(mail, tally), tally))
 
     def forget(self, mail: Mail) -> None:
         """Erase these messages from the samples, and their effect on the model."""
-        forget(self._folder, _found(_listed(mail), Tally(SILENT.warn)))
+        forget(self._folder, _found(mail))
+
+    def undo(self) -> Undoing:
+        """Take back the latest `train` or `learn` that changed something.
+
+        The result has its `command` and `time`, and how many samples were `removed` and `restored`.
+        """
+        return undo(self._folder)
 
     def classify(self, mail: Mail) -> list[Result]:
-        """A result for each message, with `verdict`, `score`, `confidence`, `probability`,
+        """Return a result for each message, with `verdict`, `score`, `confidence`, `probability`,
         `source`, `path`, `position` (in an mbox), `id`, `message_id`, `subject` and `sender`."""
-        if not (self._model and self._model.is_current()):
-            self._model = Model(self._folder)
-        model, found = self._model, _found(_listed(mail), Tally(SILENT.warn))
+        model = self._current_model()
         batches = in_batches(
-            lambda batch: classifying.classify(model, batch), found, lambda one: len(one.raw), 1
+            lambda batch: classify(model, batch), _found(mail), lambda one: len(one.raw), 1
         )
         return [result for _, results in batches for result in results]
 
     def frame(self, mail: Mail) -> pandas.DataFrame:
-        """The results as a table, with the columns of `spamsvm classify --format json`."""
+        """Return the results as a table, with the columns of `spamsvm classify --format json`."""
         import pandas
 
         table = pandas.DataFrame(self.classify(mail), columns=list(COLUMNS))
         return table.astype({"index": "Int64"})
 
+    def explain(self, mail: Mail, *, top: int = 8) -> dict[str, Any]:
+        """Return what `spamsvm explain --format json` prints for one message.
+
+        Its `reasons` are in plain words.
+        """
+        found = list(islice(_found(mail), 2))
+        if len(found) != 1:
+            raise MailError("explain takes exactly one message")
+        return explain(self._current_model(), found[0].raw, top).as_dict()
+
+    def evaluate(
+        self,
+        ham: Mail = (),
+        spam: Mail = (),
+        *,
+        inbox: Mail = (),
+        exclude: str | Sequence[str] = (),
+        folds: int = 5,
+        replay: bool = False,
+        mistakes: int = 10,
+        **settings: Any,
+    ) -> dict[str, Any]:
+        """Return what `spamsvm evaluate --format json` prints. No mail means the samples."""
+        from spamsvm.evaluation.measuring import evaluate
+
+        if folds < 2:
+            raise SettingsError(f"folds must be 2 or more, not {folds}")
+        tally = Tally(SILENT.warn)
+        return evaluate(
+            self._folder,
+            _batches(tally, exclude, ham, spam, inbox),
+            settings,
+            tally,
+            folds=folds,
+            replay=replay,
+            mistakes=mistakes,
+            jobs=1,
+            progress=SILENT,
+        ).figures
+
+    def samples(
+        self,
+        *,
+        label: str | None = None,
+        doubted: bool = False,
+        since: datetime | None = None,
+        match: str = "",
+    ) -> list[Listed]:
+        """Return the stored messages, each with `id`, `message_id`, `label`, `origin`, `doubted`,
+        `sender`, `subject`, `source`, `learned`, `weight` and `folder`."""
+        moment = since.timestamp() if since else 0
+        return list(samples(self._folder, label=label, doubted=doubted, since=moment, match=match))
+
     def info(self) -> dict[str, Any]:
-        """What `spamsvm info --format json` prints."""
-        return describe(self._folder)
+        """Return what `spamsvm info --format json` prints."""
+        return info(self._folder)
+
+    def _current_model(self) -> Model:
+        if not (self._model and self._model.is_current()):
+            self._model = Model(self._folder)
+        return self._model
 
 
-def _listed(mail: Mail) -> list[Source]:
-    return [mail] if isinstance(mail, bytes | EmailMessage | str | os.PathLike) else list(mail)
+def _batches(tally: Tally, exclude: str | Sequence[str], *mail: Mail) -> list[labelled_mail.Batch]:
+    patterns = [exclude] if isinstance(exclude, str) else exclude
+    places = labelled_mail.Places(*map(_sources, mail))
+    return labelled_mail.batches_from(places, tally, SILENT, patterns)
 
 
-def _found(
-    sources: list[Source], tally: Tally, excluding: Iterable[Source] = ()
-) -> Iterator[Found]:
-    others = [os.fspath(other) for other in excluding if isinstance(other, str | os.PathLike)]
-
-    def mail_in(source: Source) -> Iterable[Found]:
-        if isinstance(source, bytes | EmailMessage):
-            return [Found(bytes(source), "-")]
-        if "\n" in os.fspath(source):
+def _sources(mail: Mail) -> list[labelled_mail.Source]:
+    def source(given: Source) -> labelled_mail.Source:
+        if isinstance(given, bytes | EmailMessage):
+            return Found(bytes(given), "-")
+        if "\n" in os.fspath(given):
             raise MailError("text is taken as a path; give a message as bytes")
-        return read_paths([os.path.expanduser(source)], tally, excluding=others)
+        return os.path.expanduser(given)
 
-    return chain.from_iterable([mail_in(source) for source in sources])
+    if isinstance(mail, bytes | EmailMessage | str | os.PathLike):
+        return [source(mail)]
+    return list(map(source, mail))
+
+
+def _found(mail: Mail, tally: Tally | None = None) -> Iterator[Found]:
+    tally = tally or Tally(SILENT.warn)
+    return chain.from_iterable(
+        [read_paths([each], tally) if isinstance(each, str) else [each] for each in _sources(mail)]
+    )

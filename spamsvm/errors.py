@@ -39,6 +39,20 @@ class NewerReleaseError(ModelError):
         super().__init__(f"{what} is from a newer release of spamsvm; upgrade spamsvm")
 
 
+class DamagedSamplesError(ModelError):
+    """The file of samples, as a whole, cannot be read."""
+
+    def __init__(self, path: str, finding: str) -> None:
+        super().__init__(
+            f"{path} is damaged ({finding}); put a backup in its place with 'spamsvm restore', "
+            "or start over with 'spamsvm train --fresh'"
+        )
+
+
+class ForeignFileError(ModelError):
+    """A database is some other program's."""
+
+
 class SettingsError(SpamSVMError, ValueError):
     """The settings are out of range, or no SVM with them fits the samples."""
 

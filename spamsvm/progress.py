@@ -1,3 +1,5 @@
+"""How long work reports to whoever started it."""
+
 import warnings
 
 
@@ -9,6 +11,13 @@ class Progress:
 
     def advance(self, steps: int = 1) -> None:
         pass
+
+    def wait(self, cause: str) -> None:
+        """The work cannot go on until `cause` has finished."""
+
+    def allows(self, question: str) -> bool:
+        """Whether to go ahead with a sweeping change. With nobody to ask, the answer is yes."""
+        return True
 
     def warn(self, text: str) -> None:
         warnings.warn(text, RuntimeWarning, stacklevel=2)

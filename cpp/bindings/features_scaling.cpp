@@ -6,6 +6,7 @@
 #include "features/matrix.hpp"
 #include "features/near_duplicates.hpp"
 #include "features/projection.hpp"
+#include "features/sparse_weights.hpp"
 
 namespace spamsvm::bindings {
 namespace {
@@ -28,6 +29,29 @@ py::object project_all(const Vocabulary& vocabulary, const std::vector<py::bytes
             products.push_back(project(ids, vocabulary, span(scales), span(weights)));
         return products;
     }));
+}
+
+py::object values_of_vector(const Vocabulary& vocabulary, const py::bytes& vector,
+                            const py::buffer& scales) {
+    return to_memoryview(
+        values_of(ids_in(vector), vocabulary, span(Borrowed<float>(scales, "scales"))));
+}
+
+double project_sparse(const Vocabulary& vocabulary, const py::bytes& vector,
+                      const py::buffer& scale_buffer, const py::buffer& id_buffer,
+                      const py::buffer& weight_buffer) {
+    const Borrowed<float> scales(scale_buffer, "scales"), weights(weight_buffer, "weights");
+    const Borrowed<Id> weighted(id_buffer, "ids");
+    const Span<Id> ids = ids_in(vector);
+    return sparse_dot(ids, values_of(ids, vocabulary, span(scales)), span(weighted), span(weights));
+}
+
+py::tuple differences_of(const Vocabulary& vocabulary, const py::buffer& before,
+                         const py::buffer& after, const py::buffer& scales, std::size_t most) {
+    const SparseWeights difference = largest_differences(
+        vocabulary, span(Borrowed<float>(before, "before")), span(Borrowed<float>(after, "after")),
+        span(Borrowed<float>(scales, "scales")), most);
+    return py::make_tuple(to_memoryview(difference.ids), to_memoryview(difference.weights));
 }
 
 // Lends one of a matrix's arrays to Python without a copy, and keeps the matrix alive meanwhile.
@@ -74,11 +98,14 @@ void bind_vocabulary(py::module_& module) {
         .def("__len__", &Vocabulary::size)
         .def("column", &Vocabulary::column)
         .def("project", &project_all)
+        .def("values_of", &values_of_vector)
+        .def("project_sparse", &project_sparse)
+        .def("largest_differences", &differences_of)
         .def("bitmap", [](const Vocabulary& self) { return py::bytes(self.bitmap()); })
-        .def("spread", [](const Vocabulary& self, const Vocabulary& smaller,
+        .def("spread", [](const Vocabulary& self, const Vocabulary& other,
                           const py::buffer& values, float others) {
             return to_memoryview(
-                self.spread(smaller, span(Borrowed<float>(values, "values")), others));
+                self.spread(other, span(Borrowed<float>(values, "values")), others));
         });
 }
 

@@ -39,18 +39,25 @@ std::size_t Vocabulary::end_of_view(std::size_t view) const {
     return view + 1 == view_count ? size_ : blocks_[((view + 1) << hash_bits) / 32].before;
 }
 
-std::vector<float> Vocabulary::spread(const Vocabulary& smaller, Span<float> values,
+std::vector<Id> Vocabulary::ids() const {
+    std::vector<Id> ids;
+    ids.reserve(size_);
+    for (std::size_t i = 0; i < blocks_.size(); ++i) {
+        for (std::uint32_t bits = blocks_[i].bits; bits; bits &= bits - 1) {
+            ids.push_back(static_cast<Id>(32 * i) + static_cast<Id>(__builtin_ctz(bits)));
+        }
+    }
+    return ids;
+}
+
+std::vector<float> Vocabulary::spread(const Vocabulary& other, Span<float> values,
                                       float others) const {
-    if (values.size() < smaller.size()) throw std::invalid_argument("each column needs a value");
+    if (values.size() < other.size()) throw std::invalid_argument("each column needs a value");
     std::vector<float> spread;
     spread.reserve(size_ + 1);
-    for (std::size_t i = 0; i < blocks_.size(); ++i) {
-        const Block& old = smaller.blocks_[i];
-        if (old.bits & ~blocks_[i].bits) throw std::invalid_argument("a column would be lost");
-        const float* next = values.data() + old.before;
-        for (std::uint64_t bits = blocks_[i].bits; bits; bits &= bits - 1) {
-            spread.push_back(old.bits >> __builtin_ctzll(bits) & 1 ? *next++ : others);
-        }
+    for (const Id id : ids()) {
+        const std::int32_t from = other.column(id);
+        spread.push_back(from == absent ? others : values[static_cast<std::size_t>(from)]);
     }
     spread.push_back(others);
     return spread;

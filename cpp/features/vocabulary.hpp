@@ -21,6 +21,7 @@ public:
 
     Vocabulary with(Span<Id> ids) const;
     std::string bitmap() const;
+    std::vector<Id> ids() const;  // of each column
     std::size_t size() const { return size_; }
 
     std::int32_t column(Id id) const {
@@ -36,8 +37,8 @@ public:
     // The columns of a view end where those of the next begin.
     std::size_t end_of_view(std::size_t view) const;
 
-    // Lays out `values`, one for each column of `smaller`, by this vocabulary's columns.
-    std::vector<float> spread(const Vocabulary& smaller, Span<float> values, float others) const;
+    // Lays out `values`, one for each column of `other`, by this vocabulary's columns.
+    std::vector<float> spread(const Vocabulary& other, Span<float> values, float others) const;
 
 private:
     struct Block {

@@ -1,4 +1,4 @@
-"""`explain`: a score, taken apart."""
+"""`explain`: a verdict in plain words, and its score taken apart."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,107 +6,134 @@ from contextlib import suppress
 from heapq import nlargest
 from typing import Any, NamedTuple
 
+from spamsvm.actions.samples import listed
 from spamsvm.errors import ModelError
-from spamsvm.features.extraction import named_features, view_of
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
+from spamsvm.model.contributions import features_of
 from spamsvm.model.model import Model
-from spamsvm.model.verdict import Judgement, deciding_reading, judgement
-from spamsvm.store import samples as store
+from spamsvm.model.reasons import reasons_from
+from spamsvm.model.verdict import deciding_reading, judgement
 from spamsvm.store.intake import stored_vectors
-from spamsvm.svm.solvers import SupportIndex, index_support
+from spamsvm.store.samples import Store, reading
+from spamsvm.svm.solvers import Kernel, SupportIndex, index_support
 from spamsvm.text import readable
 
+_LEAST_LIKENESS = 0.1
 
-class Feature(NamedTuple):
+
+class Share(NamedTuple):
+    """A feature's share of the score."""
+
     view: str
     name: str
     contribution: float
 
 
 class Neighbour(NamedTuple):
-    """A support vector's share of the score: alpha * y * K(it, the message)."""
+    """A stored message that the model rests on."""
 
     id: str
     label: str
     source: str
     subject: str
-    contribution: float
+    contribution: float  # its share of the score: alpha * y * K(it, the message)
+    sender: str
+    likeness: float  # the cosine of its row and the message's
 
 
 class Explanation(NamedTuple):
-    """f(x) is the bias plus all features; it is also the bias, the neighbours and the rest."""
+    """f(x) is the bias plus all features; it is also the bias, the neighbours and the remainder."""
 
-    judgement: Judgement
+    sender: str
+    subject: str
+    verdict: str
+    score: float
+    confidence: float
+    probability: float
+    reasons: list[str]
     spam_cutoff: float
     ham_cutoff: float
     bias: float
     views: dict[str, float]  # empty for a kernel model, as are the features
-    features: list[Feature]  # from the most spam-like to the most ham-like
-    neighbours: list[Neighbour]  # empty if the directory has only the model
+    features: list[Share]  # from the most spam-like to the most ham-like
+    neighbours: list[Neighbour]  # those that weighed most; none if the samples are not at hand
     remainder: float
+    resembling: list[Neighbour]  # those most like the message
 
     def as_dict(self) -> dict[str, Any]:
-        fields = self._asdict()
-        verdict = fields.pop("judgement")._asdict()
-        del verdict["points"]
-        lists = {
-            name: [row._asdict() for row in fields[name]] for name in ("features", "neighbours")
-        }
-        return {**verdict, **fields, **lists}
+        """Returns what `spamsvm explain --format json` prints."""
+        fields = _keyed(self)
+        for name in ("features", "neighbours", "resembling"):
+            fields[name] = list(map(_keyed, fields[name]))
+        return fields
 
 
 def explain(model: Model, raw: bytes, most_neighbours: int, jobs: int = 1) -> Explanation:
-    ways, tokenizer = readings(raw), model.settings.tokenizer
+    ways = readings(raw)
     scores = list(model.scores(ways))
     deciding = deciding_reading(scores)
-    score, bias = scores[deciding], model.machine.bias
-    ids, names = named_features(ways[deciding], tokenizer)
-    features = _features(model, ids, names)
+    message, score = ways[deciding], scores[deciding]
+    bias = model.machine.bias + (model.difference.bias if model.difference else 0)
+    features = features_of(model, message)
+    shares = [Share(each.view, each.name, each.contribution + 0.0) for each in features]
+    if model.pins and (pinned := score - model.unpinned_scores([message])[0]):
+        shares.append(Share("taught", "this very message", pinned))
+    shares = shares if model.machine.weights is not None else []
     views: dict[str, float] = defaultdict(float)
-    for feature in features:
-        views[feature.view] += feature.contribution
-    features.sort(key=lambda feature: -feature.contribution)
-    neighbours = []
-    with suppress(ModelError), store.opened(model.directory) as samples:
-        if samples.generation == model.summary.generation:
-            neighbours = _neighbours(model, samples, ids, most_neighbours, jobs)
-    others = score - bias - sum(neighbour.contribution for neighbour in neighbours)
-    cutoffs = model.calibration.spam_cutoff, model.calibration.ham_cutoff
+    for share in shares:
+        views[share.view] += share.contribution
+    heaviest: list[Neighbour] = []
+    nearest: list[Neighbour] = []
+    with suppress(ModelError), reading(model.directory) as store:
+        if store.generation == model.summary.generation:
+            heaviest, nearest = _neighbours(model, store, message, most_neighbours, jobs)
     return Explanation(
-        judgement(model, score), *cutoffs, bias, dict(views), features, neighbours, others
+        readable(ways[0].header.text(b"from")),
+        readable(ways[0].subject),
+        *judgement(model, score)[:4],
+        reasons=reasons_from(model, message, features, score),
+        spam_cutoff=model.calibration.spam_cutoff,
+        ham_cutoff=model.calibration.ham_cutoff,
+        bias=bias,
+        views=dict(views),
+        features=sorted(shares, key=lambda share: -share.contribution),
+        neighbours=heaviest,
+        remainder=score - bias - sum(neighbour.contribution for neighbour in heaviest),
+        resembling=nearest,
     )
-
-
-def _features(model: Model, ids: bytes, names: dict[int, str]) -> list[Feature]:
-    if (weights := model.machine.weights) is None:
-        return []
-    row = model.rows([ids])
-    value_of = dict(zip(row.indices, row.values, strict=True))
-    columns = ((feature, model.machine.vocabulary.column(feature)) for feature in sorted(names))
-    return [
-        Feature(view_of(feature), readable(names[feature]), weights[column] * value_of[column])
-        for feature, column in columns
-        if column >= 0 and weights[column]
-    ]
 
 
 def _neighbours(
-    model: Model, samples: store.Store, ids: bytes, most: int, jobs: int
-) -> list[Neighbour]:
+    model: Model, store: Store, message: Message, most: int, jobs: int
+) -> tuple[list[Neighbour], list[Neighbour]]:
+    """Returns the support vectors that weighed most, and those most like the message."""
     numbers, coefficients = model.machine.support_numbers, model.machine.coefficients
-    index = model.machine.support_index
-    if index is None:
-        vectors = stored_vectors(samples, numbers, model.settings.tokenizer, jobs)
-        index = index_support(model.rows(vectors), coefficients)
-    kernel_values: Sequence[float] = SupportIndex(index).kernel_values(
-        model.rows([ids]), model.settings.kernel_function()
+    packed = model.machine.support_index
+    if packed is None:
+        vectors = stored_vectors(store, numbers, model.settings, jobs)
+        packed = index_support(model.rows(vector or b"" for vector in vectors), coefficients)
+    index, row = SupportIndex(packed), model.rows([model.settings.vector(message)])
+    kernel_values = index.kernel_values(row, model.settings.kernel_function())
+    shares = list(map(float.__mul__, coefficients, kernel_values))
+    # Only the textbook's rows are not of length 1. Their likeness is the share of words in common.
+    square = sum(value * value for value in row.values) or 1
+    likenesses = [dot / square for dot in index.kernel_values(row, Kernel("linear"))]
+
+    def described(places: Sequence[int]) -> list[Neighbour]:
+        samples = ((at, store.numbered(numbers[at])) for at in places)
+        rows = ((at, listed(store, sample)) for at, sample in samples if sample)
+        return [
+            Neighbour(it.id, it.label, it.source, it.subject, shares[at], it.sender, likenesses[at])
+            for at, it in rows
+        ]
+
+    alike = [at for at, likeness in enumerate(likenesses) if likeness >= _LEAST_LIKENESS]
+    return (
+        described(nlargest(most, range(len(shares)), key=lambda at: abs(shares[at]))),
+        described(nlargest(most, alike, key=likenesses.__getitem__)),
     )
-    shares = zip(numbers, map(float.__mul__, coefficients, kernel_values), strict=True)
-    neighbours = []
-    for number, share in nlargest(most, shares, key=lambda pair: abs(pair[1])):
-        if sample := samples.numbered(number):
-            source, _ = samples.provenance(number)
-            subject = readable(Message(samples.message(number)).subject)
-            neighbours.append(Neighbour(sample.id, sample.label, source, subject, share))
-    return neighbours
+
+
+def _keyed(row: Any) -> dict[str, Any]:
+    return {"from" if name == "sender" else name: value for name, value in row._asdict().items()}

@@ -1,43 +1,81 @@
-"""`forget`: erases samples, and their effect on the model."""
+"""`forget`: erases samples for good, with their effect on the model and every record of them."""
 
-import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from spamsvm.actions.learn import Changes
-from spamsvm.learning.full_fit import refit
+from spamsvm.errors import SpamSVMError
+from spamsvm.learning.catching_up import refit_changed
 from spamsvm.mail.mailboxes.found import Found
+from spamsvm.mail.message import Message
+from spamsvm.mail.wrapper import unwrapped
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store import intake
-from spamsvm.store import samples as store
+from spamsvm.store import history
+from spamsvm.store.intake import identity_of
+from spamsvm.store.samples import SITE, Sample, Store
 from spamsvm.store.transaction import writing
+
+_LEAST_SWEEPING = 5
+
+
+class Forgetting(NamedTuple):
+    """What `forget` did, or in a dry run would do."""
+
+    removed: int
+    absent: int  # of those named, how many were not among the samples
+    ham: int  # among the samples afterwards
+    spam: int
+    verdicts: int = 0  # erased from the history
 
 
 def forget(
     directory: str,
     mail: Iterable[Found] = (),
-    only_label: str | None = None,
     *,
+    only_label: str | None = None,
     ids: Iterable[str] = (),
     before: float | None = None,
+    user: str = SITE,
+    dry_run: bool = False,
     jobs: int = 1,
     progress: Progress = SILENT,
-) -> Changes:
+) -> Forgetting:
     """Erases these messages, these ids, and all that arrived before a time.
 
     The fit is a full one, since the scaling too must lose what it learned from them.
     """
-    identities = {*ids, *(intake.identity_of(found.raw) for found in mail)}
-    if not os.path.isdir(directory):
-        raise store.no_samples(directory)
-    with writing(directory, jobs=jobs, progress=progress) as workspace:
-        named = map(workspace.store.find, identities)
-        doomed = {sample for sample in named if sample and only_label in (None, sample.label)}
+    named = {(each, each) for each in ids}
+    named |= {(identity_of(Message(f.raw)), identity_of(unwrapped(f.raw))) for f in mail}
+    with writing(
+        directory, user=user, creating=False, dry_run=dry_run, jobs=jobs, progress=progress
+    ) as transaction:
+        store, had = transaction.store, sum(transaction.store.counts())
+        identities = {whole if store.find(whole) else inner for whole, inner in named}
+        doomed, spared = _found(store, identities, only_label)
         absent = len(identities) - len(doomed)
         if before is not None:
-            doomed.update(workspace.store.arrived_before(before))
+            doomed.update(store.arrived_before(before))
+        is_sweeping = len(doomed) >= _LEAST_SWEEPING and 2 * len(doomed) > had and not dry_run
+        most = f"{len(doomed):,} of the {had:,} samples"
+        if is_sweeping and not progress.allows(f"this would erase {most}, for good."):
+            raise SpamSVMError("nothing was changed")
+        erased = (identities - spared) | {sample.id for sample in doomed}
         for sample in doomed:
-            workspace.remove(sample.number)
-            workspace.store.mark_forgotten(sample.id)
-        if doomed or not workspace.model:
-            refit(workspace)
-        return Changes(*workspace.store.counts(), removed=len(doomed), unchanged=absent)
+            transaction.remove(sample.number)
+        for identity in store.undo_log.erase(erased, before) | {sample.id for sample in doomed}:
+            store.mark_forgotten(identity)
+        if dry_run:
+            return Forgetting(len(doomed), absent, *store.counts())
+        verdicts = history.erase(directory, erased, before, user or None)
+        if doomed or not transaction.model:
+            refit_changed(transaction)
+        done = Forgetting(len(doomed), absent, *store.counts(), verdicts)
+    if is_sweeping:
+        progress.warn(f"this erased {most}; only a backup can bring them back")
+    return done
+
+
+def _found(store: Store, identities: set[str], label: str | None) -> tuple[set[Sample], set[str]]:
+    """Returns the samples with these ids that have the label, and the ids of those that do not."""
+    found = set(filter(None, map(store.find, identities)))
+    spared = {sample for sample in found if label not in (None, sample.label)}
+    return found - spared, {sample.id for sample in spared}

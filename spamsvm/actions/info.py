@@ -5,50 +5,49 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from spamsvm.errors import NotTrainedError
+from spamsvm.errors import MissingClassError, NotTrainedError
+from spamsvm.model import readiness
 from spamsvm.model.model import Model
 from spamsvm.model.settings import Settings
-from spamsvm.store import samples as store
+from spamsvm.store.samples import reading
 
 
-def describe(directory: str) -> dict[str, Any]:
+def info(directory: str) -> dict[str, Any]:
     """Works with samples but no model yet, and with a model copied without its samples."""
     try:
         model = Model(directory)
     except NotTrainedError:
         model = None
     counts = (model.summary.ham, model.summary.spam) if model else (0, 0)
-    given: dict[str, Any] = {}
-    with suppress(NotTrainedError), store.opened(directory) as samples:
-        counts, given = samples.counts(), samples.settings()
-    settings = model.settings if model else Settings(**given)
+    settings, users, folders = Settings(), 0, 0
+    with suppress(NotTrainedError), reading(directory) as store:
+        counts, settings, users = store.counts(), store.settings(), len(store.users())
+        folders = len({filed.folder for filed in store.filed().values()})
+    settings = model.settings if model else settings
     return {
         "path": os.path.abspath(directory),
         "trained": model is not None,
         "ham": counts[0],
         "spam": counts[1],
         "kernel": settings.kernel,
-        "settings": _in_effect(settings),
+        "settings": settings.in_effect(),
         "support_vectors": len(model.machine.coefficients) if model else 0,
         "margin": model and _finite(model.margin()),
         "spam_cutoff": model and model.calibration.spam_cutoff,
         "ham_cutoff": model and model.calibration.ham_cutoff,
+        "ready": model is not None and readiness.is_ready(model.summary),
+        "expected_spam_caught": model.summary.expected_spam_caught if model else 0.0,
+        "outlook": readiness.outlook(model.summary) if model else _why_untrained(*counts),
+        "different_mailboxes": model is not None and model.summary.different_mailboxes,
+        "doubted": model.summary.doubted if model else 0,
+        "folders": folders,
+        "users": users,
     }
 
 
-def _in_effect(settings: Settings) -> dict[str, Any]:
-    kernel = settings.kernel_function()
-    applies = {
-        "tokenizer": True,
-        "C": settings.nu is None,
-        "nu": settings.nu is not None,
-        "gamma": kernel.name != "linear",
-        "degree": kernel.name == "poly",
-        "coef0": kernel.name in ("poly", "sigmoid"),
-        "ham_loss": settings.spam_cutoff is None,
-    }
-    values = settings._asdict() | kernel._asdict() | {"C": _finite(settings.C) or "inf"}
-    return {name: values[name] for name in applies if applies[name]}
+def _why_untrained(ham: int, spam: int) -> str:
+    cause = "run 'spamsvm train'" if ham and spam else MissingClassError(ham, spam)
+    return f"There is no spam filter yet: {cause}."
 
 
 def _finite(number: float) -> float | None:

@@ -4,63 +4,107 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from spamsvm.learning.quick_update import update
+from spamsvm.learning.catching_up import take_in
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model.model import Model
+from spamsvm.model.pins import key_of
 from spamsvm.model.verdict import judge
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import intake
-from spamsvm.store import samples as store
-from spamsvm.store.transaction import writing
+from spamsvm.store.samples import SITE, Sample
+from spamsvm.store.transaction import Transaction, writing
 
 
-class Changes(NamedTuple):
-    """How many samples there are after a correction, and what it did."""
+class Learning(NamedTuple):
+    """What `learn` did."""
 
-    ham: int
+    # For each message in turn: "added", "relabelled", "unchanged", or "confirmed" if it had that
+    # label from a folder and is now a correction.
+    outcomes: list[str]
+    ham: int  # among the site's samples afterwards
     spam: int
-    added: int = 0
-    relabelled: int = 0
-    confirmed: int = 0  # had that label from a folder, and are now corrections
-    removed: int = 0
-    unchanged: int = 0
+    alone: int = 0  # corrections that hold, but will not carry their look-alikes along
 
     @property
-    def any(self) -> bool:
-        return bool(self.added or self.relabelled or self.confirmed or self.removed)
+    def counts(self) -> Counter[str]:
+        return Counter(self.outcomes)
 
 
 def learn(
-    folder: str, label: str, mail: Iterable[Found], jobs: int = 1, progress: Progress = SILENT
-) -> Changes:
-    done: Counter[str] = Counter()
-    taught = []
-    with writing(folder, jobs=jobs, progress=progress) as workspace:
-        progress.start("reading")
-        for found, message in intake.prepared(mail, workspace.settings.tokenizer, jobs):
-            progress.advance()
-            sample = workspace.store.find(message.id)
-            done[change := _change_to(sample, label)] += 1
+    directory: str,
+    label: str,
+    mail: Iterable[Found],
+    *,
+    user: str = SITE,
+    jobs: int = 1,
+    progress: Progress = SILENT,
+) -> Learning:
+    """Teaches the site's filter, or with `user` only that user's."""
+    with writing(directory, "learn", user=user, jobs=jobs, progress=progress) as transaction:
+        lesson = Lesson(transaction)
+        outcomes = lesson.teach(label, mail)
+        return Learning(outcomes, *transaction.site.counts(), lesson.conclude())
+
+
+class Lesson:
+    """Corrections inside one transaction, which the model takes in together."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        self._model = transaction.next_model(transaction.store.user)
+        self._taught: dict[str, int] = {}  # each sample's number, by id
+        self._wrapped: list[tuple[Found, str]] = []
+
+    def teach(self, label: str, mail: Iterable[Found]) -> list[str]:
+        """Stores the corrections, and returns the outcome for each."""
+        transaction, outcomes = self._transaction, []
+        keeps_wrapper = intake.wrapper_rule(label, transaction.label_of)
+        transaction.progress.start("reading")
+        for found, message in intake.prepared(
+            mail, transaction.site.settings(), transaction.jobs, keeps_wrapper
+        ):
+            transaction.progress.advance()
+            sample = transaction.store.find(message.id)
+            outcomes.append(_outcome(sample, label))
+            columns = {"label": label, "origin": "correction", "source": found.source}
             if sample is None:
-                taught.append(workspace.add(message, label, "correction", found.source))
-            elif change != "unchanged" or _is_misjudged(workspace.model, found.raw, label):
-                workspace.store.relabel(sample.number, label, "correction", found.source)
+                self._taught[message.id] = transaction.add(message, **columns)
+            elif outcomes[-1] != "unchanged" or self._needs_renewing(sample, found):
                 # The verdict must hold for this copy, which may have come by another route.
-                workspace.replace_message(sample.number, message)
-                taught.append(sample.number)
-        if taught or not workspace.model:
-            update(workspace, taught)
-        return Changes(*workspace.store.counts(), **done)
+                self._taught[message.id] = transaction.replace(sample, message, **columns)
+            if message.wrapper_id:
+                self._wrapped.append((found, label))
+        return outcomes
+
+    def conclude(self) -> int:
+        """Updates the model, and returns how many corrections hold for themselves alone."""
+        transaction = self._transaction
+        if self._taught or not transaction.model:
+            take_in(transaction, list(self._taught.values()))
+        model = transaction.next_model(transaction.store.user) if self._taught else None
+        if model is None:
+            return 0
+        self._warn_of_covers(model)
+        return sum(key_of(identity) in model.pins for identity in self._taught)
+
+    def _needs_renewing(self, sample: Sample, found: Found) -> bool:
+        """Later updates can wear an old correction down, and a stored copy can be damaged."""
+        if self._transaction.store.message(sample.number) is None:
+            return True
+        return self._model is not None and judge(self._model, found.raw).verdict != sample.label
+
+    def _warn_of_covers(self, model: Model) -> None:
+        for found, label in self._wrapped:
+            if judge(model, found.raw).verdict != label:
+                self._transaction.progress.warn(
+                    f"the message inside {found.source} is learned as {label}, but the report "
+                    "around it still reads as spam; take the message out of the report"
+                )
 
 
-def _change_to(sample: store.Sample | None, label: str) -> str:
+def _outcome(sample: Sample | None, label: str) -> str:
     if sample is None:
         return "added"
     if sample.label != label:
         return "relabelled"
     return "confirmed" if sample.origin == "folder" else "unchanged"
-
-
-def _is_misjudged(model: Model | None, raw: bytes, label: str) -> bool:
-    """Later updates can wear an old correction down; teaching it again restores it."""
-    return model is not None and judge(model, raw).verdict != label

@@ -7,21 +7,34 @@ import sys
 
 from spamsvm.cli import delivery
 
-# Each is the function of that name in the module beside it, imported only when it is run.
-COMMANDS = {
-    "train": "train",
-    "classify": "classify",
-    "filter": "delivery_help",
-    "check": "delivery_help",
-    "learn": "corrections",
-    "forget": "corrections",
-    "export": "export",
-    "explain": "explain",
-    "evaluate": "evaluate",
-    "info": "info",
-    "serve": "serve",
-    "manual": "manual",
+# By what people want to do. Each command is the function of that name in the module beside it,
+# which is imported only when it is run.
+SECTIONS = {
+    "Set it up": {"train": "train"},
+    "Judge mail": {
+        "classify": "classify",
+        "filter": "delivery_help",
+        "check": "delivery_help",
+        "serve": "serve",
+    },
+    "Correct it": {
+        "learn": "corrections",
+        "undo": "corrections",
+        "forget": "corrections",
+        "adopt": "corrections",
+    },
+    "See what it knows and did": {
+        "info": "info",
+        "explain": "explain",
+        "history": "history",
+        "samples": "samples",
+        "users": "samples",
+        "evaluate": "evaluate",
+    },
+    "Keep it safe": {"backup": "keeping", "restore": "keeping", "export": "keeping"},
+    "Read more": {"manual": "manual"},
 }
+COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}
 
 
 def main() -> None:
@@ -41,7 +54,7 @@ def main() -> None:
 
 
 def _stand_in_for_closed_outputs() -> None:
-    """Python has None for a closed stream. Writing to these stand-ins fails as any bad file does."""
+    """Python has None for a closed stream. The stand-in for stdout fails as a bad file does."""
     if sys.stdout is None:
         sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")
     if sys.stderr is None:

@@ -1,3 +1,5 @@
+"""spamsvm classify"""
+
 import sys
 
 import click
@@ -14,7 +16,8 @@ from spamsvm.workers import in_batches
 
 @click.command()
 @options.model_option
-@options.paths_argument
+@options.user_option("Use this user's own filter.")
+@options.paths_argument()
 @options.format_option("json", "csv", "mbox")
 @click.option(
     "--only",
@@ -24,19 +27,20 @@ from spamsvm.workers import in_batches
 )
 @options.jobs_option
 def classify(
-    model: str, paths: tuple[str, ...], form: str, only: tuple[str, ...], jobs: int
+    model: str, user: str, paths: tuple[str, ...], form: str, only: tuple[str, ...], jobs: int
 ) -> None:
     """Print a verdict and a score for each message, in order.
 
-    With no PATH it reads a message or an mbox from stdin. JSON has one object a line; mbox has
-    the messages themselves, with verdict headers.
+    A score above 0 leans to spam, and its size is the confidence. The source can be given to
+    `learn` and `explain`. With no PATH it reads a message or an mbox from stdin. JSON has one
+    object a line; mbox has the messages themselves, with verdict headers.
 
     \b
     Example:
       spamsvm classify new.mbox
       spamsvm classify --only unsure --format mbox ~/Maildir > to-label.mbox
     """
-    trained = Model(model)
+    trained = Model(model).for_user(user)
     rows = FORMATS[form](trained)
 
     def work(batch: list[Found]) -> bytes:

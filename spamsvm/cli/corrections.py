@@ -1,29 +1,35 @@
+"""spamsvm learn, adopt, forget, undo"""
+
+import math
 from datetime import datetime
 
 import click
 
-from spamsvm.actions import forget as forgetting
-from spamsvm.actions import learn as teaching
+from spamsvm.actions import ids as known_ids
+from spamsvm.actions import learn as learning
 from spamsvm.cli import options
-from spamsvm.cli.inputs import named_mail, tallied
+from spamsvm.cli.inputs import Lookup, named_mail, tallied
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
 from spamsvm.errors import MailError, MissingClassError
 from spamsvm.store.intake import fit_for
 from spamsvm.workers import default_jobs
 
 _mbox_option = click.option("--mbox", is_flag=True, help="Split stdin as an mbox.")
+_paths_argument = options.paths_argument("[PATH|ID]...")
 
 
 @click.command()
 @options.model_option
+@options.user_option("Teach only this user's filter.")
 @click.argument("label", type=click.Choice(["spam", "ham"]))
-@options.paths_argument
+@_paths_argument
 @_mbox_option
-def learn(model: str, label: str, paths: tuple[str, ...], mbox: bool) -> None:
+def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool) -> None:
     """Correct a mistake, with effect at once.
 
     Each message gets the verdict it is taught, and a later `train` does not undo that. With no
-    PATH it reads one message from stdin. PATH:N is message N of an mbox.
+    PATH it reads one message from stdin. PATH:N is message N of an mbox, and an ID is one that
+    `samples` or `history` lists.
 
     \b
     Example:
@@ -31,62 +37,147 @@ def learn(model: str, label: str, paths: tuple[str, ...], mbox: bool) -> None:
       spamsvm learn ham new.mbox:3
     """
     with tallied() as tally:
-        mail = fit_for(label, named_mail(paths, tally, split_stdin=mbox), tally)
+        mail = named_mail(paths, tally, Lookup(model, user), split_stdin=mbox)
         with progress_bars() as progress:
-            changes = teaching.learn(model, label, mail, default_jobs(), progress)
-        known = changes.confirmed + changes.unchanged
-        say(
-            f"Learned as {label}: {changes.added:,} new, "
-            f"{changes.relabelled:,} relabelled, {known:,} known."
-        )
+            done = learning.learn(
+                model,
+                label,
+                fit_for(label, mail, tally),
+                user=user,
+                jobs=default_jobs(),
+                progress=progress,
+            )
+        _show_learning(f"Learned as {label}", done)
         say_skipped(tally.skipped)
-        if not (changes.any or known or tally.failures):
+        if not (done.outcomes or tally.failures):
             raise MailError("no messages were found; check the path")
-        if not (changes.ham and changes.spam):
-            say(f"There is no model yet: {MissingClassError(changes.ham, changes.spam)}.")
 
 
 @click.command()
 @options.model_option
-@options.paths_argument
-@click.option("--id", "ids", metavar="ID", multiple=True, help="The id that `classify` prints.")
+@options.user_option("Whose corrections to adopt.", required=True)
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+def adopt(model: str, user: str, ids: tuple[str, ...]) -> None:
+    """Teach the whole site what one user taught.
+
+    With no ID it adopts all of that user's corrections. `undo` takes it back.
+
+    \b
+    Example:
+      spamsvm adopt --user kim@example.org
+    """
+    from spamsvm.actions.adopt import adopt
+
+    whole = {known_ids.whole_id(model, prefix, user) or prefix for prefix in ids}
+    with progress_bars() as progress:
+        done = adopt(model, user, whole, progress)
+    _show_learning("Adopted for the site", done)
+
+
+def _show_learning(what: str, done: learning.Learning) -> None:
+    counts = done.counts
+    known = counts["confirmed"] + counts["unchanged"]
+    say(f"{what}: {counts['added']:,} new, {counts['relabelled']:,} relabelled, {known:,} known.")
+    if not (done.ham and done.spam):
+        say(f"There is no model yet: {MissingClassError(done.ham, done.spam)}.")
+    elif done.alone:
+        say(
+            f"For {done.alone:,} of them the verdict holds for that very message, but similar "
+            "mail may not follow yet: it has too little text, too much speaks against it, or the "
+            "filter is not ready ('spamsvm info' tells)."
+        )
+
+
+@click.command()
+@options.model_option
+@options.user_option("Erase from this user's own corrections.")
+@_paths_argument
+@click.option("--id", "ids", metavar="ID", multiple=True, help="An id, or enough of its start.")
 @click.option(
     "--before",
     metavar="DATE",
     type=click.DateTime(),
     help="All that arrived before this day, given as YYYY-MM-DD.",
 )
+@click.option("--all", "everything", is_flag=True, help="Every sample, as of a user who has left.")
 @_mbox_option
+@options.dry_run_option
+@options.yes_option
 def forget(
-    model: str, paths: tuple[str, ...], ids: tuple[str, ...], before: datetime | None, mbox: bool
+    model: str,
+    user: str,
+    paths: tuple[str, ...],
+    ids: tuple[str, ...],
+    before: datetime | None,
+    everything: bool,
+    mbox: bool,
+    dry_run: bool,
+    yes: bool,
 ) -> None:
-    """Erase samples, and their effect on the model.
+    """Erase messages for good, and their effect on the model.
 
-    `train` does not bring them back; `learn` does. With no PATH, --id or --before, it reads one
-    message from stdin.
+    They also go from the history, and `undo` cannot bring them back. `train` passes them by from
+    now on; only `learn` teaches one again. With nothing named, it reads one message from stdin.
 
     \b
     Example:
       spamsvm forget private.eml
       spamsvm forget --before 2020-01-01
     """
+    from spamsvm.actions.forget import forget
+
+    ids += tuple(word for word in paths if Lookup.is_for(word))
+    files = [word for word in paths if word not in ids]
     with tallied() as tally:
-        reads_mail = paths or not (ids or before)
-        mail = named_mail(paths, tally, split_stdin=mbox) if reads_mail else ()
-        with progress_bars() as progress:
-            changes = forgetting.forget(
+        reads_mail = files or not (ids or before or everything)
+        with progress_bars(asking=not yes) as progress:
+            done = forget(
                 model,
-                mail,
-                ids=map(str.strip, ids),
-                before=before.timestamp() if before else None,
+                named_mail(files, tally, split_stdin=mbox) if reads_mail else (),
+                ids=[known_ids.whole_id(model, word, user) or word.strip() for word in ids],
+                before=math.inf if everything else before.timestamp() if before else None,
+                user=user,
+                dry_run=dry_run,
                 jobs=default_jobs(),
                 progress=progress,
             )
-        say(
-            f"Forgot {changes.removed:,}. "
-            f"The samples hold {changes.ham:,} ham and {changes.spam:,} spam."
-        )
-        if changes.unchanged:
-            warn(f"{changes.unchanged:,} of those named were not among the samples")
-        if not (changes.ham and changes.spam):
-            warn(str(MissingClassError(changes.ham, changes.spam)))
+        verb, holding = ("Would forget", "would hold") if dry_run else ("Forgot", "hold")
+        say(f"{verb} {done.removed:,}. The samples {holding} {_counted(done.ham, done.spam)}.")
+        if done.verdicts:
+            say(f"Verdicts erased from the history: {done.verdicts:,}.")
+        if done.removed and not dry_run:
+            say("To learn a forgotten message again, give it to 'spamsvm learn'.")
+        if done.absent:
+            warn(f"{done.absent:,} of those named were not among the samples")
+        if not (done.ham and done.spam or user):
+            warn(str(MissingClassError(done.ham, done.spam)))
+
+
+@click.command()
+@options.model_option
+@options.user_option("Take back this user's latest lesson.")
+@options.dry_run_option
+def undo(model: str, user: str, dry_run: bool) -> None:
+    """Take back the latest `train` or `learn` that changed something.
+
+    Run it again for the one before, up to twenty steps back.
+
+    \b
+    Example:
+      spamsvm undo
+    """
+    from spamsvm.actions.undo import undo
+
+    with progress_bars() as progress:
+        done = undo(model, user=user, dry_run=dry_run, jobs=default_jobs(), progress=progress)
+    verb, holding = ("Would take", "would hold") if dry_run else ("Took", "hold")
+    say(
+        f"{verb} back the '{done.command}' of {done.time:%Y-%m-%d %H:%M}: "
+        f"{done.removed:,} samples removed, and {done.restored:,} as they were before. "
+        f"The samples {holding} {_counted(done.ham, done.spam)}. "
+        f"Earlier steps that can be taken back: {done.steps_left}."
+    )
+
+
+def _counted(ham: int, spam: int) -> str:
+    return f"{ham:,} ham and {spam:,} spam"

@@ -8,13 +8,16 @@ from __future__ import annotations
 
 import os
 
+from spamsvm.errors import SpamSVMError
 from spamsvm.stdin import standard_input
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from spamsvm.model.verdict import Judgement
-
-FILTER_CHOICES = {"--on-error": ("pass", "defer"), "--headers": ("all", "own")}
+# What each option takes: one of some words, any text as described, or with () nothing.
+_CHECK_OPTIONS: dict[str, tuple[str, ...] | str] = {"--model": "a directory", "--user": "a name"}
+FILTER_OPTIONS = _CHECK_OPTIONS | {
+    "--on-error": ("pass", "defer"),
+    "--headers": ("all", "own"),
+    "--history": (),
+}
 
 _TRY_AGAIN = 75  # EX_TEMPFAIL
 _CHECK_STATUS = {"spam": 0, "ham": 1, "unsure": 2}
@@ -23,7 +26,7 @@ _SECONDS_FOR_MAIL_TO_COME = 0.5
 
 
 def wants_help(arguments: list[str]) -> bool:
-    """Not if a message is waiting on stdin: the help would be delivered in its place."""
+    """Help is not wanted if a message is waiting on stdin: it would be delivered in its place."""
     if not {"-h", "--help"} & {*arguments}:
         return False
     import fcntl
@@ -43,31 +46,65 @@ def run_filter(arguments: list[str]) -> int:
     words = " ".join(arguments).replace("=", " ") + " "
     defer, own_only = "--on-error defer " in words, "--headers own " in words
     try:
-        output, failure = _stamped(standard_input().read(), arguments, own_only)
+        output, outcome = _stamped(standard_input().read(), arguments, own_only)
         _write(1, output)
     except BaseException as error:
         _complain(f"the message could not be passed on: {_reason(error)}")
         return _TRY_AGAIN
-    if failure and defer:
-        _complain(failure)
+    if not isinstance(outcome, str):
+        outcome.record()
+    elif defer:
+        _complain(outcome)
         return _TRY_AGAIN
     return 0
 
 
 def run_check(arguments: list[str]) -> int:
     try:
-        return _CHECK_STATUS[_judge(standard_input().read(), arguments, {}).verdict]
+        raw = standard_input().read()
+        return _CHECK_STATUS[_Judged(raw, _options(arguments, _CHECK_OPTIONS)).judgement.verdict]
     except BaseException as error:
         _complain(_reason(error))
         return _CHECK_ERROR
 
 
-def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, str | None]:
-    """The message to deliver, and what went wrong if it carries no verdict."""
-    try:
+class _Judged:
+    """One message with its verdict."""
+
+    def __init__(self, raw: bytes, options: dict[str, str]) -> None:
+        from spamsvm.model.directory import resolved
+        from spamsvm.model.model import Model
+        from spamsvm.model.personal import user_name
+        from spamsvm.model.verdict import judge
+
+        self._raw, self._options = raw, options
+        self._user = user_name(options["--user"]) if "--user" in options else ""
+        self._model = Model(resolved(options.get("--model"))).for_user(self._user)
+        self.judgement = judge(self._model, raw)
+
+    def stamped(self, own_only: bool) -> bytes:
         from spamsvm.model.headers import stamped_with_verdict
 
-        return stamped_with_verdict(raw, _judge(raw, arguments, FILTER_CHOICES), own_only), None
+        return stamped_with_verdict(self._raw, self.judgement, own_only)
+
+    def record(self) -> None:
+        """The message is on its way by now, and no failure here may say otherwise."""
+        if "--history" not in self._options:
+            return
+        try:
+            from spamsvm.store.history import entry_for, record
+
+            entry = entry_for(self._model, self._raw, self.judgement, "stamped", self._user)
+            record(self._model.directory, [entry])
+        except BaseException:
+            return
+
+
+def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, _Judged | str]:
+    """Returns the message to deliver, and its verdict or else what went wrong."""
+    try:
+        judged = _Judged(raw, _options(arguments, FILTER_OPTIONS))
+        return judged.stamped(own_only), judged
     except BaseException as error:
         failure = _reason(error)
     try:
@@ -78,32 +115,22 @@ def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, s
         return raw, failure
 
 
-def _judge(raw: bytes, arguments: list[str], choices: dict[str, tuple[str, str]]) -> Judgement:
-    from spamsvm.model.directory import resolved
-    from spamsvm.model.model import Model
-    from spamsvm.model.verdict import judge
-
-    return judge(Model(resolved(_options(arguments, choices).get("--model"))), raw)
-
-
-def _options(arguments: list[str], choices: dict[str, tuple[str, str]]) -> dict[str, str]:
-    from spamsvm.errors import SpamSVMError
-
+def _options(arguments: list[str], known: dict[str, tuple[str, ...] | str]) -> dict[str, str]:
     options = {}
     words = iter(arguments)
     for word in words:
         name, equals, value = word.partition("=")
-        if name != "--model" and name not in choices:
+        if (takes := known.get(name)) is None or (equals and not takes):
             raise SpamSVMError(f"{word} is not an option, and mail comes on stdin; see --help")
-        options[name] = value = value if equals else next(words, "")
-        if not value or value not in choices.get(name, (value,)):
-            raise SpamSVMError(f"{name} takes {' or '.join(choices.get(name, ['a folder']))}")
+        options[name] = value = value if equals or not takes else next(words, "")
+        if takes and not (value if isinstance(takes, str) else value in takes):
+            wanted = takes if isinstance(takes, str) else " or ".join(takes)
+            raise SpamSVMError(f"{name} takes {wanted}")
     return options
 
 
 def _reason(error: BaseException) -> str:
-    is_ours = type(error).__module__.startswith("spamsvm.")
-    return str(error) if is_ours else f"{type(error).__name__}: {error}"
+    return str(error) if isinstance(error, SpamSVMError) else f"{type(error).__name__}: {error}"
 
 
 def _write(descriptor: int, data: bytes) -> None:

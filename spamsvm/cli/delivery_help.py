@@ -5,22 +5,24 @@
 
 import click
 
-from spamsvm.cli.delivery import FILTER_CHOICES
-from spamsvm.cli.options import model_option
+from spamsvm.cli.delivery import FILTER_OPTIONS
+from spamsvm.cli.options import model_option, user_option
 
 
 @click.command()
 @model_option
+@user_option("Use this user's own filter.")
 @click.option(
     "--on-error",
-    type=click.Choice(FILTER_CHOICES["--on-error"]),
+    type=click.Choice(FILTER_OPTIONS["--on-error"]),
     help="Exit 0 after a failure (the default), or exit 75 so that the mail is tried again.",
 )
 @click.option(
     "--headers",
-    type=click.Choice(FILTER_CHOICES["--headers"]),
+    type=click.Choice(FILTER_OPTIONS["--headers"]),
     help="With own, write only X-SpamSVM and leave another filter's verdict alone.",
 )
+@click.option("--history", is_flag=True, help="Record the verdict, for `spamsvm history`.")
 def filter(**_: str) -> None:
     """Copy one message from stdin to stdout, with verdict headers.
 
@@ -35,6 +37,7 @@ def filter(**_: str) -> None:
 
 @click.command()
 @model_option
+@user_option("Use this user's own filter.")
 def check(**_: str) -> None:
     """Judge one message from stdin, and answer by exit status.
 

@@ -1,21 +1,40 @@
+"""spamsvm evaluate"""
+
 import importlib.util
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from spamsvm.actions.labelled_mail import Places, batches_from
 from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
-from spamsvm.cli.terminal import progress_bars, say, say_skipped, screen_width, source_and_subject
+from spamsvm.cli.terminal import (
+    progress_bars,
+    say,
+    say_skipped,
+    screen_width,
+    sender_and_subject,
+    source_text,
+)
 from spamsvm.errors import SpamSVMError
+from spamsvm.evaluation import tables
+from spamsvm.text import printable
 
 
 @click.command(cls=options.LabelledCommand)
-@options.model_option
 @options.labelled_paths_options
-@click.option("--folds", type=click.IntRange(2, 100), default=5, metavar="N", help="Default: 5.")
+@options.model_option
 @click.option("--replay", is_flag=True, help="Judge each message by the mail that arrived before.")
+@click.option(
+    "--folds",
+    type=click.IntRange(2, 100),
+    default=5,
+    metavar="N",
+    help="Judge the mail in N parts, each by the others. Default: 5.",
+)
 @options.format_option("json")
 @click.option(
     "--mistakes", type=click.IntRange(0), default=10, metavar="N", help="List N. Default: 10."
@@ -26,12 +45,14 @@ from spamsvm.errors import SpamSVMError
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     help="Also write a page with charts.",
 )
-@options.settings_options
 @options.jobs_option
+@options.settings_options
 def evaluate(
     model: str,
     ham: tuple[str, ...],
     spam: tuple[str, ...],
+    inbox: tuple[str, ...],
+    exclude: tuple[str, ...],
     folds: int,
     replay: bool,
     form: str,
@@ -42,63 +63,72 @@ def evaluate(
 ) -> None:
     """Measure how well the filter would do. Changes no model.
 
-    It cross-validates on the given mail, or with no paths on the stored samples. It uses the
-    model's settings, and any that are given here.
+    Each message is judged by a filter that has not seen it. With no paths, the mail is the stored
+    samples. It uses the model's settings, and any that are given here.
 
     \b
     Example:
-      spamsvm evaluate --ham ~/Mail/inbox --spam ~/Mail/junk --report report.html
+      spamsvm evaluate --report report.html
+      spamsvm evaluate --ham ~/Mail/archive --spam ~/Mail/junk
     """
     if report:
         _check_report(report)
-    from spamsvm.evaluation import corpus, metrics, trials  # numpy and scipy
+    from spamsvm.evaluation import measuring  # numpy and scipy
 
-    settings = corpus.settings_of(model, options.given(given))
     with tallied() as tally:
         with progress_bars() as progress:
-            reading = (settings.tokenizer, jobs, progress)
-            if ham or spam:
-                mail = corpus.from_paths(ham, spam, tally, *reading)
-            else:
-                mail = corpus.from_store(model, *reading)
-            trial = trials.Trials(mail, settings, folds, jobs, progress)
-            outcomes = trial.replay() if replay else trial.cross_validate()
-            method = "replay in order of arrival" if replay else f"{folds}-fold cross-validation"
-            figures = {"method": method} | metrics.summary(outcomes, mail, mistakes)
+            figures, outcomes, trials = measuring.evaluate(
+                model,
+                batches_from(Places(ham, spam, inbox), tally, progress, exclude),
+                given,
+                tally,
+                folds=folds,
+                replay=replay,
+                mistakes=mistakes,
+                jobs=jobs,
+                progress=progress,
+            )
             if report:
                 from spamsvm.evaluation.report import page
 
-                report.write_text(
-                    page(figures, outcomes, trial.learning_curve()), "utf-8", "replace"
-                )
+                report.write_text(page(figures, outcomes, trials.learning_curve()), "utf-8")
         say_skipped(tally.skipped, err=True)
         if form == "json":
             click.echo(json.dumps(figures))
         else:
-            _show(figures, metrics.RATES)
+            _show(figures)
 
 
 def _check_report(report: Path) -> None:
-    """Before the long work, not after it."""
+    """Fails before the long work, not after it."""
     if not importlib.util.find_spec("matplotlib"):
         raise SpamSVMError("--report needs matplotlib; install it, or the extra spamsvm[report]")
     if not report.parent.is_dir():
         raise SpamSVMError(f"{report.parent}: no such folder; check the path of the report")
 
 
-def _show(figures: dict[str, Any], rates: dict[str, str]) -> None:
-    say(f"{figures['ham']:,} ham and {figures['spam']:,} spam, by {figures['method']}.")
-    click.echo(f"\n{'':12}{'count':>7}{'rate':>10}   95% interval")
-    for key, name in rates.items():
-        rate = figures[key]
-        interval = f"{rate['low']:.3%} to {rate['high']:.3%}"
-        click.echo(f"{name:12}{rate.get('count', ''):>7}{rate['rate']:10.3%}   {interval}")
-    if figures["mistakes"]:
-        width = screen_width() - 22
-        click.echo("\nWorst mistakes")
-        click.echo(f"label verdict  score  {source_and_subject('source', 'subject', width)}")
-        for mistake in figures["mistakes"]:
-            where = source_and_subject(mistake["source"], mistake["subject"], width)
-            click.echo(
-                f"{mistake['label']:5} {mistake['verdict']:7} {mistake['score']:+6.2f}  {where}"
-            )
+def _show(figures: tables.Figures) -> None:
+    say(tables.conclusion(figures))
+    say(tables.method(figures))
+    for table in tables.tables(figures):
+        _show_table(table)
+    _show_mistakes(figures.get("mistakes", ()))
+
+
+def _show_table(table: tables.Table) -> None:
+    click.echo(f"\n{table.title}")
+    lines = [table.heading, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for first, *rest in lines:
+        cells = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]
+        click.echo("  " + printable("  ".join(cells)))
+
+
+def _show_mistakes(mistakes: Sequence[Mapping[str, Any]]) -> None:
+    if mistakes:
+        click.echo("\nWorst mistakes. A very sure one is often a wrong label.")
+    for mistake in mistakes:
+        start = f"  {mistake['label']:4} called {mistake['verdict']:6} {mistake['score']:+5.2f}  "
+        width = screen_width() - len(start)
+        click.echo(start + sender_and_subject(mistake["from"], mistake["subject"], width))
+        click.echo(f"    {source_text(mistake['source'])}")

@@ -1,3 +1,5 @@
+"""spamsvm explain"""
+
 import json
 from collections.abc import Sequence
 from itertools import islice
@@ -5,44 +7,54 @@ from itertools import islice
 import click
 
 from spamsvm.actions import explain as explaining
-from spamsvm.actions.explain import Explanation, Feature
+from spamsvm.actions.explain import Explanation, Neighbour, Share
 from spamsvm.cli import options
-from spamsvm.cli.inputs import named_mail
-from spamsvm.cli.terminal import fitted, screen_width, source_and_subject
+from spamsvm.cli.inputs import Lookup, named_mail
+from spamsvm.cli.terminal import fitted, say, screen_width, sender_and_subject, short_id
 from spamsvm.errors import MailError
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model.model import Model
 from spamsvm.workers import default_jobs
 
+_MOST_RESEMBLING = 5
+_VERDICTS = {"spam": "spam", "ham": "ham (good mail)", "unsure": "unsure"}
+
 
 @click.command()
 @options.model_option
-@click.argument("path", required=False, type=click.Path(allow_dash=True, readable=False))
+@options.user_option("Use this user's own filter.")
+@click.argument(
+    "path", metavar="[PATH|ID]", required=False, type=click.Path(allow_dash=True, readable=False)
+)
+@click.option("--details", is_flag=True, help="Also show the numbers behind the score.")
 @options.format_option("json")
 @click.option(
     "--top", type=click.IntRange(0), default=8, metavar="N", help="Lines a list. Default: 8."
 )
-def explain(model: str, path: str | None, form: str, top: int) -> None:
-    """Show why one message got its score.
+def explain(model: str, user: str, path: str | None, details: bool, form: str, top: int) -> None:
+    """Say why one message got its verdict.
 
-    The contributions and the bias add up to the score. JSON lists every feature. With no PATH it
-    reads stdin. PATH:N is message N of an mbox.
+    With no PATH it reads stdin. PATH:N is message N of an mbox, and an ID is one that `samples` or
+    `history` lists. JSON lists every feature; their contributions and the bias add up to the score.
 
     \b
     Example:
       spamsvm explain new.mbox:3
     """
-    trained = Model(model)
-    explanation = explaining.explain(trained, _only_message(path), top, default_jobs())
+    trained = Model(model).for_user(user)
+    raw = _only_message(path, Lookup(model, user))
+    explanation = explaining.explain(trained, raw, top, default_jobs())
     if form == "json":
         click.echo(json.dumps(explanation.as_dict()))
-    else:
-        _show(explanation, top)
+        return
+    _show(explanation)
+    if details:
+        _show_details(explanation, top)
 
 
-def _only_message(path: str | None) -> bytes:
+def _only_message(path: str | None, lookup: Lookup) -> bytes:
     tally = Tally()
-    found = list(islice(named_mail([path] if path else [], tally, split_stdin=False), 2))
+    found = list(islice(named_mail([path] if path else [], tally, lookup, split_stdin=False), 2))
     if len(found) > 1:
         raise MailError(f"{path} holds several messages; name one, such as {found[0].source}")
     if not found:
@@ -50,11 +62,25 @@ def _only_message(path: str | None) -> bytes:
     return found[0].raw
 
 
-def _show(explanation: Explanation, top: int) -> None:
-    verdict, score, _, probability, _ = explanation.judgement
-    click.echo(f"{verdict}: score {score:+.3f}, probability of spam {probability:.1%}")
+def _show(explanation: Explanation) -> None:
+    width = screen_width() - 9
+    chance = min(99, max(1, round(100 * explanation.probability)))
+    verdict = f"{_VERDICTS[explanation.verdict]}, with score {explanation.score:+.2f}"
+    click.echo(f"From:    {fitted(explanation.sender, width)}".rstrip())
+    click.echo(f"Subject: {fitted(explanation.subject, width)}".rstrip())
+    click.echo(f"Verdict: {verdict}; about {chance}% likely to be spam")
+    click.echo("\nWhy")
+    for reason in explanation.reasons:
+        say(reason, bullet="  - ")
+    if resembling := explanation.resembling[:_MOST_RESEMBLING]:
+        click.echo("\nStored messages that resemble it")
+        for neighbour in resembling:
+            click.echo(f"  {_described(neighbour, screen_width() - 2)}")
+
+
+def _show_details(explanation: Explanation, top: int) -> None:
     click.echo(
-        f"Cut-offs: spam from {explanation.spam_cutoff:+.3f} up, "
+        f"\nCut-offs: spam from {explanation.spam_cutoff:+.3f} up, "
         f"ham from {-explanation.ham_cutoff:+.3f} down"
     )
     bias = ("bias", explanation.bias)
@@ -62,16 +88,18 @@ def _show(explanation: Explanation, top: int) -> None:
         _show_list("By view", [*explanation.views.items(), bias])
         _show_features("Toward spam", [f for f in features if f.contribution > 0], top)
         _show_features("Toward ham", [f for f in reversed(features) if f.contribution < 0], top)
-    width = screen_width() - 16
-    neighbours = [
-        (f"{n.label:4}  {source_and_subject(n.source, n.subject, width)}", n.contribution)
-        for n in explanation.neighbours
-    ]
+    width = screen_width() - 10
+    neighbours = [(_described(each, width), each.contribution) for each in explanation.neighbours]
     others = ("all else that was learned", explanation.remainder)
     _show_list("Stored messages that weighed most", [*neighbours, others, bias])
 
 
-def _show_features(title: str, features: Sequence[Feature], top: int) -> None:
+def _described(neighbour: Neighbour, width: int) -> str:
+    start = f"{short_id(neighbour.id)}  {neighbour.label:4}  "
+    return start + sender_and_subject(neighbour.sender, neighbour.subject, width - len(start))
+
+
+def _show_features(title: str, features: Sequence[Share], top: int) -> None:
     """The 4-grams are many, small and hard to read, so they are summed with the rest."""
     shown = [feature for feature in features if "grams" not in feature.view][:top]
     rest = sum(f.contribution for f in features) - sum(f.contribution for f in shown)

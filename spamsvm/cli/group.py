@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from spamsvm import __version__
-from spamsvm.cli import COMMANDS
+from spamsvm.cli import COMMANDS, SECTIONS
 from spamsvm.errors import SpamSVMError
 from spamsvm.text import printable
 
@@ -23,6 +23,15 @@ class _Commands(click.Group):
         module = importlib.import_module(f"spamsvm.cli.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write("\nCommands:\n")
+        for title, names in SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            formatter.write(f"\n {title}\n")
+            for command in commands:
+                summary = command.get_short_help_str(formatter.width - 12)
+                formatter.write(f"  {command.name:9} {summary}\n")
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -50,11 +59,11 @@ class _Commands(click.Group):
 def spamsvm() -> None:
     """A spam filter built on support vector machines.
 
-    A message's score is f(x): its sign decides, and its size is the confidence. A PATH is a
-    message, a mailbox, an archive or a folder of them.
+    It learns from your own mail. Ham is the mail that you want. A PATH is a message, a mailbox,
+    an archive or a folder of them.
 
     \b
     Example:
-      spamsvm train --ham ~/Mail/inbox --spam ~/Mail/junk
+      spamsvm train --inbox ~/Mail/inbox --spam ~/Mail/junk
       spamsvm classify new.mbox
     """

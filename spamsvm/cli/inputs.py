@@ -3,9 +3,10 @@
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
+from typing import NamedTuple
 
 import click
 
@@ -19,6 +20,8 @@ from spamsvm.stdin import standard_input
 from spamsvm.text import printable
 
 _SOURCE_IN_MBOX = re.compile(r"(.+):(\d{1,12})", re.DOTALL)
+# Without its version an id needs some length, or a mistyped file name would pass for one.
+_ID = re.compile(r"\d{1,2}-[0-9a-f]{1,32}|[0-9a-f]{6,32}")
 
 
 @contextmanager
@@ -32,23 +35,53 @@ def tallied() -> Iterator[Tally]:
         raise click.exceptions.Exit(1)
 
 
-def named_mail(paths: Sequence[str], tally: Tally, *, split_stdin: bool) -> Iterator[Found]:
-    """No path means stdin. `PATH:N` is one message of an mbox, as `classify` prints it."""
+class Lookup(NamedTuple):
+    """Where to look for a message that is named by its id."""
+
+    directory: str
+    user: str
+
+    @staticmethod
+    def is_for(word: str) -> bool:
+        return bool(_ID.fullmatch(word.strip().lower())) and not os.path.exists(word)
+
+
+def named_mail(
+    paths: Sequence[str], tally: Tally, lookup: Lookup | None = None, *, split_stdin: bool
+) -> Iterator[Found]:
+    """No path means stdin. Any source that `classify` prints names its message."""
     if not paths and os.isatty(0):
         raise click.UsageError("give a PATH, or send a message to stdin")
-    return chain.from_iterable([_mail_at(path, tally, split_stdin) for path in paths or [STDIN]])
+
+    def mail_at(path: str) -> Iterable[Found]:
+        if path == STDIN and not split_stdin:
+            return _one_message(standard_input().read(), tally)
+        if lookup and lookup.is_for(path):
+            from spamsvm.actions.ids import message_with
+
+            return [message_with(lookup.directory, path, lookup.user)]
+        if not os.path.exists(path) and (holder := _file_holding(path)):
+            return [_message_inside(holder, path)]
+        return read_paths([path], tally)
+
+    return chain.from_iterable([mail_at(path) for path in paths or [STDIN]])
 
 
-def _mail_at(path: str, tally: Tally, split_stdin: bool) -> Iterator[Found]:
-    if path == STDIN and not split_stdin:
-        return _one_message(standard_input().read(), tally)
-    source = None if os.path.exists(path) else _SOURCE_IN_MBOX.fullmatch(path)
-    if source and os.path.isfile(source[1]):
-        for found in read_paths([source[1]], Tally()):
-            if found.position == int(source[2]):
-                return iter([found._replace(aside=None)])
-        raise MailError(f"{source[1]} has no message {source[2]}; 'spamsvm classify' lists them")
-    return read_paths([path], tally)
+def _file_holding(source: str) -> str | None:
+    """Returns the mbox or the archive that a source points into."""
+    in_mbox = _SOURCE_IN_MBOX.fullmatch(source)
+    path = in_mbox[1] if in_mbox else source
+    while "/" in path and not os.path.exists(path):
+        path = path.rpartition("/")[0]
+    return path if os.path.isfile(path) else None
+
+
+def _message_inside(holder: str, source: str) -> Found:
+    for found in read_paths([holder], Tally()):
+        if found.source == source:
+            return found._replace(aside=None)
+    inner = source.removeprefix(holder)[1:]
+    raise MailError(f"{holder} has no message {inner}; 'spamsvm classify' lists them")
 
 
 def _one_message(raw: bytes, tally: Tally) -> Iterator[Found]:

@@ -1,20 +1,17 @@
 """The output formats of `classify`."""
 
-import csv
-import io
 import sys
-from collections.abc import Iterable
 from functools import cached_property
 from json.encoder import encode_basestring_ascii
 
 from spamsvm.actions.classify import COLUMNS, Result
-from spamsvm.cli.terminal import screen_width, source_and_subject
+from spamsvm.cli.listing import csv_line
+from spamsvm.cli.terminal import fitted, screen_width, sender_and_subject, source_text
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model.headers import stamped_with_verdict
 from spamsvm.model.model import Model
 from spamsvm.model.verdict import judgement
-from spamsvm.text import printable
 
 
 class Rows:
@@ -34,16 +31,17 @@ class _Table(Rows):
         return screen_width()
 
     def heading(self) -> bytes:
-        return self._line("verdict", "score", "conf.", "source", "subject")
+        return self._line("verdict", "score", "from", "subject", "source")
 
     def row(self, found: Found, result: Result) -> bytes:
-        numbers = f"{result.score:+.2f}", f"{result.confidence:.2f}"
-        return self._line(result.verdict, *numbers, result.source, result.subject)
+        score, source = f"{result.score:+.2f}", source_text(result.source)
+        return self._line(result.verdict, score, result.sender, result.subject, source)
 
-    def _line(self, verdict: str, score: str, confidence: str, source: str, subject: str) -> bytes:
-        start = f"{verdict:7} {score:>6} {confidence:>5}  "
-        line = start + source_and_subject(source, subject, self._width - len(start))
-        return f"{line}\n".encode(sys.stdout.encoding, "replace")
+    def _line(self, verdict: str, score: str, sender: str, subject: str, source: str) -> bytes:
+        """The source comes last and is never cut, so that it can be pasted into `learn`."""
+        start, room = f"{verdict:7} {score:>5}  ", self._width * 3 // 5
+        line = f"{start}{fitted(sender_and_subject(sender, subject, room), room)}  {source}\n"
+        return line.encode(sys.stdout.encoding, "replace")
 
 
 class _Json(Rows):
@@ -60,28 +58,16 @@ class _Json(Rows):
 
 class _Csv(Rows):
     def heading(self) -> bytes:
-        return self._line(COLUMNS)
+        return csv_line(COLUMNS)
 
     def row(self, found: Found, result: Result) -> bytes:
-        return self._line(_inert(cell) if isinstance(cell, str) else cell for cell in result)
-
-    def _line(self, cells: Iterable[object]) -> bytes:
-        line = io.StringIO()
-        # Quotes keep a cell whole where a spreadsheet also splits at semicolons.
-        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(cells)
-        return line.getvalue().encode()
+        return csv_line(result)
 
 
 class _Mbox(Rows):
     def row(self, found: Found, result: Result) -> bytes:
         stamped = stamped_with_verdict(found.raw, judgement(self._model, result.score))
         return mbox.entry(stamped, found.envelope)
-
-
-def _inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula."""
-    is_formula = text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) and text != "-"
-    return "'" * is_formula + printable(text)
 
 
 FORMATS = {"table": _Table, "json": _Json, "csv": _Csv, "mbox": _Mbox}

@@ -1,10 +1,11 @@
 """What commands show. Mail's text passes through `printable` on its way to a terminal."""
 
+import os
 import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
@@ -13,6 +14,8 @@ from spamsvm.progress import Progress
 from spamsvm.text import printable
 
 _ELLIPSIS = "..."
+_WIDEST_SENDER = 36
+_SECONDS_TO_ANSWER = 30
 
 
 def screen_width() -> int:
@@ -22,7 +25,7 @@ def screen_width() -> int:
 
 
 def fitted(text: str, width: int, *, keep_end: bool = False) -> str:
-    """Printable, and padded or cut to `width` cells."""
+    """Returns the text printable, and padded or cut to `width` cells."""
     text = printable(text[-4 * width :] if keep_end else text[: 4 * width])
     if _cells(text) > width:
         text = text[-width:] if keep_end else text[:width]
@@ -32,16 +35,43 @@ def fitted(text: str, width: int, *, keep_end: bool = False) -> str:
     return text + " " * (width - _cells(text))
 
 
-def source_and_subject(source: str, subject: str, width: int) -> str:
-    half = width // 2
-    return f"{fitted(source, half, keep_end=True)}  {fitted(subject, width - half - 2)}".rstrip()
+def sender_and_subject(sender: str, subject: str, width: int) -> str:
+    """Of the sender it shows the address, since the name beside it is the easier to fake."""
+    address = sender.rpartition("<")[2].partition(">")[0] or sender
+    room = min(_WIDEST_SENDER, width * 9 // 20)
+    return f"{fitted(address, room, keep_end=True)}  {fitted(subject, width - room - 2)}".rstrip()
 
 
-def say(text: str, *, err: bool = False) -> None:
-    """A sentence or two, wrapped to the screen."""
+def source_text(source: str) -> str:
+    """Returns the source whole, as a word that a shell takes for just that."""
+    import shlex
+
+    if source.isprintable():
+        return shlex.quote(source)
+    escaped = (
+        chr(b) if 32 <= b < 127 and b not in b"'\\" else f"\\x{b:02x}" for b in os.fsencode(source)
+    )
+    return f"$'{''.join(escaped)}'"
+
+
+def short_id(identity: str) -> str:
+    """Returns enough of an id to be unique among millions."""
+    return identity[:12]
+
+
+def say(text: str, *, err: bool = False, bullet: str = "") -> None:
+    """Shows a sentence or two, wrapped to the screen."""
     import textwrap
 
-    click.echo(textwrap.fill(printable(text), screen_width(), break_long_words=False), err=err)
+    lines = textwrap.fill(
+        printable(text),
+        screen_width(),
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    click.echo(lines, err=err)
 
 
 def warn(text: str) -> None:
@@ -60,9 +90,23 @@ def _cells(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
+def _answer() -> str | None:
+    """Returns the line typed on the terminal, or None if none comes in time."""
+    import select
+
+    terminal = 0 if os.isatty(0) else 2  # mail may be coming on stdin
+    with suppress(OSError):
+        if select.select([terminal], [], [], _SECONDS_TO_ANSWER)[0]:
+            return os.read(terminal, 200).decode(errors="replace").strip().lower()
+    click.echo(err=True)
+    return None
+
+
 class _Bars(Progress):
-    def __init__(self, visible: bool) -> None:
+    def __init__(self, visible: bool, asking: bool) -> None:
         self._visible = visible
+        self._asking = asking
+        self._awaited = ""
         self._bar: Any = None
 
     def start(self, stage: str, total: int | None = None) -> None:
@@ -77,6 +121,23 @@ class _Bars(Progress):
         if self._bar is not None:
             self._bar.update(steps)
 
+    def wait(self, cause: str) -> None:
+        if self._visible and cause != self._awaited:
+            self._awaited = cause
+            say(f"Waiting for {cause}. Ctrl-C gives up.", err=True)
+
+    def allows(self, question: str) -> bool:
+        if not (self._asking and self._visible):
+            return True
+        self.close()
+        say(question[0].upper() + question[1:], err=True)
+        click.echo(
+            f"Go ahead? With no answer in {_SECONDS_TO_ANSWER} s, it does. [y/N] ",
+            nl=False,
+            err=True,
+        )
+        return _answer() in (None, "y", "yes")
+
     def warn(self, text: str) -> None:
         if self._bar is not None:
             self._bar.clear()
@@ -88,9 +149,9 @@ class _Bars(Progress):
 
 
 @contextmanager
-def progress_bars(wanted: bool = True) -> Iterator[Progress]:
+def progress_bars(wanted: bool = True, *, asking: bool = True) -> Iterator[Progress]:
     """Shows progress on a terminal, and nothing when piped."""
-    bars = _Bars(wanted and sys.stderr.isatty())
+    bars = _Bars(wanted and sys.stderr.isatty(), asking)
     try:
         yield bars
     finally:

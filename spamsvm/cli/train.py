@@ -1,62 +1,75 @@
+"""spamsvm train"""
+
 from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from spamsvm.actions import train as training
+from spamsvm.actions.labelled_mail import Places, batches_from
+from spamsvm.actions.samples import COLUMNS
 from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
-from spamsvm.cli.terminal import fitted, progress_bars, say, say_skipped, screen_width, warn
+from spamsvm.cli.samples import sample_heading, sample_line
+from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
 from spamsvm.errors import MissingClassError
-from spamsvm.learning.full_fit import Suspect
 from spamsvm.learning.tuning import Trial
 
 _MOST_LISTED = 10
 
 
 @click.command(cls=options.LabelledCommand)
-@options.model_option
 @options.labelled_paths_options
-@options.settings_options
-@click.option("--tune", is_flag=True, help="Choose C and gamma or degree by cross-validation.")
-@click.option("--reset-settings", is_flag=True, help="Return to the default settings.")
+@options.model_option
+@options.dry_run_option
+@options.yes_option
 @click.option("--fresh", is_flag=True, help="Start over, keeping a backup of the samples.")
 @options.jobs_option
+@options.settings_options
+@click.option("--reset-settings", is_flag=True, help="Return to the default settings.")
+@options.svm_option("--tune", is_flag=True, help="Choose C, and gamma or the degree, by trial.")
 def train(
     model: str,
     ham: tuple[str, ...],
     spam: tuple[str, ...],
+    inbox: tuple[str, ...],
+    exclude: tuple[str, ...],
+    dry_run: bool,
+    yes: bool,
     tune: bool,
     reset_settings: bool,
     fresh: bool,
     jobs: int,
     **settings: Any,
 ) -> None:
-    """Add labelled mail to the samples, and fit the model.
+    """Learn from your mail folders.
 
     Mail that is already stored is not added twice, and a message that has moved to the other
-    folder changes its label. With no paths, it only fits again. Settings are remembered.
+    folder changes its label, so it can run every night. Junk, Trash, Drafts and Unsure folders
+    below a PATH are set aside. With no paths, it only fits again. Settings are remembered.
 
     \b
     Example:
-      spamsvm train --ham ~/Mail/inbox ~/Mail/archive --spam ~/Mail/junk
+      spamsvm train --inbox ~/Maildir --spam ~/Maildir/.Junk
+      spamsvm train --ham ~/Mail/archive ~/Mail/work --spam ~/Mail/junk
     """
     with tallied() as tally:
-        with progress_bars() as progress:
+        with progress_bars(asking=not yes) as progress:
             done = training.train(
                 model,
-                training.labelled_mail(ham, spam, tally) if ham or spam else {},
-                options.given(settings),
+                batches_from(Places(ham, spam, inbox), tally, progress, exclude),
+                settings,
                 reset_settings=reset_settings,
                 fresh=fresh,
                 tune=tune,
+                dry_run=dry_run,
                 jobs=jobs,
                 progress=progress,
             )
         done.skipped += tally.skipped
         _show_trials(done.trials)
-        _show_suspects(done.suspects)
-        _show_changes(done)
+        _show_doubted(done)
+        _show_changes(done, dry_run)
         if not (done.ham and done.spam):
             raise MissingClassError(done.ham, done.spam)
 
@@ -73,25 +86,38 @@ def _show_trials(trials: Sequence[Trial]) -> None:
     click.echo()
 
 
-def _show_suspects(suspects: Sequence[Suspect]) -> None:
-    if not suspects:
+def _show_doubted(done: training.Training) -> None:
+    if not done.most_doubted:
         return
-    say(f"Samples that look mislabelled: {len(suspects):,}. Move them, or use 'spamsvm learn'.")
-    click.echo("  label  score  source")
-    for suspect in suspects[:_MOST_LISTED]:
-        source = fitted(suspect.source, screen_width() - 16, keep_end=True)
-        click.echo(f"  {suspect.label:5} {suspect.score:+6.2f}  {source}".rstrip())
-    if len(suspects) > _MOST_LISTED:
-        click.echo("  'spamsvm evaluate --mistakes 100' lists more.")
+    say(
+        f"Samples that look mislabelled, and are left out: {done.doubted:,}. Move them to the "
+        "right folder, or say what each is with 'spamsvm learn ham ID' or 'learn spam ID'."
+    )
+    click.echo(sample_heading())
+    for sample in done.most_doubted:
+        click.echo(sample_line(dict(zip(COLUMNS, sample, strict=True))))
+    if done.doubted > len(done.most_doubted):
+        click.echo("'spamsvm samples --doubted' lists them all.")
     click.echo()
 
 
-def _show_changes(done: training.Training) -> None:
-    for ham_source, spam_source in done.conflicts[:_MOST_LISTED]:
-        warn(f"{ham_source} is under both labels, also as {spam_source}; delete one copy")
+def _show_changes(done: training.Training, dry_run: bool) -> None:
+    for conflict in done.conflicts[:_MOST_LISTED]:
+        warn(conflict.advice())
+    added, relabelled, left, hold = (
+        ("Would add", "relabel", "leave", "would hold")
+        if dry_run
+        else ("Added", "relabelled", "left", "hold")
+    )
     say(
-        f"Added {done.added['ham']:,} ham and {done.added['spam']:,} spam, "
-        f"relabelled {done.relabelled:,}, and left {done.unchanged:,} unchanged."
+        f"{added} {done.added['ham']:,} ham and {done.added['spam']:,} spam, "
+        f"{relabelled} {done.relabelled:,}, and {left} {done.unchanged:,} unchanged."
     )
     say_skipped(done.skipped)
-    say(f"The samples hold {done.ham:,} ham and {done.spam:,} spam.")
+    if done.skipped[training.FORGOTTEN]:
+        say("To learn a forgotten message again, give it to 'spamsvm learn'.")
+    say(f"The samples {hold} {done.ham:,} ham and {done.spam:,} spam.")
+    if done.outlook:
+        say(done.outlook)
+    if dry_run and done.seems_swapped:
+        warn(training.swapping(done, "would change"))

@@ -46,6 +46,11 @@ def roc(outcomes: Sequence[Outcome], axes: Axes) -> None:
     lost, caught, _ = roc_curve(is_spam, [outcome.score for outcome in outcomes])
     least_lost, least_missed = 0.5 / is_spam.count(False), 0.5 / is_spam.count(True)
     axes.loglog(np.maximum(lost, least_lost), np.maximum(1 - caught, least_missed), color=_HAM)
+    ham_lost = sum(it.verdict == "spam" for it in outcomes if not it.is_spam) / is_spam.count(False)
+    missed = sum(it.verdict != "spam" for it in outcomes if it.is_spam) / is_spam.count(True)
+    in_use = max(ham_lost, least_lost), max(missed, least_missed)
+    axes.plot(*in_use, "o", color=_SPAM, label="the cut-off in use")
+    axes.legend(frameon=False)
     axes.set(xlabel="ham lost", ylabel="spam missed")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(_PERCENT)

@@ -1,28 +1,33 @@
 """The labelled mail to measure on: folders, or the stored samples."""
 
-from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from spamsvm.actions.train import UNDER_BOTH_LABELS, labelled_mail
+from spamsvm.actions.labelled_mail import Batch
 from spamsvm.errors import MailError, NotTrainedError
 from spamsvm.features.matrix import Matrix
-from spamsvm.learning.fit import Examples
-from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.learning import provenance
+from spamsvm.learning.examples import Examples
+from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model.settings import Settings, merged
 from spamsvm.progress import Progress
 from spamsvm.store import intake
-from spamsvm.store import samples as store
+from spamsvm.store.samples import Store, reading, unpacked
+from spamsvm.store.sightings import DUPLICATES, UNDER_BOTH_LABELS, Sightings
 
 
 class Entry(NamedTuple):
     id: str
     label: str
     source: str
-    subject: str
     arrived: int
-    weight: float = 1.0
+    head: bytes  # the start of the compressed message, for its header
+    origin: str = "folder"
+    vouched: bool = False
+
+    def header(self) -> bytes:
+        return unpacked(self.head, whole=False) or b""
 
 
 class Corpus(NamedTuple):
@@ -30,69 +35,79 @@ class Corpus(NamedTuple):
     entries: list[Entry]  # one for each row of the examples
     rows: list[int]  # those to use, in the order of their ids
 
+    def is_from_different_mailboxes(self) -> bool:
+        def some(label: str) -> Iterator[bytes]:
+            rows = [row for row in self.rows if self.entries[row].label == label]
+            return (self.entries[row].header() for row in provenance.spread_over(rows))
 
-def settings_of(folder: str, given: Mapping[str, Any]) -> Settings:
+        return provenance.are_from_different_mailboxes(some("ham"), some("spam"))
+
+
+_HEAD_BYTES = 8 << 10
+
+
+def settings_of(directory: str, given: Mapping[str, Any]) -> Settings:
     remembered: dict[str, Any] = {}
-    with suppress(NotTrainedError), store.opened(folder) as samples:
-        remembered = samples.settings()
+    with suppress(NotTrainedError), reading(directory) as store:
+        store.settings()  # names a setting from a newer release
+        remembered = store.given_settings()
     return Settings(**merged(remembered, given))
 
 
-def from_paths(
-    ham: Sequence[str],
-    spam: Sequence[str],
-    tally: Tally,
-    tokenizer: str,
-    jobs: int,
-    progress: Progress,
+def from_batches(
+    batches: Sequence[Batch], tally: Tally, settings: Settings, jobs: int, progress: Progress
 ) -> Corpus:
-    entries: dict[str, Entry] = {}
-    conflicts = set()
+    """Keeps what a first `train` on this mail would keep."""
+    entries: list[Entry] = []
+    best_rows: dict[str, int] = {}
+    sightings = Sightings()
 
     def vectors() -> Iterator[bytes]:
-        for label, mail in labelled_mail(ham, spam, tally).items():
-            for found, message in intake.prepared(mail, tokenizer, jobs):
+        for label, mail, is_vouched, _ in batches:
+            keeps_wrapper = intake.wrapper_rule(label, sightings.label_of)
+            for found, message in intake.prepared(mail, settings, jobs, keeps_wrapper):
                 progress.advance()
-                entry = Entry(message.id, label, found.source, message.subject, message.arrived)
-                if entries.setdefault(message.id, entry) is entry:
+                sightings.note(label, message.id, found.source)
+                if sightings.is_best_copy(message):
+                    best_rows[message.id] = len(entries)
+                    head = message.packed[:_HEAD_BYTES]
+                    entry = Entry(message.id, label, found.source, message.arrived, head)
+                    entries.append(entry._replace(vouched=bool(is_vouched and is_vouched(found))))
                     yield message.vector
-                elif entries[message.id].label == label:
-                    tally.skip("duplicates")
-                else:
-                    conflicts.add(message.id)
-                    tally.skip(UNDER_BOTH_LABELS)
 
     progress.start("reading")
     matrix = Matrix(vectors())
-    return _corpus(matrix, list(entries.values()), conflicts)
+    conflicts = sightings.take_conflicts()
+    tally.skipped += {DUPLICATES: sightings.duplicates, UNDER_BOTH_LABELS: len(conflicts)}
+    rows = [best_rows[identity] for identity in sorted(best_rows) if identity not in conflicts]
+    return _corpus(matrix, entries, rows)
 
 
-def from_store(folder: str, tokenizer: str, jobs: int, progress: Progress) -> Corpus:
-    entries = []
+def from_store(directory: str, settings: Settings, jobs: int, progress: Progress) -> Corpus:
+    entries: list[Entry] = []
 
-    def vectors(stored: store.Store) -> Iterator[bytes]:
-        samples = stored.samples()
+    def vectors(store: Store) -> Iterator[bytes]:
+        samples = store.samples()
         progress.start("reading", len(samples))
-        mail = (Found(stored.message(sample.number), "") for sample in samples)
-        for sample, (_, message) in zip(
-            samples, intake.prepared(mail, tokenizer, jobs), strict=True
-        ):
+        stored = intake.stored_vectors(store, [each.number for each in samples], settings, jobs)
+        for sample, vector in zip(samples, stored, strict=True):
             progress.advance()
-            source, arrived = stored.provenance(sample.number)
+            if vector is None:
+                progress.warn(store.damage_to(sample))
+                continue
+            source, arrived, _ = store.provenance(sample.number)
+            head = store.packed_message(sample.number)[:_HEAD_BYTES]
             entries.append(
-                Entry(sample.id, sample.label, source, message.subject, arrived, sample.weight)
+                Entry(sample.id, sample.label, source, arrived, head, sample.origin, sample.vouched)
             )
-            yield message.vector
+            yield vector
 
-    with store.opened(folder) as stored:
-        matrix = Matrix(vectors(stored))
-    return _corpus(matrix, entries, set())
+    with reading(directory) as store:
+        matrix = Matrix(vectors(store))
+    return _corpus(matrix, entries, list(range(len(entries))))
 
 
-def _corpus(matrix: Matrix, entries: list[Entry], left_out: set[str]) -> Corpus:
-    rows = [row for row, entry in enumerate(entries) if entry.id not in left_out]
+def _corpus(matrix: Matrix, entries: list[Entry], rows: list[int]) -> Corpus:
     if len({entries[row].label for row in rows}) < 2:
         raise MailError("an evaluation needs both ham and spam; give --ham and --spam")
-    signs = array("b", [1 if entry.label == "spam" else -1 for entry in entries])
-    examples = Examples(matrix, signs, array("d", [entry.weight for entry in entries]))
-    return Corpus(examples, entries, sorted(rows, key=lambda row: entries[row].id))
+    return Corpus(Examples(matrix, entries), entries, rows)

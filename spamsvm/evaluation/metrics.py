@@ -6,16 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest, norm, rankdata
 
+from spamsvm.actions.samples import heading_of
 from spamsvm.evaluation.corpus import Corpus
 from spamsvm.evaluation.trials import Outcome
-from spamsvm.text import readable
-
-RATES = {
-    "ham_lost": "ham lost",
-    "spam_missed": "spam missed",
-    "unsure": "unsure",
-    "ranking_error": "1 - AUC",
-}
 
 
 def summary(outcomes: Sequence[Outcome], mail: Corpus, most_mistakes: int) -> dict[str, Any]:
@@ -28,18 +21,23 @@ def summary(outcomes: Sequence[Outcome], mail: Corpus, most_mistakes: int) -> di
         "spam_missed": proportion(len(spam) - spam.count("spam"), len(spam)),
         "unsure": proportion((ham + spam).count("unsure"), len(outcomes)),
         "ranking_error": ranking_error(outcomes),
+        "verdicts": {
+            label: {verdict: given.count(verdict) for verdict in ("ham", "unsure", "spam")}
+            for label, given in (("ham", ham), ("spam", spam))
+        },
+        "alternatives": [_with_loss(outcomes, loss) for loss in sorted(outcomes[0].other_cutoffs)],
         "mistakes": [_described(outcome, mail) for outcome in _mistakes(outcomes)[:most_mistakes]],
     }
 
 
 def proportion(count: int, total: int) -> dict[str, float]:
-    """With the exact interval of Clopper and Pearson."""
+    """Returns the share, with the exact interval of Clopper and Pearson."""
     low, high = binomtest(count, total).proportion_ci()
     return {"count": count, "rate": count / total, "low": float(low), "high": float(high)}
 
 
 def ranking_error(outcomes: Sequence[Outcome]) -> dict[str, float]:
-    """The chance that a ham outscores a spam, with DeLong's interval on the log scale."""
+    """Returns the chance that a ham outscores a spam, with DeLong's interval on the log scale."""
     scores = np.array([outcome.score for outcome in outcomes])
     is_spam = np.array([outcome.is_spam for outcome in outcomes])
     ranks = rankdata(scores)
@@ -54,8 +52,15 @@ def ranking_error(outcomes: Sequence[Outcome]) -> dict[str, float]:
     return {"rate": rate, "low": rate / factor, "high": min(1.0, rate * factor)}
 
 
+def _with_loss(outcomes: Sequence[Outcome], ham_loss: float) -> dict[str, float]:
+    """Returns what would be caught and lost with this value of the setting."""
+    called_spam = [it.is_spam for it in outcomes if 0 < it.score >= it.other_cutoffs[ham_loss]]
+    caught = sum(called_spam)
+    return {"ham_loss": ham_loss, "spam_caught": caught, "ham_lost": len(called_spam) - caught}
+
+
 def _mistakes(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """Lost ham first, since it costs most; then by how far the score is on the wrong side."""
+    """Puts lost ham first, since it costs most, and then goes by how wrong the score is."""
 
     def badness(outcome: Outcome) -> tuple[bool, float]:
         return outcome.verdict == "spam", -outcome.score if outcome.is_spam else outcome.score
@@ -67,10 +72,12 @@ def _mistakes(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 def _described(outcome: Outcome, mail: Corpus) -> dict[str, Any]:
     entry = mail.entries[outcome.row]
+    _, sender, subject = heading_of(entry.header())
     return {
         "source": entry.source,
         "id": entry.id,
-        "subject": readable(entry.subject),
+        "from": sender,
+        "subject": subject,
         "label": entry.label,
         "verdict": outcome.verdict,
         "score": outcome.score,

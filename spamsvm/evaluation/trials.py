@@ -1,14 +1,17 @@
 """Fits on some of the mail and judges the rest, which reaches neither scaling nor cut-offs."""
 
+import math
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from spamsvm.errors import MailError
 from spamsvm.evaluation.corpus import Corpus
-from spamsvm.learning import cross_validation as folds
-from spamsvm.learning.fit import Problem, Solution
+from spamsvm.learning import cross_validation, cutoffs
+from spamsvm.learning.assessment import Assessment, assess
+from spamsvm.learning.corrections import solve_for_corrections
+from spamsvm.learning.fit import Problem
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.settings import Settings
 from spamsvm.progress import Progress
@@ -16,6 +19,7 @@ from spamsvm.progress import Progress
 _LEAST_REPLAY_STEP = 20
 _REPLAY_GROWTH = 0.1  # between fits, which keeps the whole replay near linear time
 _CALIBRATION_GROWTH = 1.5
+_OTHER_HAM_LOSSES = (0.0001, 0.001, 0.005, 0.02)
 _CURVE_SHARES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 
 
@@ -24,6 +28,7 @@ class Outcome(NamedTuple):
     is_spam: bool
     score: float
     calibration: Calibration
+    other_cutoffs: Mapping[float, float] = {}  # for spam, by the `ham_loss` that would give each
 
     @property
     def verdict(self) -> str:
@@ -45,9 +50,8 @@ class Trials:
         outcomes = []
         self._progress.start("cross-validating", len(self._folds))
         for number, fold in enumerate(self._folds):
-            known = folds.outside(self._folds, number)
-            solution = self._fit(known)
-            outcomes += self._judged(fold, solution, self._calibrate(known, solution))
+            known = cross_validation.outside(self._folds, number)
+            outcomes += self._judged(fold, known, self._assessed(known))
             self._progress.advance()
         return outcomes
 
@@ -58,10 +62,9 @@ class Trials:
         self._progress.start("replaying", len(rows))
         while batch := rows[seen : seen + max(_LEAST_REPLAY_STEP, int(seen * _REPLAY_GROWTH))]:
             if self._has_both(known := rows[:seen]):
-                solution = self._fit(known)
                 if seen >= _CALIBRATION_GROWTH * calibrated_on:
-                    calibration, calibrated_on = self._calibrate(known, solution), seen
-                outcomes += self._judged(batch, solution, calibration)
+                    assessment, calibrated_on = self._assessed(known), seen
+                outcomes += self._judged(batch, known, assessment)
             seen += len(batch)
             self._progress.advance(len(batch))
         if not self._has_both([outcome.row for outcome in outcomes]):
@@ -72,50 +75,63 @@ class Trials:
         return outcomes
 
     def learning_curve(self) -> dict[int, list[Outcome]]:
-        """Cross-validated scores, by roughly how many messages were learned."""
+        """Returns cross-validated scores, by roughly how many messages were learned."""
         curve: dict[int, list[Outcome]] = {}
         self._progress.start("learning curve", len(_CURVE_SHARES))
         for share in _CURVE_SHARES:
-            others = [folds.outside(self._folds, number) for number in range(self._fold_count)]
+            others = [
+                cross_validation.outside(self._folds, number) for number in range(self._fold_count)
+            ]
             size = int(share * min(map(len, others)))
             subsets = [random.Random(0).sample(rows, size) for rows in others]
             if all(map(self._has_both, subsets)):
                 curve[size] = [
                     outcome
                     for fold, known in zip(self._folds, subsets, strict=True)
-                    for outcome in self._judged(fold, self._fit(known), Calibration())
+                    for outcome in self._judged(fold, known, Assessment(Calibration()))
                 ]
             self._progress.advance()
         return curve
 
     @cached_property
-    def _folds(self) -> list[list[int]]:
+    def _folds(self) -> cross_validation.Folds:
         rows, count = self._mail.rows, self._fold_count
-        if parts := folds.split(self._examples, rows, count, least_groups=count):
+        if parts := cross_validation.split(self._examples, rows, count):
             return parts
-        by_class = sorted(rows, key=self._examples.signs.__getitem__)
-        parts = [by_class[start::count] for start in range(count)]
+        parts = cross_validation.split_apart(self._examples, rows, count)
         if not all(map(self._has_both, parts)):
             raise MailError(f"{count} folds need {count} ham and {count} spam; give more mail")
         self._progress.warn(
-            "the mail is too alike to keep near-duplicates in one fold, so the figures flatter"
+            "the mail is too alike to keep near-copies in one fold, so the figures flatter"
         )
         return parts
 
     def _has_both(self, rows: Sequence[int]) -> bool:
         return len({self._examples.signs[row] for row in rows}) == 2
 
-    def _fit(self, rows: Sequence[int]) -> Solution:
-        return Problem(self._examples, self._settings.tokenizer, rows).solve(self._settings)
-
-    def _calibrate(self, rows: Sequence[int], solution: Solution) -> Calibration:
-        scores = folds.out_of_fold_scores(
-            self._examples, rows, self._settings, solution, self._jobs
-        )
-        return folds.calibration_from(scores, self._examples, self._settings)
+    def _assessed(self, rows: Sequence[int]) -> Assessment:
+        return assess(self._examples, rows, self._settings, self._jobs)
 
     def _judged(
-        self, rows: Sequence[int], solution: Solution, calibration: Calibration
+        self, rows: Sequence[int], known: Sequence[int], assessment: Assessment
     ) -> list[Outcome]:
-        signs = self._examples.signs
-        return [Outcome(row, signs[row] > 0, solution.scores[row], calibration) for row in rows]
+        """Fits on `known` as `train` would, and judges `rows`."""
+        calibration, signs = assessment.calibration, self._examples.signs
+        trusted = [row for row in known if row not in assessment.doubted]
+        problem = Problem(self._examples, self._settings.tokenizer, trusted)
+        scores = solve_for_corrections(problem, self._settings, calibration).scores
+        others = self._other_cutoffs(assessment)
+        return [Outcome(row, signs[row] > 0, scores[row], calibration, others) for row in rows]
+
+    def _other_cutoffs(self, assessment: Assessment) -> dict[float, float]:
+        in_use = self._settings.ham_loss
+        farthest = max(_OTHER_HAM_LOSSES, key=lambda loss: abs(math.log(loss / in_use)))
+        losses = {*_OTHER_HAM_LOSSES} - ({in_use} if in_use in _OTHER_HAM_LOSSES else {farthest})
+        cutoff = assessment.calibration.spam_cutoff
+        found = {
+            loss: cutoffs.spam_cutoff(assessment.ham, assessment.spam, loss)
+            if assessment.ham
+            else cutoff
+            for loss in losses
+        }
+        return found | ({in_use: cutoff} if self._settings.spam_cutoff is None else {})

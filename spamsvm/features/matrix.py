@@ -8,7 +8,9 @@ from typing import NamedTuple
 from spamsvm.features import _native
 from spamsvm.features._native import UNSEEN_SCALE, Vocabulary
 
-__all__ = ["UNSEEN_SCALE", "Matrix", "Scaling", "Vocabulary"]
+__all__ = ["UNSCALED", "UNSEEN_SCALE", "Matrix", "Scaling", "Vocabulary"]
+
+UNSCALED = memoryview(b"").cast("f")  # for `Vocabulary`, in place of scales that are None
 
 
 class Scaling(NamedTuple):

@@ -3,37 +3,22 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
 from spamsvm.errors import SettingsError
-from spamsvm.features.matrix import Matrix, Scaling
-from spamsvm.model.calibration import HIGHEST_CUTOFF
+from spamsvm.features.matrix import Scaling
+from spamsvm.learning.examples import Examples
 from spamsvm.model.model import Machine
 from spamsvm.model.settings import Settings
-from spamsvm.store.samples import Sample
 from spamsvm.svm import solvers
 
 TOLERANCE = 0.01
 _KERNEL_CACHE_MB = 512
 _MOST_PASSES = 5000
 _BIAS_SCALE = 0.3  # small, so that the share of spam among few samples sways no score
-_WEIGHT_STEP = 3.0
-_HIGHEST_WEIGHT = 243.0
-
-
-class Examples(NamedTuple):
-    """A matrix, and for each of its rows +1 for spam or -1 for ham, and a weight."""
-
-    matrix: Matrix
-    signs: array[int]
-    weights: array[float]
-
-    @classmethod
-    def of(cls, matrix: Matrix, samples: Sequence[Sample]) -> Examples:
-        signs = array("b", [1 if sample.label == "spam" else -1 for sample in samples])
-        return cls(matrix, signs, array("d", [sample.weight for sample in samples]))
+_MOST_NEAR_COPIES = 20  # more add only weight, which would let a campaign outvote all else
 
 
 class Solution(NamedTuple):
@@ -43,10 +28,11 @@ class Solution(NamedTuple):
     scores: Sequence[float]  # of every row, left-out ones too
     converged: bool
     margin: float | None = None  # from SMO; with `weights` it is 2 / |w|
+    raised: Mapping[int, float] = {}  # the factor that each correction's weight needed, by row
 
 
 class Problem:
-    """The examples in `rows`, or all, scaled by their own labels alone unless `scaling` is given.
+    """The examples in `rows`, scaled by their own labels alone unless `scaling` is given.
 
     It rescales the matrix in place, so only the newest Problem on a matrix may be used.
     """
@@ -55,50 +41,57 @@ class Problem:
         self,
         examples: Examples,
         tokenizer: str,
-        rows: Iterable[int] | None = None,
+        rows: Sequence[int],
         scaling: Scaling | None = None,
+        prior_bias: float = 0,
     ) -> None:
         self.examples = examples
-        self._included = [rows is None] * len(examples.signs)
-        for row in rows or ():
-            self._included[row] = True
         if scaling is None:
-            signs = array("b", map(int.__mul__, examples.signs, self._included))
+            signs = array("b", bytes(len(examples.signs)))
+            for row in examples.thinned(rows):  # or one campaign's words would be all of spam
+                signs[row] = examples.signs[row]
             scaling = examples.matrix.learn_scaling(signs, tokenizer)
+            vouched = examples.vouched.intersection(rows)
+            rows = [*examples.thinned(rows, _MOST_NEAR_COPIES), *vouched]
+        self._weights = array("d", [0]) * len(examples.signs)
+        for row in rows:
+            self._weights[row] = examples.weights[row]
         self._scaling = scaling
+        self._prior_bias = prior_bias
         self._rows = solvers.Rows(*examples.matrix.scaled(scaling.scales))
         self._dot_products: solvers.DotProducts | None = None
 
+    def weight(self, row: int) -> float:
+        """Returns how much a row counts, which is 0 if it is not in the problem."""
+        return self._weights[row]
+
+    def scores_of(self, weights: memoryview[float], bias: float) -> Sequence[float]:
+        """Returns every row's score by a hyperplane."""
+        return solvers.linear_scores(self._rows, weights, bias)
+
     def solve(
-        self, settings: Settings, start: Solution | None = None, tolerance: float = TOLERANCE
+        self,
+        settings: Settings,
+        start: Solution | None = None,
+        tolerance: float = TOLERANCE,
+        raised: Mapping[int, float] = {},
     ) -> Solution:
-        """A start with `weights` keeps their share from rows that are not in this problem."""
+        """Fits with the weights of the rows in `raised` multiplied as it says.
+
+        A start with `weights` keeps their share from rows that are not in the matrix.
+        """
         penalty = settings.C if settings.nu is None else 1
-        weights = zip(self.examples.weights, self._included, strict=True)
-        costs = array("d", [penalty * weight if included else 0 for weight, included in weights])
+        costs = array("d", [weight and penalty * weight for weight in self._weights])
+        for row, factor in raised.items():
+            costs[row] *= factor
         solver = self._by_smo if settings.needs_smo else self._by_coordinate_descent
         try:
-            return solver(settings, costs, start, tolerance)
+            return solver(settings, costs, start, tolerance)._replace(raised=raised)
         except ValueError as error:
             raise SettingsError(f"{error}; train with other settings") from error
 
-    def solve_for_corrections(
-        self, settings: Settings, corrections: Sequence[int], start: Solution | None = None
-    ) -> Solution:
-        """Raises the weights of the rows in `corrections` until each gets its verdict."""
-        signs, weights = self.examples.signs, self.examples.weights
-        while True:
-            start = self.solve(settings, start)
-            failing = [
-                row for row in corrections if signs[row] * start.scores[row] < HIGHEST_CUTOFF
-            ]
-            if not (raisable := [row for row in failing if weights[row] < _HIGHEST_WEIGHT]):
-                return start
-            for row in raisable:
-                weights[row] *= _WEIGHT_STEP
-
     def machine(self, solution: Solution, numbers: Sequence[int]) -> Machine:
-        """`numbers` are the rows' sample numbers."""
+        """Returns the solution as scoring needs it, given each row's sample number."""
         coefficients, is_linear = solution.coefficients, solution.weights is not None
         return Machine(
             self.examples.matrix.vocabulary,
@@ -123,9 +116,9 @@ class Problem:
             bias_scale=1 if self._scaling.scales is None else _BIAS_SCALE,
             start=warm and warm.coefficients,
             start_weights=warm.weights if warm else self._scaling.prior,
-            start_bias=warm.bias if warm else 0,
+            start_bias=warm.bias if warm else self._prior_bias,
         )
-        scores = solvers.linear_scores(self._rows, fit.weights, fit.bias)
+        scores = self.scores_of(fit.weights, fit.bias)
         return Solution(fit.coefficients, fit.bias, fit.weights, scores, fit.converged)
 
     def _by_smo(

@@ -1,88 +1,108 @@
-"""Fits the model anew on all the samples."""
+"""Fits the model anew on all of the site's samples."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from spamsvm.learning import cross_validation as folds
-from spamsvm.learning.fit import Examples, Problem, Solution
+from spamsvm.learning import provenance
+from spamsvm.learning.assessment import Assessment, assess
+from spamsvm.learning.corrections import pins_for, solve_for_corrections
+from spamsvm.learning.cross_validation import FOLDS
+from spamsvm.learning.cutoffs import HIGHEST_USUAL_CUTOFF
+from spamsvm.learning.examples import Examples
+from spamsvm.learning.fit import Problem, Solution
 from spamsvm.learning.tuning import Trial, tune
+from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Summary, write_model, write_untrained
-from spamsvm.model.settings import merged
-from spamsvm.store.samples import Sample
-from spamsvm.store.transaction import Workspace
+from spamsvm.model.pins import key_of
+from spamsvm.model.settings import Settings, merged
+from spamsvm.store.samples import Sample, Store
+from spamsvm.store.transaction import Transaction
 
 PRACTICAL_KERNEL_SAMPLES = 30_000
 
-_SUSPECT_MARGIN = -0.6
-
-
-class Suspect(NamedTuple):
-    """A sample that scores firmly as the other class when it is left out of the fit."""
-
-    id: str
-    label: str
-    score: float
-    source: str
-
 
 class Refit(NamedTuple):
-    suspects: Sequence[Suspect] = ()
+    summary: Summary
     trials: Sequence[Trial] = ()
+    doubted: Sequence[tuple[Sample, float]] = ()  # with out-of-fold scores, the most wrong first
 
 
-def refit(workspace: Workspace, *, tuning: bool = False) -> Refit:
-    store, progress = workspace.store, workspace.progress
+def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
+    store, progress = transaction.site, transaction.progress
     if not all(store.counts()):
-        workspace.stage_model(write_untrained)
-        return Refit()
+        summary = transaction.new_summary()
+        transaction.stage(MODEL, partial(write_untrained, summary))
+        return Refit(summary)
     samples = store.samples()
-    if workspace.settings.needs_smo and len(samples) > PRACTICAL_KERNEL_SAMPLES:
+    if store.settings().needs_smo and len(samples) > PRACTICAL_KERNEL_SAMPLES:
         progress.warn(
             f"a kernel fit on {len(samples):,} samples is slow, and so is scoring with it; "
             "the default linear model is as accurate on mail (train --reset-settings)"
         )
     numbers = [sample.number for sample in samples]
-    examples = Examples.of(workspace.matrix(numbers), samples)
-    trials = tune(examples, workspace.settings, progress) if tuning else []
+    examples = Examples(transaction.matrix(numbers), samples)
+    rows = [row for row, number in enumerate(numbers) if number not in transaction.damaged]
+    trials = tune(examples, rows, store.settings(), progress) if tuning else []
     for chosen in (trial for trial in trials if trial.chosen):
-        store.set_settings(merged(store.settings(), chosen.settings))
+        store.set_settings(merged(store.given_settings(), chosen.settings))
 
-    settings = workspace.settings
-    progress.start("fitting", 1 + folds.FOLDS)
-    problem = Problem(examples, settings.tokenizer)
-    solution = solve_and_keep_weights(workspace, problem, samples)
-    machine = problem.machine(solution, numbers)
-    del problem  # frees its kernel cache for the folds
+    settings = store.settings()
+    progress.start("fitting", FOLDS + 1)
+    assessment = assess(examples, rows, settings, transaction.jobs, progress)
+    calibration, doubted = assessment.calibration, assessment.doubted
+    trusted = [row for row in rows if row not in doubted]
+    problem = Problem(examples, settings.tokenizer, trusted)
+    solution = solve_for_corrections(problem, settings, calibration, progress=progress)
     progress.advance()
-    scores = folds.out_of_fold_scores(
-        examples, range(len(samples)), settings, solution, workspace.jobs, progress
+
+    pins = pins_for(store, samples, solution.scores, calibration)
+    pins |= _pins_while_ham_is_scarce(samples, trusted, solution, assessment, settings)
+    _annotate(store, samples, solution, doubted)
+    ham, spam = examples.distinct_counts(trusted)
+    summary = transaction.new_summary()._replace(
+        margin=solution.margin,
+        fitted=len(samples),
+        distinct_ham=ham,
+        distinct_spam=spam,
+        doubted=len(doubted),
+        expected_spam_caught=assessment.expected_spam_caught,
+        different_mailboxes=_are_from_different_mailboxes(store, samples),
     )
-    calibration = folds.calibration_from(scores, examples, settings)
-
-    def write(path: str, summary: Summary) -> None:
-        summary = summary._replace(margin=solution.margin, fitted=len(samples))
-        write_model(path, summary, settings, machine, calibration)
-
-    workspace.stage_model(write)
-    suspects = [
-        Suspect(samples[row].id, samples[row].label, score, store.provenance(numbers[row])[0])
-        for row, score in scores.items()
-        if examples.signs[row] * score <= _SUSPECT_MARGIN and samples[row].origin == "folder"
-    ]
-    return Refit(sorted(suspects, key=lambda suspect: -abs(suspect.score)), trials)
+    machine = problem.machine(solution, numbers)
+    transaction.stage(MODEL, partial(write_model, summary, settings, machine, calibration, pins))
+    worst_first = sorted(doubted, key=lambda row: -abs(doubted[row]))
+    return Refit(summary, trials, [(samples[row], doubted[row]) for row in worst_first])
 
 
-def solve_and_keep_weights(
-    workspace: Workspace, problem: Problem, samples: Sequence[Sample], start: Solution | None = None
-) -> Solution:
-    """Also stores the weights that the corrections turned out to need."""
-    corrections = [row for row, sample in enumerate(samples) if sample.origin == "correction"]
-    solution = problem.solve_for_corrections(workspace.settings, corrections, start)
-    for row in corrections:
-        if problem.examples.weights[row] != samples[row].weight:
-            workspace.store.set_weight(samples[row].number, problem.examples.weights[row])
-    if not solution.converged:
-        workspace.progress.warn("the solver stopped before it converged; a lower -C would help")
-    return solution
+def _pins_while_ham_is_scarce(
+    samples: Sequence[Sample],
+    rows: Sequence[int],
+    solution: Solution,
+    assessment: Assessment,
+    settings: Settings,
+) -> dict[int, str]:
+    """The cut-off is then so cautious that it would call even the taught spam unsure."""
+    cutoff = assessment.calibration.spam_cutoff
+    if cutoff <= HIGHEST_USUAL_CUTOFF or settings.spam_cutoff is not None:
+        return {}
+    short = (samples[row] for row in rows if solution.scores[row] < 1.01 * cutoff)
+    return {key_of(sample.id): "spam" for sample in short if sample.label == "spam"}
+
+
+def _annotate(
+    store: Store, samples: Sequence[Sample], solution: Solution, doubted: Iterable[int]
+) -> None:
+    doubted = set(doubted)
+    for row, sample in enumerate(samples):
+        notes = {"weight": solution.raised.get(row, 1), "doubted": row in doubted}
+        if tuple(notes.values()) != (sample.weight, sample.doubted):
+            store.annotate(sample.number, **notes)
+
+
+def _are_from_different_mailboxes(store: Store, samples: Sequence[Sample]) -> bool:
+    def some(label: str) -> Iterable[bytes]:
+        numbers = [sample.number for sample in samples if sample.label == label]
+        return filter(None, map(store.message, provenance.spread_over(numbers)))
+
+    return provenance.are_from_different_mailboxes(some("ham"), some("spam"))

@@ -1,72 +1,96 @@
-"""Takes a few corrections into the model without fitting all of it again."""
+"""Takes a few corrections into the site's model without fitting all of it again."""
 
 from __future__ import annotations
 
 import random
 from array import array
 from collections.abc import Sequence
+from functools import partial
 
 from spamsvm.features.matrix import UNSEEN_SCALE, Scaling
-from spamsvm.learning.fit import Examples, Problem, Solution
-from spamsvm.learning.full_fit import refit, solve_and_keep_weights
+from spamsvm.learning.corrections import as_pins, pins_for, solve_for_corrections
+from spamsvm.learning.examples import Examples
+from spamsvm.learning.fit import Problem, Solution
+from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Model, Summary, write_model
-from spamsvm.store.transaction import Workspace
+from spamsvm.store.samples import Sample
+from spamsvm.store.transaction import Transaction
 
 _ALWAYS_REFIT_SAMPLES = 200
 _GROWTH_BETWEEN_REFITS = 0.25
-_QUICK_SUPPORT_VECTORS = 1500
-_QUICK_CORRECTIONS = 200
-_QUICK_OTHERS = 400
+_SUPPORT_VECTORS = 1500
+_CORRECTIONS = 200
+_OTHERS = 400
+
+_TAKEN_OUT = Sample(0, "", "ham", 0, "folder", None, False, False)
 
 
-def update(workspace: Workspace, taught: Sequence[int]) -> None:
-    """Takes in the samples numbered in `taught`, quickly where that is as good as a full fit."""
-    model = workspace.model
-    if model is None or model.settings.needs_smo or _has_outgrown(model.summary, len(taught)):
-        refit(workspace)
-    else:
-        _update_quickly(workspace, model, taught)
+def suffices(transaction: Transaction, taught: int) -> bool:
+    """Whether a quick update for this many messages is as good as a full fit."""
+    model = transaction.model
+    if model is None or model.settings.needs_smo or model.summary.fitted < _ALWAYS_REFIT_SAMPLES:
+        return False
+    summary, (ham, _) = model.summary, transaction.site.counts()
+    # The cut-offs hang on the ham, and a quick update keeps them.
+    has_ham_grown = ham > (1 + _GROWTH_BETWEEN_REFITS) * (summary.ham - summary.quick_ham)
+    has_all_grown = summary.quick_updates + taught > _GROWTH_BETWEEN_REFITS * summary.fitted
+    return not (has_ham_grown or has_all_grown)
 
 
-def _has_outgrown(summary: Summary, taught: int) -> bool:
-    is_small = summary.fitted < _ALWAYS_REFIT_SAMPLES
-    return is_small or summary.quick_updates + taught > _GROWTH_BETWEEN_REFITS * summary.fitted
-
-
-def _update_quickly(workspace: Workspace, model: Model, taught: Sequence[int]) -> None:
+def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> None:
     """Solves for a block of the dual variables, with the others and the scaling held fixed.
 
     The block is drawn anew each time, so a run of updates converges on the whole problem.
     """
-    old = model.machine
+    store, old = transaction.site, model.machine
     coefficient_of = dict(zip(old.support_numbers, old.coefficients, strict=True))
     draw = random.Random(model.summary.quick_updates)
-    block = {*taught, *workspace.store.numbers("correction")[-_QUICK_CORRECTIONS:]}
+    # A replaced copy joins the block with no weight, which takes its share out of the model.
+    block = {*taught, *transaction.removed_vectors}
+    block.update(store.trusted_numbers("correction")[-_CORRECTIONS:])
     for pool, most in (
-        (list(coefficient_of), _QUICK_SUPPORT_VECTORS),
-        (workspace.store.numbers(), _QUICK_OTHERS),
+        (list(coefficient_of), _SUPPORT_VECTORS),
+        (store.trusted_numbers(), _OTHERS),
     ):
         block.update(draw.sample(pool, min(most, len(pool))))
     numbers = sorted(block)
-    samples = list(filter(None, map(workspace.store.numbered, numbers)))
+    samples = [store.numbered(number) or _TAKEN_OUT for number in numbers]
 
-    matrix = workspace.matrix(numbers, old.vocabulary)
+    matrix = transaction.matrix(numbers, old.vocabulary)
     spread = matrix.vocabulary.spread
     scales = old.scales and spread(old.vocabulary, old.scales, UNSEEN_SCALE)
-    problem = Problem(
-        Examples.of(matrix, samples), model.settings.tokenizer, scaling=Scaling(scales, None)
-    )
+    rows = [
+        row
+        for row, sample in enumerate(samples)
+        if sample is not _TAKEN_OUT and sample.number not in transaction.damaged
+    ]
+    problem = Problem(Examples(matrix, samples), "", rows, Scaling(scales, None))
     coefficients = array("d", [coefficient_of.pop(number, 0) for number in numbers])
     start = Solution(coefficients, old.bias, spread(old.vocabulary, old.weights, 0), [], True)
-    new = problem.machine(solve_and_keep_weights(workspace, problem, samples, start), numbers)
+    solution = solve_for_corrections(
+        problem, model.settings, model.calibration, start, transaction.progress
+    )
+    for row, weight in solution.raised.items():
+        if weight != samples[row].weight:
+            store.annotate(numbers[row], weight=weight)
+    new = problem.machine(solution, numbers)
     machine = new._replace(
         support_numbers=array("q", [*coefficient_of, *new.support_numbers]),
         coefficients=array("d", [*coefficient_of.values(), *new.coefficients]),
     )
+    outdated = as_pins(store, filter(None, map(store.numbered, taught))) if model.pins else {}
+    pins = {key: label for key, label in model.pins.items() if key not in outdated}
+    pins |= pins_for(store, samples, solution.scores, model.calibration)
+    summary = _updated(model.summary, transaction.new_summary(), len(taught))
+    write = partial(write_model, summary, model.settings, machine, model.calibration, pins)
+    transaction.stage(MODEL, write)
 
-    def write(path: str, summary: Summary) -> None:
-        updates = model.summary.quick_updates + len(taught)
-        summary = summary._replace(fitted=model.summary.fitted, quick_updates=updates)
-        write_model(path, summary, model.settings, machine, model.calibration)
 
-    workspace.stage_model(write)
+def _updated(old: Summary, new: Summary, taught: int) -> Summary:
+    return old._replace(
+        generation=new.generation,
+        ham=new.ham,
+        spam=new.spam,
+        quick_updates=old.quick_updates + taught,
+        quick_ham=old.quick_ham + new.ham - old.ham,
+    )

@@ -2,17 +2,21 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from spamsvm.errors import SettingsError
-from spamsvm.learning import cross_validation as folds
-from spamsvm.learning.fit import Examples, Problem, Solution
+from spamsvm.learning import cross_validation
+from spamsvm.learning.examples import Examples
+from spamsvm.learning.fit import Problem, Solution
 from spamsvm.model.settings import Settings
 from spamsvm.progress import Progress
 
 _PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 _GAMMA_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _DEGREES = (2, 3, 4)
+_LEAST_OF_EACH = 10
+_ENOUGH_SCORES = 20_000
 
 
 class Trial(NamedTuple):
@@ -23,17 +27,19 @@ class Trial(NamedTuple):
     chosen: bool = False
 
 
-def tune(examples: Examples, settings: Settings, progress: Progress) -> list[Trial]:
-    """The choice has the lowest ranking error; the hinge loss breaks ties."""
-    parts = folds.split(examples, range(len(examples.signs)))
-    if not parts:
+def tune(
+    examples: Examples, rows: Sequence[int], settings: Settings, progress: Progress
+) -> list[Trial]:
+    """Tries a grid, and chooses the lowest ranking error. The hinge loss breaks ties."""
+    parts = cross_validation.split(examples, rows)
+    if not parts or min(examples.distinct_counts(rows)) < _LEAST_OF_EACH:
         raise SettingsError("the mail is too scarce or too alike to tune on; add more of it")
     shapes = _kernel_shapes(settings)
     grid = [{"C": penalty, **shape} for shape in shapes for penalty in _PENALTIES]
     scores: list[list[tuple[int, float]]] = [[] for _ in grid]
-    progress.start("tuning", len(folds.enough(parts)) * len(grid))
-    for number in folds.enough(parts):
-        problem = Problem(examples, settings.tokenizer, folds.outside(parts, number))
+    progress.start("tuning", len(_folds_to_score(parts)) * len(grid))
+    for number in _folds_to_score(parts):
+        problem = Problem(examples, settings.tokenizer, cross_validation.outside(parts, number))
         solution: Solution | None = None
         for choice, scored in zip(grid, scores, strict=True):
             start = solution if choice["C"] > _PENALTIES[0] else None
@@ -43,6 +49,12 @@ def tune(examples: Examples, settings: Settings, progress: Progress) -> list[Tri
     trials = list(map(_trial, grid, scores))
     best = min(trials, key=lambda trial: (trial.ranking_error, trial.hinge_loss))
     return [trial._replace(chosen=trial is best) for trial in trials]
+
+
+def _folds_to_score(folds: cross_validation.Folds) -> range:
+    """With much mail, the first few tell all."""
+    sizes = accumulate(map(len, folds[:-1]), initial=0)
+    return range(sum(size < _ENOUGH_SCORES for size in sizes))
 
 
 def _kernel_shapes(settings: Settings) -> list[dict[str, Any]]:

@@ -5,9 +5,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from spamsvm.progress import SILENT, Progress
+
 MODEL = "model.bin"
 SAMPLES = "samples.sqlite"
 CACHE = "cache.sqlite"
+HISTORY = "history.sqlite"
+USERS = "users"
 
 
 def _default_directory() -> str:
@@ -24,28 +28,33 @@ def resolved(directory: str | None) -> str:
 
 
 @contextmanager
-def writer_lock(directory: str) -> Iterator[None]:
+def writer_lock(directory: str, progress: Progress = SILENT) -> Iterator[None]:
     """Waits for other writers. The kernel drops the lock when its holder dies."""
     os.makedirs(directory, mode=0o700, exist_ok=True)
     descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            progress.wait(f"another spamsvm that is changing {directory}")
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
     finally:
         os.close(descriptor)
 
 
-def create_file(path: str, like: str) -> None:
+def create_file(path: str, like: str, *, replacing: bool = True) -> None:
     """Makes an empty file with the owner and mode of `like`, or else for the folder's owner only.
 
     So a nightly `train` by root does not lock the delivery agent out.
     """
-    with suppress(FileNotFoundError):
-        os.unlink(path)
+    if replacing:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
         has_pattern = path != like and os.path.exists(like)
-        pattern = os.stat(like if has_pattern else os.path.dirname(path))
+        pattern = os.stat(like if has_pattern else os.path.dirname(path) or ".")
         for owner in (-1, pattern.st_uid):  # a member may set the group, but not the owner
             with suppress(PermissionError):
                 os.fchown(descriptor, owner, pattern.st_gid)
@@ -54,10 +63,21 @@ def create_file(path: str, like: str) -> None:
         os.close(descriptor)
 
 
+def create_directory(path: str, like: str) -> None:
+    """Makes a directory, unless it is there, with the owner and mode of `like`."""
+    if not os.path.isdir(path):
+        pattern = os.stat(like)
+        os.mkdir(path, 0o700)
+        for owner in (-1, pattern.st_uid):
+            with suppress(PermissionError):
+                os.chown(path, owner, pattern.st_gid)
+        os.chmod(path, pattern.st_mode & 0o2777)
+
+
 def replace_file(source: str, target: str) -> None:
     """Renames atomically, and durably."""
     os.replace(source, target)
-    descriptor = os.open(os.path.dirname(target), os.O_RDONLY)
+    descriptor = os.open(os.path.dirname(target) or ".", os.O_RDONLY)
     try:
         os.fsync(descriptor)
     finally:

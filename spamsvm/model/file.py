@@ -9,7 +9,7 @@ from typing import Any
 
 from spamsvm.errors import ModelError, NewerReleaseError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MAGIC = b"SPAMSVM\n"
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, CRC-32 of all that follows, header size
@@ -33,12 +33,19 @@ def write(path: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> No
 
 
 def read(path: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
-    """Returns the header and the arrays.
+    """Returns the header, with the format's `version` added, and the arrays.
 
     The file is read and not mapped, because `cp` over a mapped file kills the process.
     """
-    with open(path, "rb") as file:
-        data = memoryview(file.read())
+    try:
+        with open(path, "rb") as file:
+            data = memoryview(file.read())
+    except FileNotFoundError:
+        raise
+    except OSError as error:
+        raise ModelError(
+            f"cannot read {path} ({error.strerror}); check the directory and its permissions"
+        ) from None
     if len(data) < _PREFIX.size:
         raise _damaged(path)
     magic, version, checksum, size = _PREFIX.unpack_from(data)
@@ -55,7 +62,7 @@ def read(path: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
     for name, next_size in header.pop("sections").items():
         rest, size = rest[size + -size % 8 :], next_size
         arrays[name] = rest[:size]
-    return header, arrays
+    return header | {"version": version}, arrays
 
 
 def fingerprint(path: str) -> tuple[int, ...] | None:

@@ -7,13 +7,15 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from spamsvm.errors import MissingClassError, ModelError, NewerReleaseError, NotTrainedError
-from spamsvm.features.extraction import FEATURE_VERSION, vector
-from spamsvm.features.matrix import Matrix, Vocabulary
+from spamsvm.errors import MissingClassError, NewerReleaseError, NotTrainedError
+from spamsvm.features.extraction import FEATURE_VERSION
+from spamsvm.features.matrix import UNSCALED, Matrix, Vocabulary
 from spamsvm.mail.message import Message
 from spamsvm.model import file as model_file
+from spamsvm.model import pins
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.directory import MODEL
+from spamsvm.model.personal import Difference, file_of, read_difference
 from spamsvm.model.settings import Settings, stored_settings
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
@@ -39,6 +41,12 @@ class Summary(NamedTuple):
     margin: float | None = None  # of a kernel model
     fitted: int = 0  # how many samples the last full fit had
     quick_updates: int = 0  # how many were learned since
+    quick_ham: int = 0  # by how much the ham has grown since
+    distinct_ham: int = 0  # in the last full fit, with near-copies counted once
+    distinct_spam: int = 0
+    doubted: int = 0  # how many samples it left out
+    expected_spam_caught: float | None = None
+    different_mailboxes: bool = False  # whether the ham and the spam seem to come from such
 
 
 class Model:
@@ -47,12 +55,15 @@ class Model:
     A file of any earlier release scores too, since no feature id ever gets a new meaning.
     """
 
-    def __init__(self, directory: str) -> None:
+    def __init__(self, directory: str, path: str | None = None) -> None:
         self.directory = directory
-        self._path = os.path.join(directory, MODEL)
+        self._path = path or os.path.join(directory, MODEL)
         self._fingerprint = model_file.fingerprint(self._path)
         header, arrays = _read(self._path)
-        self.has_old_features = header["feature_version"] < FEATURE_VERSION
+        self.is_old = (
+            header["feature_version"] < FEATURE_VERSION
+            or header["version"] < model_file.FORMAT_VERSION
+        )
         self.summary = Summary(**header["summary"])
         if not arrays:
             raise MissingClassError(self.summary.ham, self.summary.spam)
@@ -67,6 +78,18 @@ class Model:
             arrays["coefficients"].cast("d"),
             header["bias"],
         )
+        self.pins = pins.from_sections(arrays)
+        self.difference: Difference | None = None
+
+    def for_user(self, user: str) -> Model:
+        """Returns the model with this user's own corrections, as they are at this moment."""
+        difference = read_difference(os.path.join(self.directory, file_of(user))) if user else None
+        return self.with_difference(difference) if difference else self
+
+    def with_difference(self, difference: Difference) -> Model:
+        own = object.__new__(Model)
+        vars(own).update(vars(self), difference=difference, pins={**self.pins, **difference.pins})
+        return own
 
     def is_current(self) -> bool:
         """Whether the file is still the one that was read."""
@@ -82,13 +105,41 @@ class Model:
     def rows(self, vectors: Iterable[bytes]) -> Rows:
         return Rows(*Matrix(vectors, self.machine.vocabulary).scaled(self.machine.scales))
 
-    def scores(self, messages: Iterable[Message]) -> Sequence[float]:
-        machine, tokenizer = self.machine, self.settings.tokenizer
-        if machine.weights is not None and machine.scales is not None:  # the usual kind, quickly
-            vectors = [vector(message, tokenizer, in_order=False) for message in messages]
+    def scores(self, messages: Sequence[Message]) -> Sequence[float]:
+        """Returns f(x) for each message."""
+        scores = self.unpinned_scores(messages)
+        if not self.pins:
+            return scores
+        return [
+            pins.pinned_score(self.pins, message, score, self.calibration)
+            for message, score in zip(messages, scores, strict=True)
+        ]
+
+    def unpinned_scores(self, messages: Iterable[Message]) -> Sequence[float]:
+        in_order = not self._is_usual
+        return self.scores_of([self.settings.vector(each, in_order=in_order) for each in messages])
+
+    def scores_of(self, vectors: list[bytes]) -> Sequence[float]:
+        scores = self._site_scores(vectors)
+        if not (own := self.difference):
+            return scores
+        project, scales = self.machine.vocabulary.project_sparse, self.machine.scales or UNSCALED
+        return [
+            score + own.bias + project(vector, scales, own.ids, own.weights)
+            for score, vector in zip(scores, vectors, strict=True)
+        ]
+
+    @property
+    def _is_usual(self) -> bool:
+        """The default kind of model is scored without sorting ids or building a matrix."""
+        return self.machine.weights is not None and self.machine.scales is not None
+
+    def _site_scores(self, vectors: list[bytes]) -> Sequence[float]:
+        machine = self.machine
+        if self._is_usual:
             products = machine.vocabulary.project(vectors, machine.scales, machine.weights)
             return [product + machine.bias for product in products]
-        rows = self.rows(vector(message, tokenizer) for message in messages)
+        rows = self.rows(vectors)
         if machine.support_index is None:
             return linear_scores(rows, machine.weights, machine.bias)
         kernel = self.settings.kernel_function()
@@ -97,9 +148,16 @@ class Model:
 
 
 def write_model(
-    path: str, summary: Summary, settings: Settings, machine: Machine, calibration: Calibration
+    summary: Summary,
+    settings: Settings,
+    machine: Machine,
+    calibration: Calibration,
+    pinned: pins.Pins,
+    path: str,
 ) -> None:
-    arrays = machine._asdict() | {"vocabulary": machine.vocabulary.bitmap()}
+    arrays = (
+        machine._asdict() | {"vocabulary": machine.vocabulary.bitmap()} | pins.as_sections(pinned)
+    )
     kernel = settings.kernel_function()  # spelled out, in case a later release has other defaults
     header = _header(summary) | {
         "settings": settings._replace(gamma=kernel.gamma, coef0=kernel.coef0)._asdict(),
@@ -109,7 +167,7 @@ def write_model(
     model_file.write(path, header, {name: a for name, a in arrays.items() if a is not None})
 
 
-def write_untrained(path: str, summary: Summary) -> None:
+def write_untrained(summary: Summary, path: str) -> None:
     """Lets scoring, which reads no other file, say which class is missing."""
     model_file.write(path, _header(summary), {})
 
@@ -125,10 +183,6 @@ def _read(path: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
         raise NotTrainedError(
             f"there is no model in {os.path.dirname(path)}; "
             "run 'spamsvm train --ham PATH --spam PATH'"
-        ) from None
-    except OSError as error:
-        raise ModelError(
-            f"cannot read {path} ({error.strerror}); check the directory and its permissions"
         ) from None
     if header["feature_version"] > FEATURE_VERSION:
         raise NewerReleaseError(path)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from spamsvm.errors import NewerReleaseError, SettingsError
-from spamsvm.features.extraction import TOKENIZERS
+from spamsvm.features.extraction import TOKENIZERS, vector
+from spamsvm.mail.message import Message
 from spamsvm.svm.solvers import Kernel
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
@@ -30,12 +31,38 @@ class Settings(NamedTuple):
         """The linear solver knows neither nu nor the hard margin."""
         return self.kernel != "linear" or self.nu is not None or math.isinf(self.C)
 
+    @property
+    def reading(self) -> str:
+        """All in these settings that a message's vector depends on."""
+        return self.tokenizer
+
+    def vector(
+        self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
+    ) -> bytes:
+        """Returns the message's feature ids, as these settings have it read."""
+        return vector(message, self.tokenizer, in_order=in_order, names=names)
+
     def kernel_function(self) -> Kernel:
         """The defaults suit vectors of length 1, and are shrunk for the textbook's longer ones."""
         gamma = 1.0 if self.kernel == "poly" else 0.5
         gamma /= _TYPICAL_KEYWORDS if self.tokenizer == "whitespace" else 1
         coef0 = float(self.kernel == "poly") if self.coef0 is None else self.coef0
         return Kernel(self.kernel, self.gamma or gamma, self.degree, coef0)
+
+    def in_effect(self) -> dict[str, Any]:
+        """Returns the settings that matter to this kind of model, as JSON can hold them."""
+        kernel = self.kernel_function()
+        applies = {
+            "tokenizer": True,
+            "C": self.nu is None,
+            "nu": self.nu is not None,
+            "gamma": kernel.name != "linear",
+            "degree": kernel.name == "poly",
+            "coef0": kernel.name in ("poly", "sigmoid"),
+            "ham_loss": self.spam_cutoff is None,
+        }
+        values = self._asdict() | kernel._asdict() | {"C": "inf" if math.isinf(self.C) else self.C}
+        return {name: values[name] for name in applies if applies[name]}
 
 
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
@@ -61,7 +88,10 @@ def stored_settings(values: Mapping[str, Any], place: str) -> Settings:
 
 
 def merged(remembered: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the explicit settings after a user has given some more."""
+    """Returns the explicit settings after a user has given some more. None is not given."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if isinstance(given.get("ham_cutoff"), int | float):  # it is shown as the score, below 0
+        given = {**given, "ham_cutoff": abs(given["ham_cutoff"])}
     for name, value in given.items():
         if name not in _RULES:
             raise SettingsError(f"there is no setting {name}; there are {', '.join(_RULES)}")

@@ -26,7 +26,7 @@ def judge(model: Model, raw: bytes) -> Judgement:
 
 def judge_all(model: Model, messages: Sequence[Sequence[Message]]) -> list[Judgement]:
     """Takes the readings of each message. Scoring many at once is quicker, and no different."""
-    scores = model.scores(chain.from_iterable(messages))
+    scores = model.scores(list(chain.from_iterable(messages)))
     if len(scores) > len(messages):  # some came wrapped
         rest = iter(scores)
         per_message = (list(islice(rest, len(ways))) for ways in messages)
@@ -35,7 +35,7 @@ def judge_all(model: Model, messages: Sequence[Sequence[Message]]) -> list[Judge
 
 
 def deciding_reading(scores: Sequence[float]) -> int:
-    """The message itself, unless a cover around it reads as spam, and more so."""
+    """Returns 0 for the message itself, unless a cover around it reads as spam, and more so."""
     highest = max(scores)
     return scores.index(highest) if highest > 0 else 0
 

@@ -9,6 +9,7 @@ import sys
 
 from spamsvm.errors import SpamSVMError
 from spamsvm.server.protocol import Refusal
+from spamsvm.stdin import standard_input
 
 _SOURCE = "serve"
 _CHANGED = "changed"
@@ -33,15 +34,16 @@ def _main(directory: str, lesson: str) -> int:
     from spamsvm.actions.learn import learn
     from spamsvm.mail.mailboxes.found import Found
 
-    found = [Found(sys.stdin.buffer.read(), _SOURCE)]
+    found = [Found(standard_input().read(), _SOURCE)]
     try:
-        changes = (
-            forget(directory, found) if lesson == "forget" else learn(directory, lesson, found)
-        )
+        if lesson == "forget":
+            changed = bool(forget(directory, found).removed)
+        else:
+            changed = learn(directory, lesson, found).outcomes != ["unchanged"]
     except SpamSVMError as error:
         print(error)
         return 1
-    print(_CHANGED if changes.any else "")
+    print(_CHANGED if changed else "")
     return 0
 
 

@@ -87,7 +87,8 @@ class Service:
 
     def _teach(self, asked: str, raw: bytes) -> bool:
         changed = lesson.teach(self._latest.directory, asked, raw)
-        self._latest.refresh()
+        if not self._latest.refresh():
+            raise Refusal(os.EX_TEMPFAIL, "the lesson is stored, but its model cannot be read")
         return changed
 
 

@@ -6,54 +6,84 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from deflate import crc32  # many times as fast as zlib's
+
 from spamsvm.features.extraction import FEATURE_VERSION
+from spamsvm.mail.limits import MB
 from spamsvm.mail.reduction import IDENTITY_VERSION
 from spamsvm.model.directory import CACHE, SAMPLES, create_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _SCHEMA = """
 PRAGMA page_size = 16384;
-CREATE TABLE vectors (number INTEGER PRIMARY KEY, ids BLOB NOT NULL);
-CREATE TABLE identities (digest BLOB PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE vectors (number INTEGER PRIMARY KEY, crc INTEGER NOT NULL, ids BLOB NOT NULL);
+CREATE TABLE identities (digest BLOB PRIMARY KEY, crc INTEGER NOT NULL, id BLOB NOT NULL)
+    WITHOUT ROWID;
 CREATE TABLE state (key TEXT NOT NULL);
 INSERT INTO state VALUES ('');
 """
+_SPARE_BYTES = 32 * MB  # for the model
+_FAILURES = (sqlite3.Error, OSError, UnicodeError, MemoryError)  # damage can cause any of them
 
 
 class Cache:
-    """For the holder of the writer's lock. A cache that fails only misses, and is then deleted."""
+    """For the holder of the writer's lock. A cache that fails only misses, and is then deleted.
 
-    def __init__(self, directory: str, generation: str, tokenizer: str) -> None:
+    Each entry has a checksum over its key and value, since SQLite notices no flipped bit in those.
+    Until `open` is called, it holds nothing and writes nothing.
+    """
+
+    def __init__(self, directory: str, reading: str) -> None:
+        self._directory = directory
         self._path = os.path.join(directory, CACHE)
-        self._tokenizer = tokenizer
+        self._reading = reading
         self._connection: sqlite3.Connection | None = None
+        self._written = 0
+        self._room = 0  # how much may be written before the free space is looked at again
+
+    def open(self, generation: str) -> None:
         if os.path.exists(self._path):
             self._connect()
         if self._run("SELECT key FROM state") != [(self._key(generation),)]:
             self._discard()
-            create_file(self._path, like=os.path.join(directory, SAMPLES))
             self._connect(_SCHEMA)
         self._run("BEGIN")
 
+    def read_as(self, reading: str) -> None:
+        """Starts over if the settings that the vectors depend on have changed."""
+        if reading != self._reading and self._connection:
+            self._reading = reading
+            self._discard()
+            self.open("")
+
     def vector(self, number: int) -> bytes | None:
-        rows = self._run("SELECT ids FROM vectors WHERE number = ?", number)
-        return rows[0][0] if rows else None
+        for checksum, ids in self._run("SELECT crc, ids FROM vectors WHERE number = ?", number):
+            if isinstance(ids, bytes) and checksum == crc32(ids, number):
+                return ids
+        return None
 
     def vector_sizes(self, numbers: Iterable[int]) -> dict[int, int]:
-        """Of those that are here."""
-        query = "SELECT number, length(ids) FROM vectors WHERE number = ?"
+        """Returns the size in bytes of each of these vectors that the cache holds."""
+        query = "SELECT ?1, length(ids) FROM vectors WHERE number = ?1 AND typeof(ids) = 'blob'"
         return dict(row for number in numbers for row in self._run(query, number))
 
     def identities(self) -> dict[bytes, str]:
-        """By the digest of the raw message."""
-        return dict(self._run("SELECT digest, id FROM identities"))
+        """Returns each message's identity, by the digest of its raw bytes."""
+        query = "SELECT * FROM identities WHERE typeof(digest) = 'blob' AND typeof(id) = 'blob'"
+        return {
+            digest: identity.decode()
+            for digest, checksum, identity in self._run(query)
+            if checksum == crc32(digest + identity)
+        }
 
     def put_vector(self, number: int, vector: bytes) -> None:
-        self._run("INSERT OR REPLACE INTO vectors VALUES (?, ?)", number, vector)
+        self._take_room(len(vector))
+        self._run("REPLACE INTO vectors VALUES (?, ?, ?)", number, crc32(vector, number), vector)
 
     def put_identity(self, digest: bytes, identity: str) -> None:
-        self._run("INSERT OR REPLACE INTO identities VALUES (?, ?)", digest, identity)
+        value = identity.encode()
+        self._run("REPLACE INTO identities VALUES (?, ?, ?)", digest, crc32(digest + value), value)
 
     def remove_vector(self, number: int) -> None:
         self._run("DELETE FROM vectors WHERE number = ?", number)
@@ -69,13 +99,24 @@ class Cache:
 
     def _key(self, generation: str) -> str:
         versions = (FORMAT_VERSION, FEATURE_VERSION, IDENTITY_VERSION)
-        return f"{versions} {self._tokenizer} {generation}"
+        return f"{versions} {self._reading} {generation}"
 
-    def _connect(self, script: str = "") -> None:
+    def _take_room(self, size: int) -> None:
+        """The cache gives way before it takes the space that the samples and the model need."""
+        self._written += size
+        if self._connection and self._written > self._room:
+            disk = os.statvfs(self._directory)
+            self._room = self._written + MB
+            if disk.f_bavail * disk.f_frsize < self._written + _SPARE_BYTES:
+                self._discard()
+
+    def _connect(self, schema: str = "") -> None:
         try:
-            self._connection = sqlite3.connect(self._path, isolation_level=None)
-            self._connection.executescript(f"PRAGMA secure_delete = ON; {script}")
-        except sqlite3.Error:
+            if schema:
+                create_file(self._path, like=os.path.join(self._directory, SAMPLES))
+            self._connection = sqlite3.connect(self._path, timeout=0, isolation_level=None)
+            self._connection.executescript(f"PRAGMA secure_delete = ON; {schema}")
+        except _FAILURES:
             self._discard()
 
     def _run(self, statement: str, *values: object) -> list[Any]:
@@ -83,12 +124,12 @@ class Cache:
             return (
                 self._connection.execute(statement, values).fetchall() if self._connection else []
             )
-        except sqlite3.Error:
+        except _FAILURES:
             self._discard()
             return []
 
     def _discard(self) -> None:
         self.close()
         for path in (f"{self._path}-journal", self._path):
-            with suppress(FileNotFoundError):
+            with suppress(OSError):
                 os.unlink(path)

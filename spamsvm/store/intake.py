@@ -2,19 +2,19 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import deflate  # writes zlib's format in half of zlib's time
 
-from spamsvm.features.extraction import vector
 from spamsvm.mail.arrival import arrival_time, parse_time
 from spamsvm.mail.mailboxes import filing
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.message import Message
 from spamsvm.mail.reduction import identity, reduced
-from spamsvm.mail.wrapper import unwrapped
-from spamsvm.store.samples import Store
+from spamsvm.mail.wrapper import readings
+from spamsvm.model.settings import Settings
+from spamsvm.store.samples import Store, unpacked
 from spamsvm.workers import in_batches
 
 _COMPRESSION_LEVEL = 1  # higher ones take twice as long, to save a few percent
@@ -25,7 +25,7 @@ class Prepared(NamedTuple):
     packed: bytes  # the reduced message, compressed
     vector: bytes
     arrived: int
-    subject: str
+    wrapper_id: str | None = None  # of the whole, if this came inside SpamAssassin's report
 
     @property
     def rank(self) -> int:
@@ -34,36 +34,68 @@ class Prepared(NamedTuple):
 
 
 def fit_for(label: str, mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
-    """Leaves out empty files, and trash, drafts and unwanted junk below a named folder."""
+    """Leaves out empty files, and the mail that is set aside below a named folder."""
     for found in mail:
         if not found.raw or found.raw.isspace():
             tally.skip(filing.EMPTY)
         elif found.aside is None or (found.aside, label) == ("junk", "spam"):
             yield found
+        elif found.aside == "excluded":
+            tally.skip("messages in excluded folders")
         else:
             tally.skip(f"messages filed as {found.aside}")
 
 
-def prepared(mail: Iterable[Found], tokenizer: str, jobs: int) -> Iterator[tuple[Found, Prepared]]:
+def prepared(
+    mail: Iterable[Found],
+    settings: Settings,
+    jobs: int,
+    keeps_wrapper: Callable[[Prepared], bool],
+) -> Iterator[tuple[Found, Prepared]]:
+    """Prepares each message; of a wrapped one the original, unless `keeps_wrapper` says not to."""
+
     def work(batch: list[Found]) -> list[Prepared]:
-        return [_prepare(found, tokenizer) for found in batch]
+        return [_prepare(found, settings) for found in batch]
 
     for batch, results in in_batches(work, mail, lambda found: len(found.raw), jobs):
-        yield from zip(batch, results, strict=True)
+        for found, message in zip(batch, results, strict=True):
+            is_whole = message.wrapper_id and keeps_wrapper(message)
+            yield found, _prepare(found, settings, whole=True) if is_whole else message
+
+
+def wrapper_rule(label: str, label_of: Callable[[str], str | None]) -> Callable[[Prepared], bool]:
+    """Returns the rule for when a wrapped message is stored whole, under an identity of its own.
+
+    Anyone can wrap a good message in spam, so a wrapper never relabels ham as spam.
+    `label_of` gives the label that an identity has so far.
+    """
+
+    def keeps_wrapper(message: Prepared) -> bool:
+        is_stored_whole = label_of(message.wrapper_id or "") is not None
+        return is_stored_whole or (label, label_of(message.id)) == ("spam", "ham")
+
+    return keeps_wrapper
+
+
+def learned_reading(stored: bytes) -> Message:
+    """Returns the part of a sample that is learned: all of it, or the cover of a wrapper."""
+    ways = readings(stored)
+    return ways[0] if len(ways) == 1 or len(ways[0].data) == len(stored) else ways[1]
 
 
 def stored_vectors(
-    store: Store, numbers: Iterable[int], tokenizer: str, jobs: int
-) -> Iterator[bytes]:
-    def work(batch: list[bytes]) -> list[bytes]:
-        return [vector(Message(zlib.decompress(packed)), tokenizer) for packed in batch]
+    store: Store, numbers: Iterable[int], settings: Settings, jobs: int
+) -> Iterator[bytes | None]:
+    """Yields each sample's vector, or None for a damaged sample."""
+
+    def work(batch: list[bytes]) -> list[bytes | None]:
+        return [raw and settings.vector(learned_reading(raw)) for raw in map(unpacked, batch)]
 
     for _, vectors in in_batches(work, map(store.packed_message, numbers), len, jobs):
         yield from vectors
 
 
-def identity_of(raw: bytes) -> str:
-    message = unwrapped(raw)
+def identity_of(message: Message) -> str:
     return identity(message, reduced(message))
 
 
@@ -71,15 +103,18 @@ def digest_of(raw: bytes) -> bytes:
     return hashlib.sha256(raw).digest()[:16]
 
 
-def _prepare(found: Found, tokenizer: str) -> Prepared:
-    message = unwrapped(found.raw)
+def _prepare(found: Found, settings: Settings, *, whole: bool = False) -> Prepared:
+    ways = readings(found.raw)
+    message = Message(found.raw) if whole else ways[0]
     kept = reduced(message)
+    own_id = identity(message, kept)
+    outer_id = identity_of(Message(found.raw)) if len(ways) > 1 else own_id
     envelope_date = b"".join(found.envelope.split(None, 2)[2:])
     filed = (envelope_date and parse_time(envelope_date)) or found.modified
     return Prepared(
-        identity(message, kept),
+        own_id,
         bytes(deflate.zlib_compress(kept, _COMPRESSION_LEVEL)),
-        vector(message, tokenizer),
+        settings.vector(learned_reading(kept) if whole else message),
         arrival_time(message, filed),
-        message.subject,
+        None if outer_id == own_id else outer_id,
     )

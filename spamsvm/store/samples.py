@@ -1,4 +1,6 @@
-"""The user's labelled messages and settings, in SQLite. docs/formats.md has the schema."""
+"""The labelled messages and the settings. docs/formats.md explains the tables."""
+
+from __future__ import annotations
 
 import json
 import os
@@ -6,198 +8,236 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
-from spamsvm.errors import ModelError, NotTrainedError
-from spamsvm.model.directory import SAMPLES, create_file
+from spamsvm.model.directory import SAMPLES
+from spamsvm.model.settings import Settings, stored_settings
+from spamsvm.store import database
+from spamsvm.store.undo_log import UndoLog
 
-FORMAT_VERSION = 1
-
-_APPLICATION_ID = 0x5353564D  # "SSVM"
-_WAIT_SECONDS = 3600
-_SCHEMA = """
-CREATE TABLE samples (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    id TEXT NOT NULL UNIQUE,
-    label TEXT NOT NULL CHECK (label IN ('ham', 'spam')),
-    weight REAL NOT NULL,
-    origin TEXT NOT NULL CHECK (origin IN ('folder', 'correction')),
-    folder_label TEXT CHECK (folder_label IN ('ham', 'spam')),
-    source BLOB NOT NULL,
-    arrived INTEGER NOT NULL,
-    learned INTEGER NOT NULL
-);
-CREATE TABLE messages (number INTEGER PRIMARY KEY, zlib BLOB NOT NULL);
-CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE settings (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE state (generation TEXT NOT NULL);
-INSERT INTO state VALUES ('')
-"""
-_SAMPLE = "SELECT number, id, label, weight, origin, folder_label FROM samples"
+SITE = ""  # in place of a user's name, for the samples that everyone shares
 
 
 class Sample(NamedTuple):
-    number: int
+    number: int  # never used again, so one number always means the same bytes
     id: str
     label: str
     weight: float
     origin: str  # "folder" or "correction"
     folder_label: str | None  # where `train` last saw it
+    vouched: bool  # the user did more than leave it in a folder, so it is never doubted
+    doubted: bool  # it looked mislabelled in the last full fit, and was left out
+
+
+_SELECT = f"SELECT {', '.join(Sample._fields)} FROM samples"
+
+
+class Provenance(NamedTuple):
+    source: str
+    arrived: int
+    learned: int
+
+
+class Filed(NamedTuple):
+    folder: str  # as the user sees it, such as "Work/Lab"
+    root: str  # the path or the account that the folder belongs to
 
 
 class Store:
-    """One transaction on the samples. Nothing is written until `commit`."""
+    """The samples of the site or of one user, inside a transaction."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, directory: str, user: str = SITE) -> None:
+        self._connection = connection
         self._run = connection.execute
+        self.directory = directory
+        self.user = user
+        # Most rows are the site's, and the plus sign has those read in order and not by index.
+        self._is_own = "user = ?" if user else "+user = ?"
+        self.undo_log = UndoLog(connection, user)
         self.generation: str = self._run("SELECT generation FROM state").fetchone()[0]
         self.changed = False  # in a way that the model depends on
+        self.refiled = False  # a sample has moved between mail folders
+
+    def of_user(self, user: str) -> Store:
+        return Store(self._connection, self.directory, user)
+
+    def users(self) -> list[str]:
+        """Returns the name of everyone who has corrections of their own."""
+        rows = self._run("SELECT DISTINCT user FROM samples WHERE user > '' ORDER BY user")
+        return [user for (user,) in rows]
 
     def commit(self) -> None:
         self._run("UPDATE state SET generation = ?1 WHERE generation != ?1", (self.generation,))
         self._run("COMMIT")
 
-    def _change(self, statement: str, *values: object) -> sqlite3.Cursor:
-        self.changed = True
-        return self._run(statement, values)
-
     def counts(self) -> tuple[int, int]:
-        """Of ham and of spam."""
-        total, spam = self._run("SELECT count(*), total(label = 'spam') FROM samples").fetchone()
+        """Returns the number of ham and the number of spam."""
+        query = f"SELECT count(*), total(label = 'spam') FROM samples WHERE {self._is_own}"
+        total, spam = self._run(query, (self.user,)).fetchone()
         return total - int(spam), int(spam)
 
     def samples(self) -> list[Sample]:
-        """In the order of their ids, which is the same however they were added."""
-        return list(map(Sample._make, self._run(f"{_SAMPLE} ORDER BY id")))
+        """Returns all samples in the order of their ids, which is the same however they came."""
+        return self._select("1 ORDER BY id")
 
     def find(self, identity: str) -> Sample | None:
-        row = self._run(f"{_SAMPLE} WHERE id = ?", (identity,)).fetchone()
-        return Sample._make(row) if row else None
+        return next(iter(self._select("id = ?", identity)), None)
+
+    def starting_with(self, prefix: str) -> list[Sample]:
+        """Returns the samples whose id begins so."""
+        return self._select("id >= ? AND id < ?", prefix, prefix + "~")
 
     def numbered(self, number: int) -> Sample | None:
-        row = self._run(f"{_SAMPLE} WHERE number = ?", (number,)).fetchone()
+        """Returns the sample with this number, whoever's it is."""
+        row = self._run(f"{_SELECT} WHERE number = ?", (number,)).fetchone()
         return Sample._make(row) if row else None
 
-    def numbers(self, origin: str | None = None) -> list[int]:
-        rows = self._run("SELECT number FROM samples WHERE origin = coalesce(?, origin)", (origin,))
-        return [number for (number,) in rows]
+    def learned_since(self, moment: float) -> list[Sample]:
+        """Returns the samples in the order in which they were learned."""
+        return self._select("learned >= ? ORDER BY learned, number", moment)
+
+    def added_after(self, number: int) -> list[Sample]:
+        return self._select("number > ?", number)
 
     def arrived_before(self, moment: float) -> list[Sample]:
-        return list(map(Sample._make, self._run(f"{_SAMPLE} WHERE arrived < ?", (moment,))))
+        return self._select("arrived < ?", moment)
 
-    def provenance(self, number: int) -> tuple[str, int]:
-        """A sample's source, and when it arrived."""
-        query = "SELECT source, arrived FROM samples WHERE number = ?"
-        source, arrived = self._run(query, (number,)).fetchone()
-        return os.fsdecode(source), arrived
+    def trusted_numbers(self, origin: str | None = None) -> list[int]:
+        """Returns the numbers of the samples that are not doubted, the latest learned last."""
+        rows = self._run(
+            f"SELECT number FROM samples WHERE {self._is_own} AND NOT doubted "
+            "AND origin = coalesce(?, origin)" + " ORDER BY learned, number" * bool(origin),
+            (self.user, origin),
+        )
+        return [number for (number,) in rows]
+
+    def provenance(self, number: int) -> Provenance:
+        query = "SELECT source, arrived, learned FROM samples WHERE number = ?"
+        source, *times = self._run(query, (number,)).fetchone()
+        return Provenance(os.fsdecode(source), *times)
 
     def packed_message(self, number: int) -> bytes:
-        query = "SELECT zlib FROM messages WHERE number = ?"
-        return bytes(self._run(query, (number,)).fetchone()[0])
+        """Returns the compressed message, or no bytes if damage has put it out of reach."""
+        query = "SELECT CAST(zlib AS BLOB) FROM messages WHERE number = ?"
+        try:
+            row = self._run(query, (number,)).fetchone()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_CORRUPT:
+                raise
+            return b""
+        return bytes(row and row[0] or b"")
 
-    def message(self, number: int) -> bytes:
-        return zlib.decompress(self.packed_message(number))
+    def message(self, number: int) -> bytes | None:
+        """Returns the stored message, or None if it is damaged."""
+        return unpacked(self.packed_message(number))
 
-    def add(
-        self, identity: str, label: str, origin: str, source: str, arrived: int, packed: bytes
-    ) -> int:
-        """Returns the new sample's number."""
-        folder_label = label if origin == "folder" else None
-        values = (identity, label, origin, folder_label, os.fsencode(source), arrived, _now())
-        added = self._change("INSERT INTO samples VALUES (NULL, ?, ?, 1, ?, ?, ?, ?, ?)", *values)
-        self._run("INSERT INTO messages VALUES (?, ?)", (added.lastrowid, packed))
-        self._run("DELETE FROM forgotten WHERE id = ?", (identity,))
-        return added.lastrowid or 0
-
-    def relabel(self, number: int, label: str, origin: str, source: str) -> None:
-        self._change(
-            "UPDATE samples SET label = ?, origin = ?, source = ?, weight = 1, learned = ? "
-            "WHERE number = ?",
-            *(label, origin, os.fsencode(source), _now(), number),
+    def damage_to(self, sample: Sample) -> str:
+        """Returns the sentence that names a damaged sample."""
+        return (
+            f"the stored copy of {self.provenance(sample.number).source} is damaged, and was "
+            f"skipped; teach it again with 'spamsvm learn', or run 'spamsvm forget {sample.id}'"
         )
 
-    def set_message(self, number: int, packed: bytes) -> None:
-        self._change("UPDATE messages SET zlib = ? WHERE number = ?", packed, number)
+    def add(self, identity: str, packed: bytes, arrived: int, **columns: str | bool | None) -> int:
+        """Returns the new sample's number. `columns` holds its label, origin and source."""
+        row = _row(columns) | {"id": identity, "arrived": arrived, "user": self.user}
+        added = self._change(
+            f"INSERT INTO samples ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
+            *row.values(),
+        )
+        self._run("INSERT INTO messages VALUES (?, ?)", (added.lastrowid, packed))
+        if self.user == SITE:
+            self.unforget(identity)
+        return added.lastrowid or 0
 
-    def set_folder_label(self, number: int, label: str) -> None:
-        self._run("UPDATE samples SET folder_label = ? WHERE number = ?", (label, number))
+    def relabel(self, number: int, **columns: str | bool | None) -> None:
+        """Gives a sample another label, origin or source, as if it were learned now."""
+        self.changed = True
+        self.annotate(number, **_row(columns), weight=1, vouched=False, doubted=False)
 
-    def set_weight(self, number: int, weight: float) -> None:
-        self._run("UPDATE samples SET weight = ? WHERE number = ?", (weight, number))
+    def annotate(self, number: int, **columns: object) -> None:
+        """Sets columns that the model does not depend on, or that it has already taken in."""
+        if not columns.keys() <= {"weight", "doubted"}:  # any fit sets those anew
+            self.undo_log.before_change(number)
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self._run(f"UPDATE samples SET {assignments} WHERE number = ?", (*columns.values(), number))
 
     def remove(self, number: int) -> None:
-        self._change("DELETE FROM samples WHERE number = ?", number)
-        self._run("DELETE FROM messages WHERE number = ?", (number,))
+        self.undo_log.before_change(number, with_message=True)
+        for table in ("samples", "messages", "filed"):
+            self._change(f"DELETE FROM {table} WHERE number = ?", number)
 
-    def mark_forgotten(self, identity: str) -> None:
-        self._run("INSERT OR IGNORE INTO forgotten VALUES (?)", (identity,))
+    def filed(self) -> dict[int, Filed]:
+        """Returns where each ham is filed, by its number."""
+        rows = self._run(
+            "SELECT number, folder, root FROM filed JOIN samples USING (number) "
+            "WHERE label = 'ham' ORDER BY id"
+        )
+        return {number: Filed(folder, os.fsdecode(root)) for number, folder, root in rows}
+
+    def filing_of(self, number: int) -> Filed | None:
+        row = self._run("SELECT folder, root FROM filed WHERE number = ?", (number,)).fetchone()
+        return Filed(row[0], os.fsdecode(row[1])) if row else None
+
+    def file(self, number: int, place: Filed | None) -> None:
+        """Files a sample in a mail folder, or in none."""
+        if place != self.filing_of(number):
+            self.refiled = True
+            self.undo_log.before_change(number)
+            self._run("DELETE FROM filed WHERE number = ?", (number,))
+            if place:
+                values = number, place.folder, os.fsencode(place.root)
+                self._run("INSERT INTO filed VALUES (?, ?, ?)", values)
 
     def forgotten(self) -> set[str]:
         return {identity for (identity,) in self._run("SELECT id FROM forgotten")}
 
-    def settings(self) -> dict[str, Any]:
+    def mark_forgotten(self, identity: str) -> None:
+        """Keeps `train` from bringing a message back. No folder brings back a user's."""
+        if self.user == SITE:
+            self._run("INSERT OR IGNORE INTO forgotten VALUES (?)", (identity,))
+
+    def unforget(self, identity: str) -> None:
+        if self._run("DELETE FROM forgotten WHERE id = ?", (identity,)).rowcount:
+            self.undo_log.after_unforgetting(identity)
+
+    def given_settings(self) -> dict[str, Any]:
+        """Returns only the settings that the user gave."""
         return {name: json.loads(text) for name, text in self._run("SELECT * FROM settings")}
 
+    def settings(self) -> Settings:
+        return stored_settings(self.given_settings(), os.path.join(self.directory, SAMPLES))
+
     def set_settings(self, settings: Mapping[str, Any]) -> None:
-        if settings != self.settings():
+        if settings != self.given_settings():
             self._change("DELETE FROM settings")
             for name, value in settings.items():
                 self._run("INSERT INTO settings VALUES (?, ?)", (name, json.dumps(value)))
 
+    def _select(self, condition: str, *values: object) -> list[Sample]:
+        query = f"{_SELECT} WHERE user = ? AND {condition}"
+        return list(map(Sample._make, self._run(query, (self.user, *values))))
+
+    def _change(self, statement: str, *values: object) -> sqlite3.Cursor:
+        self.changed = True
+        return self._run(statement, values)
+
 
 @contextmanager
-def opened(folder: str, *, writing: bool = False, name: str = SAMPLES) -> Iterator[Store]:
-    """A writer holds the folder's lock, and creates the store if there is none."""
-    path = os.path.join(folder, name)
-    if writing and not os.path.exists(path):
-        create_file(path, like=os.path.join(folder, SAMPLES))
-    elif not os.path.exists(path) and (os.access(folder, os.X_OK) or not os.path.exists(folder)):
-        raise no_samples(folder)
+def reading(directory: str, user: str = SITE) -> Iterator[Store]:
+    """Yields the samples as they are now. It neither waits for a writer nor stops one."""
+    with database.reading(os.path.join(directory, SAMPLES)) as connection:
+        yield Store(connection, directory, user)
+
+
+def unpacked(packed: bytes, *, whole: bool = True) -> bytes | None:
+    """Returns the message or, from the start of it, its start. None means that it is damaged."""
     try:
-        address = f"file:{quote(os.fsencode(os.path.abspath(path)))}?mode=rw"
-        connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
-        with closing(connection):
-            connection.execute("PRAGMA secure_delete = ON")
-            connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-            _check_format(connection, path, writing)
-            yield Store(connection)
-    except (sqlite3.Error, zlib.error) as error:
-        raise _explained(error, path) from error
+        return zlib.decompress(packed) if whole else zlib.decompressobj().decompress(packed)
+    except zlib.error:
+        return None
 
 
-def _check_format(connection: sqlite3.Connection, path: str, writing: bool) -> None:
-    application, version, tables = connection.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) "
-        "FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    if tables and application != _APPLICATION_ID:
-        raise ModelError(f"{path} is not spamsvm's; choose another model directory")
-    if version > FORMAT_VERSION:
-        raise ModelError(f"{path} is from a newer release of spamsvm; upgrade spamsvm")
-    if not tables and not writing:
-        raise no_samples(os.path.dirname(path))
-    if not tables:
-        connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        for statement in _SCHEMA.split(";"):
-            connection.execute(statement)
-
-
-def no_samples(folder: str) -> NotTrainedError:
-    return NotTrainedError(
-        f"there are no samples in {folder}; run 'spamsvm train --ham PATH --spam PATH'"
-    )
-
-
-def _explained(error: Exception, path: str) -> ModelError:
-    if isinstance(error, sqlite3.OperationalError):
-        return ModelError(f"cannot use {path} ({error}); check the free space and permissions")
-    return ModelError(
-        f"{path} is damaged ({error}); restore it from a backup, or start over with 'train --fresh'"
-    )
-
-
-def _now() -> int:
-    return int(time.time())
+def _row(columns: Mapping[str, Any]) -> dict[str, Any]:
+    return {**columns, "source": os.fsencode(columns["source"]), "learned": int(time.time())}

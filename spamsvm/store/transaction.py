@@ -1,164 +1,268 @@
-"""One writer's turn at a model directory: the samples and the model change together or not at all."""
+"""One writer's turn: the samples and the files made from them change together or not at all."""
 
 import os
-import time
+import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.features.matrix import Matrix, Vocabulary
-from spamsvm.model.directory import MODEL, SAMPLES, create_file, replace_file, writer_lock
+from spamsvm.model.directory import (
+    MODEL,
+    SAMPLES,
+    create_directory,
+    create_file,
+    replace_file,
+    writer_lock,
+)
 from spamsvm.model.model import Model, Summary
-from spamsvm.model.settings import Settings, merged
+from spamsvm.model.personal import file_of, read_difference
+from spamsvm.model.settings import merged
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store import samples as store
+from spamsvm.store import backups, database
 from spamsvm.store.cache import Cache
 from spamsvm.store.intake import Prepared, stored_vectors
+from spamsvm.store.samples import SITE, Sample, Store
 
-_NEXT_MODEL = f"{MODEL}.new"
-_NEXT_SAMPLES = f"{SAMPLES}.new"
+_STAGED = ".new"
 
 
-class Workspace:
-    def __init__(
-        self, directory: str, samples: store.Store, cache: Cache, jobs: int, progress: Progress
-    ) -> None:
-        self.store = samples
-        self.cache = cache
+class Transaction:
+    """`store` holds the samples that are being changed: those of `site`, or one user's."""
+
+    def __init__(self, site: Store, store: Store, jobs: int, progress: Progress) -> None:
+        self.directory = site.directory
+        self.site = site
+        self.store = store
+        self.cache = Cache(site.directory, site.settings().reading)
         self.jobs = jobs
         self.progress = progress
-        self._directory = directory
-        self._has_new_model = False
-        # After a crash between the two, the model is behind the samples and counts as absent.
-        model = _readable_model(directory)
-        self.model = model if model and model.summary.generation == samples.generation else None
+        self.removed_vectors: dict[int, bytes] = {}  # of the copies that `replace` took out
+        self._staged: dict[str, str | None] = {}  # by each file's path, its successor's if any
+        self.damaged: set[int] = set()  # the numbers of the samples that could not be read
+        model = _readable_model(site.directory)
+        self.has_working_model = model is not None
+        # One that is behind the samples, as after a crash or an upgrade, is fitted anew.
+        is_current = model and model.summary.generation == site.generation and not model.is_old
+        self.model = model if is_current else None
 
-    @property
-    def settings(self) -> Settings:
-        return Settings(**self.store.settings())
+    def label_of(self, identity: str) -> str | None:
+        """Returns the label that a message has for this user, or else for the site."""
+        sample = self.store.find(identity) or self.site.find(identity)
+        return sample and sample.label
 
-    def has_model_file(self) -> bool:
-        return os.path.exists(os.path.join(self._directory, MODEL))
-
-    def add(self, message: Prepared, label: str, origin: str, source: str) -> int:
-        number = self.store.add(message.id, label, origin, source, message.arrived, message.packed)
+    def add(self, message: Prepared, **columns: str | bool | None) -> int:
+        """Returns the new sample's number."""
+        number = self.store.add(message.id, message.packed, message.arrived, **columns)
         self.cache.put_vector(number, message.vector)
         return number
 
-    def replace_message(self, number: int, message: Prepared) -> None:
-        self.store.set_message(number, message.packed)
-        self.cache.put_vector(number, message.vector)
+    def replace(self, sample: Sample, message: Prepared, **columns: str | bool | None) -> int:
+        """Puts another copy of a message in a sample's place, and returns its number."""
+        if self.store.packed_message(sample.number) == message.packed:
+            self.store.relabel(sample.number, **columns)
+            return sample.number
+        (vector,) = stored_vectors(self.store, [sample.number], self.site.settings(), 1)
+        if vector is None:
+            self.model = None  # what the damaged copy put into it cannot be taken out
+        self.removed_vectors[sample.number] = vector or b""
+        place = self.store.filing_of(sample.number)
+        self.remove(sample.number)
+        number = self.add(message, folder_label=sample.folder_label, **columns)
+        self.store.file(number, place)
+        return number
 
     def remove(self, number: int) -> None:
         self.store.remove(number)
         self.cache.remove_vector(number)
 
     def matrix(self, numbers: Sequence[int], vocabulary: Vocabulary | None = None) -> Matrix:
-        """These samples' rows, over `vocabulary` and their own features."""
-        tokenizer = self.settings.tokenizer
+        """Returns these samples' rows, over `vocabulary` and their own features."""
         sizes = self.cache.vector_sizes(numbers)
-        missing = [number for number in numbers if number not in sizes]
+        vectors = self.vectors(numbers, [number for number in numbers if number not in sizes])
+        return Matrix(vectors, vocabulary, extend=True, size=sum(sizes.values()))
+
+    def vectors(self, numbers: Sequence[int], uncached: Sequence[int] = ()) -> Iterator[bytes]:
+        """Yields the samples' vectors. A damaged sample is named, and its vector is empty."""
+        settings, missing = self.site.settings(), set(uncached)
         if missing:
             self.progress.start("tokenising", len(missing))
-        vectors = stored_vectors(self.store, missing, tokenizer, self.jobs)
-        for number, vector in zip(missing, vectors, strict=True):
-            self.cache.put_vector(number, vector)
-            sizes[number] = len(vector)
-            self.progress.advance()
+        in_bulk = stored_vectors(self.store, uncached, settings, self.jobs)
+        for number in numbers:
+            if number in missing:
+                vector = next(in_bulk)
+                self.progress.advance()
+            elif (vector := self.removed_vectors.get(number) or self.cache.vector(number)) is None:
+                (vector,) = stored_vectors(self.store, [number], settings, 1)
+                missing.add(number)
+            if vector is None:
+                self._name_damaged(number)
+            elif number in missing:
+                self.cache.put_vector(number, vector)
+            yield vector or b""
 
-        def vector_of(number: int) -> bytes:
-            cached = self.cache.vector(number)  # which can fail, on a full disk for one
-            return cached or next(stored_vectors(self.store, [number], tokenizer, 1))
+    def stage(self, name: str, write: Callable[[str], None] | None) -> None:
+        """Has `write` make the file that replaces `name` once the samples are safe.
 
-        return Matrix(map(vector_of, numbers), vocabulary, extend=True, size=sum(sizes.values()))
+        With no `write`, the file is then removed.
+        """
+        path = os.path.join(self.directory, name)
+        self._staged[path] = None
+        if write:
+            successor = os.path.join(self.directory, name.replace("/", "-") + _STAGED)
+            patterns = [path, *(os.path.join(self.directory, each) for each in (MODEL, SAMPLES))]
+            create_file(successor, like=next(filter(os.path.exists, patterns), successor))
+            write(successor)
+            self._staged[path] = successor
 
-    def stage_model(self, write: Callable[[str, Summary], None]) -> None:
-        """Has `write` make the file that will replace the model once the samples are safe."""
-        if self.store.changed or not self.store.generation:
-            self.store.generation = os.urandom(12).hex()
-        path = os.path.join(self._directory, _NEXT_MODEL)
-        patterns = [os.path.join(self._directory, name) for name in (MODEL, SAMPLES)]
-        create_file(path, like=next(filter(os.path.exists, patterns), path))
-        write(path, Summary(self.store.generation, *self.store.counts()))
-        self._has_new_model = True
+    def next_path(self, name: str) -> str:
+        """Returns where the file is that will have this name after the transaction."""
+        path = os.path.join(self.directory, name)
+        return self._staged.get(path) or path
 
-    def commit(self, fresh: bool) -> None:
-        self.store.commit()
-        if fresh:
-            _swap_in_fresh_samples(self._directory)
-        if self._has_new_model:
-            replace_file(*(os.path.join(self._directory, name) for name in (_NEXT_MODEL, MODEL)))
-        self.cache.commit(self.store.generation)
+    def next_model(self, user: str = SITE) -> Model | None:
+        """Returns the model that will be in force after this transaction, if there will be one."""
+        is_staged = os.path.join(self.directory, MODEL) in self._staged
+        model = _readable_model(self.directory, self.next_path(MODEL)) if is_staged else self.model
+        difference = read_difference(self.next_path(file_of(user))) if user else None
+        return model.with_difference(difference) if model and difference else model
+
+    def leave_model_behind(self) -> None:
+        """Lets the samples change with no fit. The next writer sees that, and fits."""
+        self.site.generation = os.urandom(12).hex()
+
+    def new_summary(self) -> Summary:
+        """Returns what a model that is staged now must say of the samples."""
+        if self.site.changed or not self.site.generation:
+            self.leave_model_behind()
+        return Summary(self.site.generation, *self.site.counts())
+
+    def _name_damaged(self, number: int) -> None:
+        sample = self.site.numbered(number)
+        if sample and number not in self.damaged:
+            self.damaged.add(number)
+            self.progress.warn(self.store.damage_to(sample))
+
+    def _commit(self) -> None:
+        self.store.undo_log.end(self.store.changed or self.store.refiled)
+        self.site.commit()
+        for path, successor in self._staged.items():
+            if successor:
+                create_directory(os.path.dirname(path), like=self.directory)
+                replace_file(successor, path)
+            elif os.path.exists(path):
+                os.unlink(path)
+        self.cache.commit(self.site.generation)
 
 
 @contextmanager
 def writing(
     directory: str,
-    given: Mapping[str, Any] | None = None,
+    command: str | None = None,
     *,
+    user: str = SITE,
+    given: Mapping[str, Any] | None = None,
     reset_settings: bool = False,
     fresh: bool = False,
+    creating: bool = True,
+    dry_run: bool = False,
     jobs: int = 1,
     progress: Progress = SILENT,
-) -> Iterator[Workspace]:
-    """Commits if the block ends without an exception. `given` are settings to remember."""
+) -> Iterator[Transaction]:
+    """Commits if the block ends without an exception.
+
+    Parameters
+    ----------
+    command : Makes the changes one step that `undo` can take back, under this name.
+    given : Settings to remember.
+    fresh : Removes all samples first, and keeps a backup of them.
+    creating : Whether to start a store where there is none.
+    dry_run : Works on a copy of the samples, and writes nothing.
+    """
+    path = os.path.join(directory, SAMPLES)
     try:
-        with writer_lock(directory), ExitStack() as stack:
-            _remove_leftovers(directory)
-            stack.callback(_remove_leftovers, directory)
-            if not fresh:
-                _require_samples_behind_model(directory)
-            name = _NEXT_SAMPLES if fresh else SAMPLES
-            samples = stack.enter_context(store.opened(directory, writing=True, name=name))
-            remembered = _old_settings(directory) if fresh else samples.settings()
-            samples.set_settings(merged({} if reset_settings else remembered, given or {}))
-            tokenizer = Settings(**samples.settings()).tokenizer
-            cache = stack.enter_context(closing(Cache(directory, samples.generation, tokenizer)))
-            workspace = Workspace(directory, samples, cache, jobs, progress)
-            yield workspace
-            workspace.commit(fresh)
+        with ExitStack() as stack:
+            if not creating:
+                with database.snapshot(path):
+                    pass
+            if dry_run:
+                connection = stack.enter_context(database.scratch_copy(path))
+            else:
+                connection = stack.enter_context(_locked(directory, fresh, progress))
+            site = Store(connection, directory)
+            had_samples = bool(site.generation)
+            if not (had_samples or fresh):
+                _refuse_to_replace_model(directory)
+            store = site if user == SITE else site.of_user(user)
+            if command:
+                store.undo_log.begin(command, site.given_settings())
+            site.set_settings(merged({} if reset_settings else site.given_settings(), given or {}))
+            transaction = Transaction(site, store, jobs, progress)
+            stack.enter_context(closing(transaction.cache))
+            if not dry_run:
+                transaction.cache.open("" if fresh else site.generation)
+            if fresh:
+                _start_over(site)
+            yield transaction
+            if not dry_run:
+                if fresh and had_samples:
+                    backups.keep_samples(directory)  # other connections still see the old ones
+                transaction._commit()
     except OSError as error:
-        raise ModelError(
-            f"cannot write to {directory} ({error.strerror}); check the free space and permissions"
-        ) from error
+        raise cannot_write(directory, error) from error
 
 
-def _readable_model(directory: str) -> Model | None:
+def cannot_write(place: str, error: OSError) -> ModelError:
+    return ModelError(
+        f"cannot write to {place} ({error.strerror}); check the free space and permissions"
+    )
+
+
+@contextmanager
+def _locked(directory: str, fresh: bool, progress: Progress) -> Iterator[sqlite3.Connection]:
+    path = os.path.join(directory, SAMPLES)
+    with writer_lock(directory, progress):
+        if not os.path.exists(path):
+            if not fresh:
+                _refuse_to_replace_model(directory)
+            create_file(path, like=path)
+        elif fresh and backups.are_damaged(directory):
+            backups.move_samples_aside(directory)
+        try:
+            with database.writing(path, progress) as connection:
+                yield connection
+        finally:
+            _remove_leftovers(directory)
+
+
+def _start_over(site: Store) -> None:
+    for sample in site.samples():
+        site.remove(sample.number)
+    for identity in site.forgotten():
+        site.unforget(identity)
+
+
+def _readable_model(directory: str, path: str | None = None) -> Model | None:
     try:
-        return Model(directory)
+        return Model(directory, path)
     except NewerReleaseError:
         raise
     except ModelError:
         return None
 
 
-def _require_samples_behind_model(directory: str) -> None:
+def _refuse_to_replace_model(directory: str) -> None:
     """Training from nothing would silently replace what the model knows."""
-    path = os.path.join(directory, SAMPLES)
-    if not (os.path.exists(path) and os.path.getsize(path)) and _readable_model(directory):
+    if _readable_model(directory):
         raise ModelError(
-            f"{directory} has a model but not its samples; "
-            "teach the directory that has them, or start over with 'train --fresh'"
+            f"{directory} has a model but not its samples; teach the directory that has them, "
+            "run 'spamsvm restore', or start over with 'train --fresh'"
         )
 
 
-def _old_settings(directory: str) -> dict[str, Any]:
-    with suppress(ModelError), store.opened(directory) as old:
-        return old.settings()
-    return {}
-
-
-def _swap_in_fresh_samples(directory: str) -> None:
-    current = os.path.join(directory, SAMPLES)
-    if os.path.exists(current):
-        moment = time.strftime("%Y%m%d-%H%M%S")
-        # A link, so that at no moment is the directory without samples.
-        os.link(current, os.path.join(directory, f"backup-{moment}-{os.urandom(2).hex()}.sqlite"))
-    replace_file(os.path.join(directory, _NEXT_SAMPLES), current)
-
-
 def _remove_leftovers(directory: str) -> None:
-    for name in (_NEXT_MODEL, f"{_NEXT_SAMPLES}-journal", _NEXT_SAMPLES):
-        with suppress(FileNotFoundError):
-            os.unlink(os.path.join(directory, name))
+    for name in os.listdir(directory):
+        if name.endswith(f".bin{_STAGED}"):
+            with suppress(FileNotFoundError):
+                os.unlink(os.path.join(directory, name))

@@ -159,18 +159,23 @@ def test_wrong_labels_are_pointed_out_and_do_little_harm(tmp_path):
     for n in range(6):
         (tmp_path / f"ham/wrong{n}.eml").write_bytes(sample("spam", 300 + n))
         (tmp_path / f"spam/wrong{n}.eml").write_bytes(sample("ham", 300 + n))
-    assert run("train", tmp_path / "m", *mail).stdout.count(b"/wrong") >= 8
+    listing = run("train", tmp_path / "m", *mail).stdout
+    assert b"left out: 12." in listing and listing.count(b"doubted ada@example.org") == 10
+    doubted = SpamFilter(tmp_path / "m").samples(doubted=True)
+    assert ["/wrong" in sample.source for sample in doubted] == [True] * 12
     new_spam = SpamFilter(tmp_path / "m").classify([sample("spam", 400 + n) for n in range(100)])
     assert sum(result.verdict == "spam" for result in new_spam) >= 90
 
 
 def test_fresh_starts_over_and_keeps_a_backup(own_model, tmp_path):
-    old_samples = (own_model / "samples.sqlite").read_bytes()
     run("train", own_model, "--fresh", status=1)
     assert counts(own_model) == (120, 120)
     run("train", own_model, "--fresh", *write_mail(tmp_path, 5))
     assert counts(own_model) == (5, 5)
-    assert [path.read_bytes() for path in own_model.glob("backup-*")] == [old_samples]
+    (kept,) = own_model.glob("backup-*")
+    run("restore", tmp_path / "again", kept)
+    run("undo", own_model)
+    assert counts(own_model) == counts(tmp_path / "again") == (120, 120)
 
 
 def test_files_are_private_and_a_changed_mode_is_kept(tmp_path):

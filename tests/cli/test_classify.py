@@ -2,8 +2,10 @@ import csv
 import io
 import os
 import subprocess
+import tarfile
 import unicodedata
 
+import pytest
 from support import SPAMSVM, as_mbox, message, results, run, sample, write_folder
 
 PAIR = [sample("spam", 900), sample("ham", 900)]
@@ -43,10 +45,23 @@ def test_the_table_fits_and_carries_no_escape(model, tmp_path):
     folder = write_folder(tmp_path / os.fsdecode(b"\x1b[1m\xff" + b"long" * 30), [HOSTILE])
     table = run("classify", model, folder, env=os.environ | {"COLUMNS": "80"}).stdout.decode()
     for line in table.splitlines():
-        assert sum(1 + (unicodedata.east_asian_width(char) == "W") for char in line) <= 80
+        before_source = line.partition("$'")[0]
+        assert sum(1 + (unicodedata.east_asian_width(char) == "W") for char in before_source) <= 70
         assert line.isprintable()
     assert "/0.eml" in table and "SUM(A1)" in table
     assert b"?" in run("classify", model, folder, env={"PYTHONIOENCODING": "ascii"}).stdout
+
+
+@pytest.mark.parametrize("name", ["plain", "with space", os.fsdecode(b"it's \x1b\xff")])
+def test_the_source_in_the_table_can_be_pasted_into_learn(own_model, tmp_path, name):
+    (tmp_path / "in").write_bytes(as_mbox(PAIR))
+    with tarfile.open(tmp_path / f"{name}.tar", "w") as archive:
+        archive.add(tmp_path / "in", "deep/inbox")
+    heading, row, _ = run("classify", own_model, tmp_path / f"{name}.tar").stdout.splitlines()
+    assert b"ada@example.org" in row
+    script = b'"$0" learn --model "$1" ham ' + row[heading.index(b"source") :]
+    subprocess.run(["bash", "-c", script, SPAMSVM, own_model], check=True, capture_output=True)
+    assert results(own_model, stdin=PAIR[0])[0]["verdict"] == "ham"
 
 
 def test_csv_carries_no_formula(model):

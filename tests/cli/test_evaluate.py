@@ -55,7 +55,8 @@ def test_the_report_escapes_mail_and_loads_nothing(tmp_path):
     subject = "<script src=//example.org/x></script>"
     (tmp_path / "ham/<b>.eml").write_bytes(message(prose("spam", 900), subject=subject))
     table = run("evaluate", tmp_path / "none", *mail, "--report", tmp_path / "r.html").stdout
-    assert b"<b>.eml" in table and max(map(len, table.splitlines())) <= 80
+    assert b"<b>.eml" in table and table.startswith(b"The filter would catch 100% of the 60 spam")
+    assert all(len(line) <= 80 for line in table.splitlines() if b".eml" not in line)
     tags, text = [], []
     page = HTMLParser()
     page.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))

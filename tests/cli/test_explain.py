@@ -41,8 +41,8 @@ def test_a_kernel_score_is_all_in_the_stored_messages(own_model):
 
 def test_the_table_fits_and_carries_no_escape(own_model):
     run("learn", own_model, "spam", stdin=SPAM)
-    lines = run("explain", own_model, stdin=SPAM).stdout.decode().split("\n")
-    assert lines[0].startswith("spam: score +") and "Toward spam" in lines
+    lines = run("explain", own_model, "--details", stdin=SPAM).stdout.decode().split("\n")
+    assert lines[2].startswith("Verdict: spam, with score +") and "Toward spam" in lines
     assert all(line.isprintable() and len(line) <= 80 for line in lines)
 
 

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from mail.generators import ENVELOPE, damaged, identity_of, random_message, splinters
@@ -25,6 +26,8 @@ def test_only_whole_forged_fields_are_ever_removed():
     rng = random.Random(2)
     for _ in range(5000):
         lines = [b"To: kim", *filter(None, splinters(rng).split(b"\n"))]
+        if re.search(rb"\r\n\r+\n", b"\n".join([*lines, b""])):
+            continue  # the header would end there
         head, body = b"\n".join(lines), b"\n" + splinters(rng)
         fields = []
         for line in lines:

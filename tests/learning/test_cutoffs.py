@@ -1,9 +1,12 @@
 import math
 import random
+import statistics
 
 import pytest
+from scipy.stats import t as student
 
-from spamsvm.model.calibration import HIGHEST_CUTOFF, Calibration, calibrate
+from spamsvm.learning.cutoffs import HIGHEST_USUAL_CUTOFF, calibrate
+from spamsvm.model.calibration import Calibration
 
 
 def scores(mean, spread, count, seed=0):
@@ -38,9 +41,25 @@ def test_one_odd_ham_does_not_set_the_cutoff():
     assert calibrate([*ham, 0.8], spam, 0.001).spam_cutoff < 0.55
 
 
-def test_a_learned_cutoff_stays_inside_the_margin():
-    learned = calibrate(scores(0, 1, 5000), scores(3, 1, 5000), 0.0001)
-    assert Calibration().spam_cutoff < learned.spam_cutoff <= HIGHEST_CUTOFF < 1
+def test_a_long_tail_does_not_take_the_cutoff_past_the_margin():
+    ham = scores(-1, 0.3, 5000) + scores(1, 0.3, 20)
+    learned = calibrate(ham, scores(3, 0.3, 5000), 0.0001)
+    assert Calibration().spam_cutoff < learned.spam_cutoff <= HIGHEST_USUAL_CUTOFF < 1
+
+
+@pytest.mark.parametrize("count", [10, 20, 30])
+def test_with_scarce_ham_the_cutoff_is_students_bound_and_may_pass_the_margin(count):
+    ham = scores(0.2, 0.4, count)
+    spread = statistics.stdev(ham) * math.sqrt(1 + 1 / count)
+    bound = statistics.mean(ham) + student.ppf(0.999, count - 1) * spread
+    assert calibrate(ham, scores(1.2, 0.1, 1000), 0.001).spam_cutoff == pytest.approx(bound, 0.1)
+    assert bound > 1
+
+
+def test_the_more_spam_outnumbers_ham_the_higher_the_cutoff():
+    ham = scores(-1, 0.4, 1000)
+    cutoffs = [calibrate(ham, scores(1, 0.3, n), 0.001).spam_cutoff for n in (300, 1000, 4000)]
+    assert cutoffs[0] == pytest.approx(cutoffs[1]) and cutoffs[2] > cutoffs[1] + 0.2
 
 
 def test_the_probability_is_the_true_one():

@@ -1,0 +1,113 @@
+"""What cross-validation says before the fit: which labels to doubt, and where to cut off."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from spamsvm.learning import cross_validation, cutoffs
+from spamsvm.learning.examples import Examples
+from spamsvm.model.calibration import Calibration
+from spamsvm.model.settings import Settings
+from spamsvm.progress import SILENT, Progress
+
+_LEAST_HAM = 10  # fewer scores say nothing of how high ham can go
+_LEAST_ALIKE = 20
+
+# How far on the wrong side a sample must score to be doubted. Hard mail with a true label seldom
+# passes the first. Where many samples do, labels are noisy, and so the second is more often wrong.
+_FIRMLY_WRONG, _LIKELY_WRONG = 0.6, 0.35
+_NOISY_SHARE = 0.005
+_LEAST_TYPICAL_MARGIN = 0.25  # a class that scores less than this is not yet learned
+_LEAST_IN_AGREEMENT = 3
+
+
+class Assessment(NamedTuple):
+    calibration: Calibration
+    doubted: Mapping[int, float] = {}  # the out-of-fold score of each row to leave out
+    ham: Sequence[float] = ()  # the out-of-fold scores that set the cut-offs
+    spam: Sequence[float] = ()
+    expected_spam_caught: float = 0.0
+
+
+def assess(
+    examples: Examples,
+    rows: Sequence[int],
+    settings: Settings,
+    jobs: int,
+    progress: Progress = SILENT,
+) -> Assessment:
+    """Cross-validates on `rows`. With too little mail for that, it errs toward unsure."""
+    ham_count, spam_count = examples.distinct_counts(rows)
+    counted, least_cutoff = examples.thinned(rows), 0.0
+    folds = cross_validation.split(examples, rows) if ham_count >= _LEAST_HAM else []
+    if max(ham_count, spam_count) < _LEAST_HAM and _has_plenty_of_both(examples, rows):
+        # Both classes are a few templates. Other mail is as far from one as from the other.
+        folds = cross_validation.split_apart(examples, rows)
+        counted, least_cutoff = list(rows), cutoffs.HIGHEST_USUAL_CUTOFF
+    scores = cross_validation.out_of_fold_scores(examples, folds, settings, jobs, progress)
+    doubted = _doubted(examples, scores, counted, _FIRMLY_WRONG)
+    if len(doubted) > max(1, _NOISY_SHARE * len(rows)):
+        progress.start("fitting without doubted labels", len(folds) + 1)
+        scores = cross_validation.out_of_fold_scores(
+            examples, folds, settings, jobs, progress, _doubted(examples, scores, counted)
+        )
+        doubted = _doubted(examples, scores, counted)
+
+    ham, spam = (_scores_of(sign, examples, scores, counted) for sign in (-1, 1))
+    if not (ham and spam):
+        default = Calibration() if ham_count >= _LEAST_HAM else Calibration(cutoffs.OUT_OF_REACH)
+        return Assessment(_with_given_cutoffs(default, settings))
+    learned = cutoffs.calibrate(ham, spam, settings.ham_loss)
+    learned = learned._replace(spam_cutoff=max(learned.spam_cutoff, least_cutoff))
+    calibration = _with_given_cutoffs(learned, settings)
+    trusted = _scores_of(1, examples, scores, [row for row in counted if row not in doubted])
+    caught = sum(calibration.verdict(score) == "spam" for score in trusted)
+    return Assessment(calibration, doubted, ham, spam, caught / (len(trusted) + 1))
+
+
+def _has_plenty_of_both(examples: Examples, rows: Sequence[int]) -> bool:
+    signs = [examples.signs[row] for row in rows]
+    return min(signs.count(1), signs.count(-1)) >= _LEAST_ALIKE
+
+
+def _scores_of(
+    sign: int, examples: Examples, scores: Mapping[int, float], rows: Sequence[int]
+) -> list[float]:
+    return [scores[row] for row in rows if examples.signs[row] == sign and row in scores]
+
+
+def _doubted(
+    examples: Examples,
+    scores: Mapping[int, float],
+    counted: Sequence[int],
+    threshold: float = _LIKELY_WRONG,
+) -> dict[int, float]:
+    """Returns the score of each row that is more likely mislabelled than hard."""
+    signs, groups = examples.signs, examples.groups
+    judgeable = {
+        sign for sign in (-1, 1) if _is_learned(sign, _scores_of(sign, examples, scores, counted))
+    }
+    # One slip is likely. The same slip on several near-copies is a decision.
+    votes: Counter[int] = Counter()
+    for row in scores:
+        votes[groups[row]] += signs[row]
+    return {
+        row: score
+        for row, score in scores.items()
+        if signs[row] * score < -threshold
+        and signs[row] in judgeable
+        and row not in examples.vouched
+        and signs[row] * votes[groups[row]] < _LEAST_IN_AGREEMENT
+    }
+
+
+def _is_learned(sign: int, scores: Sequence[float]) -> bool:
+    """Whether a class is large and distinct enough for its odd members to stand out."""
+    if len(scores) < cutoffs.LEAST_TO_JUDGE_BY:
+        return False
+    return sign * sorted(scores)[len(scores) // 2] > _LEAST_TYPICAL_MARGIN
+
+
+def _with_given_cutoffs(learned: Calibration, settings: Settings) -> Calibration:
+    given = {"spam_cutoff": settings.spam_cutoff, "ham_cutoff": settings.ham_cutoff}
+    return learned._replace(**{name: value for name, value in given.items() if value is not None})

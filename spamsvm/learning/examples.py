@@ -1,0 +1,64 @@
+"""Labelled rows to learn from, and how much each one counts."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Protocol
+
+from spamsvm.features.matrix import Matrix
+
+# With fewer words, what a message shares with all mail is most of it. A fit that insisted on its
+# label would have to move all mail.
+_ENOUGH_WORDS = 10
+
+
+class Labelled(Protocol):
+    """What a fit needs to know of a sample."""
+
+    @property
+    def label(self) -> str: ...
+    @property
+    def origin(self) -> str: ...
+    @property
+    def vouched(self) -> bool: ...
+
+
+class Examples:
+    """A matrix, and for each of its rows a label, a sign (+1 for spam) and a weight."""
+
+    def __init__(self, matrix: Matrix, samples: Sequence[Labelled]) -> None:
+        self.matrix = matrix
+        self.labels = [sample.label for sample in samples]
+        self.signs = array("b", [1 if label == "spam" else -1 for label in self.labels])
+        self.weights = array("d", map(_weight, matrix.word_counts()))
+        rows = list(enumerate(samples))
+        self.corrections = {row for row, sample in rows if sample.origin == "correction"}
+        self.vouched = self.corrections | {row for row, sample in rows if sample.vouched}
+
+    @cached_property
+    def groups(self) -> Sequence[int]:
+        """For each row, a number that it shares with its near-copies."""
+        return self.matrix.near_duplicate_groups()
+
+    def thinned(self, rows: Iterable[int], most: int = 1) -> list[int]:
+        """Returns the rows, with at most `most` near-copies of one message under one label."""
+        groups, signs, kept = self.groups, self.signs, []
+        seen: Counter[int] = Counter()
+        for row in rows:
+            key = signs[row] * (groups[row] + 1)
+            seen[key] = count = seen.get(key, 0) + 1
+            if count <= most:
+                kept.append(row)
+        return kept
+
+    def distinct_counts(self, rows: Iterable[int]) -> tuple[int, int]:
+        """Returns the number of ham and of spam, with near-copies counted once."""
+        signs = [self.signs[row] for row in self.thinned(rows)]
+        return signs.count(-1), signs.count(1)
+
+
+def _weight(words: int) -> float:
+    return min(1.0, (words + 1) / _ENOUGH_WORDS) ** 2

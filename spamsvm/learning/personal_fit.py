@@ -1,0 +1,106 @@
+"""Fits one user's difference from the site's model, on their corrections alone.
+
+The site's weights are the prior. Some of the site's samples stand by as anchors, or the corrections
+would drag all mail after them.
+"""
+
+from __future__ import annotations
+
+import os
+import random
+from array import array
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+from spamsvm.features.matrix import UNSCALED, UNSEEN_SCALE, Matrix, Scaling
+from spamsvm.learning.corrections import as_pins, pins_for, solve_for_corrections
+from spamsvm.learning.examples import Examples
+from spamsvm.learning.fit import Problem, Solution
+from spamsvm.model.directory import USERS
+from spamsvm.model.model import Model
+from spamsvm.model.personal import Difference, file_of, write_difference
+from spamsvm.store.samples import Sample
+from spamsvm.store.transaction import Transaction
+
+_ANCHORS = 500
+_MOST_WEIGHTS = 32_000  # a quarter of a megabyte, which a server can read for every message
+_MUCH_ALIKE = 0.35  # an anchor that the corrections move by this share of their own move
+
+
+def refit_users(transaction: Transaction, users: Sequence[str] | None = None) -> None:
+    """Stages these users' files anew. With no names, everyone's, and it removes all others."""
+    if users is None:
+        users = transaction.site.users()
+        directory = os.path.join(transaction.directory, USERS)
+        for name in os.listdir(directory) if os.path.isdir(directory) else ():
+            transaction.stage(f"{USERS}/{name}", None)
+    model = transaction.next_model() if users else None
+    if model is None:
+        return
+    fitter = _Fitter(transaction, model)
+    transaction.progress.start("fitting users' filters", len(users))
+    for user in users:
+        corrections = transaction.site.of_user(user).samples()
+        write = partial(write_difference, fitter.fit(corrections)) if corrections else None
+        transaction.stage(file_of(user), write)
+        transaction.progress.advance()
+
+
+class _Fitter:
+    def __init__(self, transaction: Transaction, model: Model) -> None:
+        self._transaction = transaction
+        self._model = model
+
+    def fit(self, corrections: list[Sample]) -> Difference:
+        model = self._model
+        vectors = list(self._transaction.vectors([sample.number for sample in corrections]))
+        difference = Difference(array("I"), array("f"), 0, {})
+        if model.machine.weights is not None:  # a kernel model has none to differ from
+            difference = self._solve(corrections, vectors)
+        scores = model.with_difference(difference).scores_of(vectors)
+        pins = pins_for(self._transaction.site, corrections, scores, model.calibration)
+        if model.pins:  # the site may have pinned the same message the other way
+            own = as_pins(self._transaction.site, corrections)
+            pins |= {key: label for key, label in own.items() if key in model.pins}
+        return difference._replace(pins=pins)
+
+    def _solve(self, corrections: list[Sample], vectors: list[bytes]) -> Difference:
+        model, site = self._model, self._model.machine
+        anchors, anchor_vectors = self._anchors
+        matrix = Matrix([*vectors, *anchor_vectors])
+        spread = partial(matrix.vocabulary.spread, site.vocabulary)
+        scales, prior = site.scales and spread(site.scales, UNSEEN_SCALE), spread(site.weights, 0)
+        examples = Examples(matrix, [*corrections, *anchors])
+        own = range(len(corrections))
+        examples.corrections = set(own)
+
+        def solved(rows: Sequence[int]) -> tuple[Problem, Solution]:
+            problem = Problem(examples, "", rows, Scaling(scales, prior), site.bias)
+            return problem, solve_for_corrections(problem, model.settings, model.calibration)
+
+        # An anchor much like the corrections would contradict them, and so it is let go.
+        problem, unanchored = solved(own)
+        before = problem.scores_of(prior, site.bias)
+        moves = [new - old for new, old in zip(unanchored.scores, before, strict=True)]
+        largest = {
+            sign: max([sign * moves[row] for row in own if examples.signs[row] == sign], default=0)
+            for sign in (-1, 1)
+        }
+        kept = [
+            row
+            for row in range(len(corrections), len(moves))
+            if -examples.signs[row] * moves[row] <= _MUCH_ALIKE * largest[-examples.signs[row]]
+        ]
+        _, solution = solved([*own, *kept])
+        ids, weights = matrix.vocabulary.largest_differences(
+            prior, solution.weights, scales or UNSCALED, _MOST_WEIGHTS
+        )
+        return Difference(ids, weights, solution.bias - site.bias, {})
+
+    @cached_property
+    def _anchors(self) -> tuple[list[Sample], list[bytes]]:
+        site = self._transaction.site
+        pool = site.trusted_numbers()
+        numbers = sorted(random.Random(0).sample(pool, min(_ANCHORS, len(pool))))
+        samples = [sample for sample in map(site.numbered, numbers) if sample]
+        return samples, list(self._transaction.vectors(numbers))

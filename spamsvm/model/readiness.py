@@ -1,0 +1,53 @@
+"""Whether a model can be relied on yet, and what would help it most, in plain words."""
+
+from spamsvm.model.model import Summary
+
+_READY_SHARE = 0.5
+_LEAST_TO_MEASURE, _PLENTY = 30, 300  # of each kind
+_MANY_DOUBTED = 0.01
+
+DIFFERENT_MAILBOXES = (
+    "the ham and the spam seem to come from different mailboxes, so the filter may only learn to "
+    "tell their servers apart, and any figure for it flatters; use spam that reached this mailbox"
+)
+
+
+def is_ready(summary: Summary) -> bool:
+    if summary.expected_spam_caught is None:  # an earlier release did not measure it
+        return min(summary.ham, summary.spam) >= _PLENTY
+    is_measured = min(summary.ham, summary.spam) >= _LEAST_TO_MEASURE
+    return is_measured and summary.expected_spam_caught >= _READY_SHARE
+
+
+def outlook(summary: Summary) -> str:
+    """Returns a sentence on how well the filter will do, and one on what would help most."""
+    caught = summary.expected_spam_caught
+    if caught is None:
+        return "An earlier release made this model. It works, and 'spamsvm train' will measure it."
+    step = 1 if caught > 0.9 and summary.spam >= _PLENTY else 5
+    share = f"about {min(99, step * round(100 * caught / step))}%" if caught >= 0.05 else "little"
+    if is_ready(summary):
+        state = f"The filter is ready, and expects to catch {share} of your spam."
+    else:
+        state = (
+            f"The filter is not ready: it expects to catch {share} of your spam, "
+            "and says unsure where it might lose good mail."
+        )
+    return f"{state} {_what_would_help(summary)}"
+
+
+def _what_would_help(summary: Summary) -> str:
+    ham, spam = summary.distinct_ham, summary.distinct_spam
+    if min(ham, spam) < _PLENTY:
+        kind, count, total = min(
+            ("good mail (ham)", ham, summary.ham),
+            ("spam", spam, summary.spam),
+            key=lambda each: each[1],
+        )
+        copies = ", counting near-copies once" * (count < 0.8 * total)
+        return (
+            f"More {kind} would help most: it has {count:,}{copies}, and does best from {_PLENTY}."
+        )
+    if summary.doubted > _MANY_DOUBTED * (summary.ham + summary.spam):
+        return "Checking the labels in 'spamsvm samples --doubted' would help most."
+    return "Correcting its mistakes with 'spamsvm learn' would help most."

@@ -1,0 +1,74 @@
+"""The schema of samples.sqlite, as numbered steps. docs/formats.md explains the tables.
+
+A new file takes every step, and an old one those that it lacks. Never edit a released step.
+"""
+
+import sqlite3
+
+APPLICATION_ID = 0x5353564D  # "SSVM"
+
+STEPS = [
+    f"""
+    PRAGMA application_id = {APPLICATION_ID};
+    CREATE TABLE samples (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        label TEXT NOT NULL CHECK (label IN ('ham', 'spam')),
+        weight REAL NOT NULL,
+        origin TEXT NOT NULL CHECK (origin IN ('folder', 'correction')),
+        folder_label TEXT CHECK (folder_label IN ('ham', 'spam')),
+        source BLOB NOT NULL,
+        arrived INTEGER NOT NULL,
+        learned INTEGER NOT NULL
+    );
+    CREATE TABLE messages (number INTEGER PRIMARY KEY, zlib BLOB NOT NULL);
+    CREATE TABLE forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE settings (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE state (generation TEXT NOT NULL);
+    INSERT INTO state VALUES ('')
+    """,
+    """
+    ALTER TABLE samples RENAME TO old_samples;
+    CREATE TABLE samples (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL,
+        label TEXT NOT NULL CHECK (label IN ('ham', 'spam')),
+        weight REAL NOT NULL DEFAULT 1,
+        origin TEXT NOT NULL CHECK (origin IN ('folder', 'correction')),
+        folder_label TEXT CHECK (folder_label IN ('ham', 'spam')),
+        source BLOB NOT NULL,
+        arrived INTEGER NOT NULL,
+        learned INTEGER NOT NULL,
+        vouched INTEGER NOT NULL DEFAULT 0,
+        doubted INTEGER NOT NULL DEFAULT 0,
+        user TEXT NOT NULL DEFAULT '',
+        UNIQUE (user, id)
+    );
+    UPDATE sqlite_sequence SET name = 'samples' WHERE name = 'old_samples';
+    INSERT INTO samples SELECT *, 0, 0, '' FROM old_samples;
+    DROP TABLE old_samples;
+    CREATE TABLE filed (number INTEGER PRIMARY KEY, folder TEXT NOT NULL, root BLOB NOT NULL);
+    CREATE TABLE steps (
+        step INTEGER PRIMARY KEY AUTOINCREMENT,
+        user TEXT NOT NULL,
+        command TEXT NOT NULL,
+        time INTEGER NOT NULL,
+        last_number INTEGER NOT NULL,
+        settings TEXT NOT NULL
+    );
+    CREATE TABLE earlier (
+        step, number, id, label, weight, origin, folder_label, source, arrived, learned,
+        vouched, doubted, user, folder, root, zlib,
+        PRIMARY KEY (step, number)
+    );
+    CREATE TABLE unforgotten (step INTEGER NOT NULL, id TEXT NOT NULL)
+    """,
+]
+
+
+def migrate(connection: sqlite3.Connection, version: int) -> None:
+    """Takes the steps after `version`, inside the caller's transaction."""
+    for number, step in enumerate(STEPS[version:], version + 1):
+        for statement in step.split(";"):  # `executescript` would commit
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {number}")

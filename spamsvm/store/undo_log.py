@@ -1,0 +1,115 @@
+"""What each `train` and `learn` changed, so that it can be taken back.
+
+Sample numbers only rise, so a step's additions are the numbers above its `last_number`. Only the
+older samples that it changed or removed are written down, as they were before.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+KEPT_STEPS = 20
+
+_COLUMNS = (
+    "number, id, label, weight, origin, folder_label, source, arrived, learned, "
+    "vouched, doubted, user"
+)
+
+
+class Step(NamedTuple):
+    step: int
+    command: str
+    time: int
+    last_number: int
+    settings: dict[str, Any]  # as they were before
+
+
+class UndoLog:
+    """The steps of one user, or of the site."""
+
+    def __init__(self, connection: sqlite3.Connection, user: str) -> None:
+        self._run = connection.execute
+        self._user = user
+        self._open: Step | None = None
+
+    def begin(self, command: str, settings: Mapping[str, Any]) -> None:
+        """Starts a step in memory. Nothing is written unless something changes."""
+        step, last_number = (
+            self._run("SELECT total(seq) FROM sqlite_sequence WHERE name = ?", (table,)).fetchone()
+            for table in ("steps", "samples")
+        )
+        now = int(time.time())
+        self._open = Step(int(step[0]) + 1, command, now, int(last_number[0]), dict(settings))
+
+    def before_change(self, number: int, *, with_message: bool = False) -> None:
+        if not self._open or number > self._open.last_number:
+            return
+        self._run(
+            f"INSERT OR IGNORE INTO earlier SELECT ?, {_COLUMNS}, folder, root, NULL "
+            "FROM samples LEFT JOIN filed USING (number) WHERE number = ?",
+            (self._open.step, number),
+        )
+        if with_message:
+            self._run(
+                "UPDATE earlier SET zlib = (SELECT zlib FROM messages WHERE number = ?2) "
+                "WHERE step = ?1 AND number = ?2",
+                (self._open.step, number),
+            )
+
+    def after_unforgetting(self, identity: str) -> None:
+        if self._open:
+            self._run("INSERT INTO unforgotten VALUES (?, ?)", (self._open.step, identity))
+
+    def end(self, has_changed: bool) -> None:
+        """Keeps the open step if it changed something, and lets the oldest go."""
+        if not (opened := self._open):
+            return
+        self._open = None
+        if not has_changed:
+            self.drop(opened.step)
+            return
+        values = (*opened[:4], json.dumps(opened.settings), self._user)
+        self._run(
+            "INSERT INTO steps (step, command, time, last_number, settings, user) "
+            "VALUES (?, ?, ?, ?, ?, ?)",
+            values,
+        )
+        for old in self.steps()[KEPT_STEPS:]:
+            self.drop(old.step)
+
+    def steps(self) -> list[Step]:
+        """Returns the steps that can be taken back, the latest first."""
+        rows = self._run(
+            "SELECT step, command, time, last_number, settings FROM steps "
+            "WHERE user = ? ORDER BY step DESC",
+            (self._user,),
+        )
+        return [Step._make([*row[:4], json.loads(row[4])]) for row in rows]
+
+    def put_back(self, step: int) -> int:
+        """Restores the samples that a step changed or removed, and returns how many."""
+        earlier, at = "FROM earlier WHERE step = ?", (step,)
+        count = self._run(f"REPLACE INTO samples SELECT {_COLUMNS} {earlier}", at).rowcount
+        self._run(f"REPLACE INTO messages SELECT number, zlib {earlier} AND zlib NOTNULL", at)
+        self._run(f"DELETE FROM filed WHERE number IN (SELECT number {earlier})", at)
+        self._run(f"INSERT INTO filed SELECT number, folder, root {earlier} AND folder NOTNULL", at)
+        self._run("REPLACE INTO forgotten SELECT id FROM unforgotten WHERE step = ?", at)
+        return count
+
+    def drop(self, step: int) -> None:
+        for table in ("steps", "earlier", "unforgotten"):
+            self._run(f"DELETE FROM {table} WHERE step = ?", (step,))
+
+    def erase(self, identities: set[str], arrived_before: float | None) -> set[str]:
+        """Erases what is written down of these messages, and returns the ids that were here."""
+        rows = self._run("SELECT rowid, id, arrived FROM earlier WHERE user = ?", (self._user,))
+        doomed = {
+            row: identity
+            for row, identity, arrived in rows.fetchall()
+            if identity in identities or (arrived_before is not None and arrived < arrived_before)
+        }
+        for row in doomed:
+            self._run("DELETE FROM earlier WHERE rowid = ?", (row,))
+        return set(doomed.values())
