@@ -107,7 +107,7 @@ def swapping(done: Training, verb: str) -> str:
 def _fit(transaction: Transaction, done: Training, must_refit: bool, tune: bool) -> None:
     if must_refit or not transaction.model:
         summary, done.trials, doubted = refit_all(transaction, tuning=tune)
-        done.most_doubted = [listed(transaction.store, each) for each, _ in doubted[:_MOST_LISTED]]
+        done.most_doubted = [listed(transaction.store, each) for each in doubted[:_MOST_LISTED]]
     else:
         summary = transaction.model.summary
     if summary.ham and summary.spam:

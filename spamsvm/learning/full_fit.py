@@ -25,7 +25,7 @@ PRACTICAL_KERNEL_SAMPLES = 30_000
 class Refit(NamedTuple):
     summary: Summary
     trials: Sequence[Trial] = ()
-    doubted: Sequence[tuple[Sample, float]] = ()  # with out-of-fold scores, the most wrong first
+    doubted: Sequence[Sample] = ()  # the most wrong first
 
 
 def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
@@ -72,7 +72,7 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
     machine = problem.machine(solution, numbers)
     transaction.stage(MODEL, partial(write_model, summary, settings, machine, calibration, pins))
     worst_first = sorted(doubted, key=lambda row: -abs(doubted[row]))
-    return Refit(summary, trials, [(samples[row], doubted[row]) for row in worst_first])
+    return Refit(summary, trials, [samples[row]._replace(doubted=True) for row in worst_first])
 
 
 def _pins_while_ham_is_scarce(
