@@ -16,25 +16,77 @@ namespace {
 
 using namespace features;
 
-std::vector<Id> ids_of(const Message& message, bool keywords, bool in_order, Names* names) {
-    const py::gil_scoped_release release;
-    thread_local FeatureSet features;
-    features.start(names);
-    (keywords ? add_keywords : add_views)(features, message);
-    return features.take(in_order);
-}
+// setup.py writes the rules from the list that the package publicsuffixlist carries.
+constexpr char suffix_rules[] =
+#include "public_suffixes.inc"
+    ;
+constexpr PublicSuffixes suffixes({suffix_rules, sizeof suffix_rules - 1});
 
 // The views into Python's bytes stay valid because the caller's lists hold those for the call.
-py::bytes extract(std::string_view subject, std::vector<Field> fields, std::vector<Body> shown,
-                  std::vector<std::string_view> passed_over, std::vector<Fact> facts, bool keywords,
-                  bool in_order, std::optional<py::dict> names_out) {
-    const Message message{subject, std::move(fields), std::move(shown), std::move(passed_over),
-                          std::move(facts)};
+using Bodies = std::vector<std::pair<bool, std::string_view>>;
+using Fields = std::vector<std::tuple<std::string_view, std::string_view, std::string_view>>;
+
+std::vector<Body> converted(const Bodies& given) {
+    std::vector<Body> bodies;
+    for (const auto& [is_html, text] : given) bodies.push_back({is_html, text});
+    return bodies;
+}
+
+std::vector<Field> converted(const Fields& given) {
+    std::vector<Field> fields;
+    fields.reserve(given.size());
+    for (const auto& [name, text, written] : given) fields.push_back({name, text, written});
+    return fields;
+}
+
+FeatureSet& reused_feature_set() {
+    thread_local FeatureSet features;
+    return features;
+}
+
+template <class Add>
+py::bytes ids_from(const Add& add, bool in_order, const std::optional<py::dict>& names_out) {
     Names names;
-    const std::vector<Id> ids = ids_of(message, keywords, in_order, names_out ? &names : nullptr);
+    std::vector<Id> ids;
+    {
+        const py::gil_scoped_release release;
+        FeatureSet& features = reused_feature_set();
+        features.start(names_out ? &names : nullptr);
+        add(features);
+        ids = features.take(in_order);
+    }
     for (const auto& [id, name] : names) (*names_out)[py::int_(id)] = py::bytes(name);
     return {reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(Id)};
 }
+
+py::bytes extract_views(std::string_view subject, const Fields& fields, std::string_view shown_from,
+                        const Bodies& letter, const Bodies& spare, const Bodies& attached,
+                        std::vector<std::string_view> passed_over, std::vector<Fact> facts,
+                        std::string_view trusted_id, bool in_order, std::optional<py::dict> names) {
+    const Message message{subject,
+                          converted(fields),
+                          shown_from,
+                          converted(letter),
+                          converted(spare),
+                          converted(attached),
+                          std::move(passed_over),
+                          std::move(facts)};
+    const auto add = [&](FeatureSet& features) {
+        add_views(features, message, suffixes, trusted_id);
+    };
+    return ids_from(add, in_order, names);
+}
+
+py::bytes extract_keywords(std::string_view subject, const Bodies& letter, bool in_order,
+                           std::optional<py::dict> names) {
+    Message message;
+    message.subject = subject;
+    message.letter = converted(letter);
+    return ids_from([&](FeatureSet& features) { add_keywords(features, message); }, in_order,
+                    names);
+}
+
+py::bytes site_of(std::string_view host) { return std::string(suffixes.site_of(host)); }
 
 py::bytes fold(std::string_view utf8) {
     text::Disguises ignored;
@@ -42,7 +94,8 @@ py::bytes fold(std::string_view utf8) {
 }
 
 py::bytes visible_text(std::string_view source) {
-    return html::render(source, [](const html::Token&) {}).text;
+    html::Effort effort;
+    return html::render(source, effort, [](const html::Token&) {}).text;
 }
 
 }  // namespace
@@ -51,7 +104,9 @@ PYBIND11_MODULE(_native, module) {
     module.doc() = "Tokenising and scaling in C++. The modules of spamsvm.features are its front.";
     module.attr("HASH_BITS") = hash_bits;
     module.attr("ID_COUNT") = id_count;
-    module.def("extract", &extract);
+    module.def("extract_views", &extract_views);
+    module.def("extract_keywords", &extract_keywords);
+    module.def("site_of", &site_of);
     module.def("fold", &fold);
     module.def("visible_text", &visible_text);
     bind_scaling(module);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <unordered_map>
 #include <vector>
 
 #include "span.hpp"
@@ -46,7 +46,7 @@ struct Family {
     std::uint64_t seed;
 };
 
-using Names = std::unordered_map<Id, std::string>;
+using Names = std::map<Id, std::string>;  // not hashed, since a sender can choose the ids
 
 // One is reused for many messages, since making one costs more than a message does.
 class FeatureSet {
@@ -73,6 +73,8 @@ public:
         size_ += count;
         return count;
     }
+
+    std::size_t size() const { return size_; }
 
     void prefetch(Id id) const { __builtin_prefetch(&bits_[id / 64]); }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "features/links.hpp"
 #include "features/tokens.hpp"
 #include "text/folding.hpp"
 
@@ -22,7 +21,7 @@ constexpr std::size_t longest_shape = 24;
 
 // These are mostly signatures and dates. The sender view reads what matters in them.
 bool is_credential(std::string_view name) {
-    return name == "authentication-results" || name == "dkim-signature";
+    return name == "authentication-results" || name == "dkim-signature" || name == "received-spf";
 }
 
 bool in_token(char32_t c) {
@@ -32,7 +31,8 @@ bool in_token(char32_t c) {
 
 void add_token(FeatureSet& features, const Family& family, Text token) {
     if (std::any_of(token.begin(), token.end(), is_unspaced)) {
-        return add_words(features, family, token);
+        add_words(features, family, token);
+        return;
     }
     if (const std::size_t at = token.rfind('@'); at != token.npos) {
         features.add(family, token);
@@ -86,27 +86,13 @@ std::string shape_of(std::string_view id) {
     return shape.substr(0, longest_shape);
 }
 
-// As in: "help@bank.example" <thief@elsewhere.example>
-bool shows_another_address(Text from) {
-    const std::size_t bracket = from.rfind('<');
-    const auto host_in = [](Text part) {
-        part.remove_prefix(part.rfind('@') + 1);
-        const auto end = std::find_if_not(part.begin(), part.end(), in_token);
-        return part.substr(0, static_cast<std::size_t>(end - part.begin()));
-    };
-    if (bracket == from.npos || from.find('@') > bracket) return false;
-    const Text shown = host_in(from.substr(0, bracket));
-    return shown.find('.') != shown.npos &&
-           site_of(shown) != site_of(host_in(from.substr(bracket)));
-}
-
 }  // namespace
 
 void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
     std::size_t budget = gram_budget;
     std::string_view previous;
     std::string pair;
-    for (const auto& [name, value] : fields) {
+    for (const auto& [name, value, written] : fields) {
         if (is_credential(name)) continue;
         text::Disguises seen;
         std::u32string text = text::fold(value, seen);
@@ -115,11 +101,9 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
             features.add(id_shape, shape_of(value));
             text.erase(0, text.find('@'));  // what comes before often spells the date
         }
-        if (name == "from") {
-            if (shows_another_address(text)) features.add(disguise, "another address in From");
-            if (seen.look_alikes || seen.styled_letters || seen.invisible_characters) {
-                features.add(disguise, "odd letters in From");
-            }
+        if (name == "from" &&
+            (seen.look_alikes || seen.styled_letters || seen.invisible_characters)) {
+            features.add(disguise, "odd letters in From");
         }
         const Family family(View::headers, name);
         features.add(present, name);

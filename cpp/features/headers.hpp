@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "features/feature_set.hpp"
@@ -10,7 +9,11 @@ namespace spamsvm::features {
 
 constexpr Family disguise(View::structure, "disguise");
 
-using Field = std::pair<std::string_view, std::string_view>;  // lower-case name, decoded value
+struct Field {
+    std::string_view name;     // in lower case
+    std::string_view text;     // with its encoded words decoded
+    std::string_view written;  // not decoded, so safe to parse; but with its domains in ASCII
+};
 
 // Takes the fields that the allow-list let through.
 void add_fields(FeatureSet& features, const std::vector<Field>& fields);

@@ -82,13 +82,16 @@ void add_link(FeatureSet& features, Text link) {
     });
 }
 
-void add_links_in_text(FeatureSet& features, Text text) {
-    for (std::size_t at = next_link(text, 0); at < text.size(); at = next_link(text, at + 1)) {
+std::size_t add_links_in_text(FeatureSet& features, Text text, std::size_t most) {
+    std::size_t count = 0;
+    for (std::size_t at = 0; count < most && (at = next_link(text, at)) < text.size();
+         ++count, ++at) {
         std::size_t start = at;
         while (text[at] == ':' && start > 0 && text::is_alpha(text[start - 1])) --start;
         while (at < text.size() && !ends_url(text[at])) ++at;
         add_link(features, text.substr(start, at - start));
     }
+    return count;
 }
 
 bool has_links(const FeatureSet& features) {
@@ -99,13 +102,13 @@ bool links_to(const FeatureSet& features, std::string_view site) {
     return features.has(link_host, site);
 }
 
-bool names_another_host(Text text, Text link) {
+bool names_another_host(Text text, Text link, const PublicSuffixes& suffixes) {
     const Url target(link);
     bool differs = false;
     text::for_each_piece(text, ' ', [&](Text word) {
         const Url named(word);
-        differs |= !named.has_user && looks_like_a_host(named.host) &&
-                   site_of(named.host) != site_of(target.host);
+        if (differs || named.has_user || !looks_like_a_host(named.host)) return;
+        differs = !suffixes.are_one_site(text::to_utf8(named.host), text::to_utf8(target.host));
     });
     return differs && !target.host.empty();
 }

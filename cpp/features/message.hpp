@@ -6,26 +6,31 @@
 #include <utility>
 #include <vector>
 
+#include "features/body.hpp"
 #include "features/feature_set.hpp"
 #include "features/headers.hpp"
 
 namespace spamsvm::features {
 
-using Body = std::pair<bool, std::string_view>;              // whether it is HTML, and its text
 using Fact = std::pair<std::string_view, std::string_view>;  // a family's name and a token
 
 // All text is UTF-8, with any stray bytes left in place.
 struct Message {
     std::string_view subject;
     std::vector<Field> fields;
-    std::vector<Body> shown;
+    std::string_view shown_from;  // the From field decoded, with its domains in ASCII
+    std::vector<Body> letter;
+    std::vector<Body> spare;  // what is shown in its place if the letter is blank
+    std::vector<Body> attached;
     std::vector<std::string_view> passed_over;  // plain alternatives to what is shown
     std::vector<Fact> facts;                    // of the MIME structure
 };
 
-void add_views(FeatureSet& features, const Message& message);
+// `trusted_id` names the server whose Authentication-Results count, and can be empty.
+void add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
+               std::string_view trusted_id);
 
-// The textbook's features: the pieces of the subject and the shown text between white space.
+// The textbook's features: the pieces of the subject and the letter between white space.
 void add_keywords(FeatureSet& features, const Message& message);
 
 }  // namespace spamsvm::features

@@ -11,8 +11,13 @@ constexpr std::size_t most_labels = 5;
 
 }  // namespace
 
-void add_words(FeatureSet& features, const Family& family, std::u32string_view text) {
-    for_each_word(text, [&](std::u32string_view word) { features.add(family, word); });
+std::size_t add_words(FeatureSet& features, const Family& family, std::u32string_view text) {
+    std::size_t count = 0;
+    for_each_word(text, [&](std::u32string_view word) {
+        features.add(family, word);
+        count += word.size() > 1 || in_word(word[0]);
+    });
+    return count;
 }
 
 std::size_t add_grams(FeatureSet& features, const Family& family, std::u32string_view text,

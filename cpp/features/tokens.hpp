@@ -39,7 +39,8 @@ void for_each_word(std::u32string_view text, const Use& use) {
     }
 }
 
-void add_words(FeatureSet& features, const Family& family, std::u32string_view text);
+// Returns how many words there were, with repeats and without punctuation.
+std::size_t add_words(FeatureSet& features, const Family& family, std::u32string_view text);
 
 // Adds each run of four characters until `budget` new ones are found, and returns what is left
 // of it. Repeats cost nothing, so repeated padding pushes no text out of reach.

@@ -76,6 +76,7 @@ Colour from_function(std::string_view value) {
 std::optional<Colour> parse_colour(std::string_view value) {
     if (value.empty() || value == "inherit" || value == "none") return std::nullopt;
     if (value[0] == '#') return from_hex(value.substr(1));
+    if (contains(value, "var(") || contains(value, "calc(")) return Colour{};
     if (starts_with(value, "rgb") || starts_with(value, "hsl")) return from_function(value);
     for (const auto& [name, digits] : names) {
         if (value == name) return from_hex(digits);

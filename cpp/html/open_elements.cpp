@@ -110,6 +110,12 @@ bool OpenElements::close(const Element& element) {
     return breaks_line;
 }
 
+bool OpenElements::holds(Element::Serial serial) const {
+    const auto is_earlier = [&](const Element& e) { return e.serial < serial; };
+    const auto found = std::partition_point(stack_.begin(), stack_.end(), is_earlier);
+    return found != stack_.end() && found->serial == serial;
+}
+
 const Element& OpenElements::parent_of(Role role) const {
     std::size_t at = stack_.size() - 1;
     while (role <= Role::table && holds_no_content(stack_[at].role)) --at;

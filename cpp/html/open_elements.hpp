@@ -11,10 +11,14 @@ namespace spamsvm::html {
 struct Element {
     enum Role : std::uint8_t { phrase, empty, block, paragraph, item, table, row_group, row, cell };
 
+    using Serial = std::size_t;  // counts the elements of a document in order, from 1
+
+    Serial serial = 0;
     std::size_t name = 0;  // a hash, so that a search of the stack is quick
     Role role = phrase;
     bool breaks_line = false;
     bool is_link = false;
+    bool is_quoted = false;  // it is, or lies in, an earlier message that this one quotes
     Appearance appearance;
 
     static Element named(std::string_view lower_name);
@@ -35,6 +39,7 @@ public:
 
     // The element that takes in new content. What strays between cells is moved out of its table.
     const Element& parent_of(Element::Role role) const;
+    bool holds(Element::Serial serial) const;
 
 private:
     template <class Wanted, class Barrier>

@@ -1,6 +1,7 @@
 #include "html/page.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "html/entities.hpp"
 #include "html/open_elements.hpp"
@@ -16,32 +17,49 @@ using namespace text;
 
 bool is_letter(char32_t c) { return c < 0x80 ? is_alpha(c) : kind_of(c) >= Kind::unspaced; }
 
+bool belongs_in_head(std::string_view name) {
+    constexpr std::string_view names[] = {"head", "meta", "title", "style",
+                                          "link", "base", "script"};
+    return std::find(std::begin(names), std::end(names), name) != std::end(names);
+}
+
+// Mail programs put the message that is answered in one of these.
+bool starts_quote(const Token& tag) {
+    if (tag.name == std::string_view("blockquote")) return true;
+    if (tag.name != std::string_view("div")) return false;
+    const std::string_view classes = tag.attribute("class").value_or("");
+    return contains(classes, "gmail_quote") || contains(classes, "yahoo_quoted") ||
+           contains(classes, "protonmail_quote");
+}
+
 class Renderer {
 public:
-    explicit Renderer(std::string_view html) : stylesheet_(html) {}
+    Renderer(std::string_view html, Effort& effort) : stylesheet_(html, open_, effort) {}
 
     void add_text(std::string_view escaped) {
-        const Appearance& appearance = open_.parent_of(Element::phrase).appearance;
+        if (!has_body_ && !trimmed(escaped).empty()) imply_body();
+        const Element& parent = open_.parent_of(Element::phrase);
+        const Appearance& appearance = parent.appearance;
         if (!appearance.shows_text()) return add_hidden_text(escaped, appearance);
         const std::size_t start = page_.text.size();
         append_unescaped(page_.text, escaped);
         const std::string& shown = page_.text;
         page_.broken_words += start > 0 && is_alpha(shown[start - 1]) && is_alpha(shown[start]);
+        if (parent.is_quoted) mark_as_quoted(start);
         if (in_link_) page_.links.back().text_end = shown.size();
     }
 
     void start(const Token& tag) {
-        Element element = Element::named(tag.name);
+        if (!has_body_) start_in_head(tag);
+        const Element element = Element::named(tag.name);
         if (!open_.make_way_for(element)) return;
-        const Style style = stylesheet_.style_of(tag);
-        element.appearance = open_.parent_of(element.role).appearance.with(style);
-        element.breaks_line = style.breaks_line.value_or(element.breaks_line);
-        if (element.breaks_line && !element.appearance.removed) page_.text += '\n';
-        if (element.is_link) start_link(tag);
-        open_.open(element);
+        imply_table_parts(element.role);
+        open(tag, element);
     }
 
     void end(const Token& tag) {
+        // What follows these is still in the body.
+        if (tag.name == std::string_view("body") || tag.name == std::string_view("html")) return;
         const Element element = Element::named(tag.name);
         in_link_ &= !element.is_link;
         if (open_.close(element) || tag.name == "br") page_.text += '\n';
@@ -50,6 +68,56 @@ public:
     Page finish() && { return std::move(page_); }
 
 private:
+    void open(const Token& tag, Element element) {
+        element.serial = ++elements_;
+        const Style style = stylesheet_.style_of(tag, element);
+        const Element& parent = open_.parent_of(element.role);
+        element.appearance = parent.appearance.with(style);
+        element.breaks_line = style.breaks_line.value_or(element.breaks_line);
+        element.is_quoted = parent.is_quoted || (element.breaks_line && starts_quote(tag));
+        if (element.breaks_line && !element.appearance.removed) page_.text += '\n';
+        if (element.is_link) start_link(tag);
+        if (!tag.closes_itself) open_.open(element);
+    }
+
+    // A browser supplies the elements that a document leaves out, and selectors can name them.
+    void imply(std::string_view name) {
+        Token tag;
+        tag.type = Token::start_tag;
+        tag.name = name;
+        open(tag, Element::named(name));
+    }
+
+    void start_in_head(const Token& tag) {
+        if (tag.name == "html") {
+            has_root_ = true;
+        } else if (tag.name == "body") {
+            if (!std::exchange(has_root_, true)) imply("html");
+            has_body_ = true;
+        } else if (!belongs_in_head(tag.name)) {
+            imply_body();
+        }
+    }
+
+    void imply_body() {
+        if (!std::exchange(has_root_, true)) imply("html");
+        imply("body");
+        has_body_ = true;
+    }
+
+    void imply_table_parts(Element::Role role) {
+        if (role >= Element::row && open_.parent_of(role).role == Element::table) imply("tbody");
+        if (role == Element::cell && open_.parent_of(role).role == Element::row_group) imply("tr");
+    }
+
+    void mark_as_quoted(std::size_t start) {
+        std::vector<Range>& quotes = page_.quotes;
+        const std::size_t last_end = quotes.empty() ? 0 : quotes.back().end;
+        const auto gap = std::string_view(page_.text).substr(last_end, start - last_end);
+        if (quotes.empty() || !trimmed(gap).empty()) quotes.push_back({start, start});
+        quotes.back().end = page_.text.size();
+    }
+
     void add_hidden_text(std::string_view escaped, const Appearance& appearance) {
         std::string hidden;
         append_unescaped(hidden, escaped);
@@ -62,23 +130,26 @@ private:
     }
 
     void start_link(const Token& tag) {
-        const auto target = tag.attribute("href");
+        auto target = tag.attribute("href");
+        if (!target && tag.is_svg) target = tag.attribute("xlink:href");
         in_link_ = target.has_value();
         if (!target) return;
         page_.links.push_back({{}, page_.text.size(), page_.text.size()});
         append_unescaped(page_.links.back().target, trimmed(*target));
     }
 
-    Stylesheet stylesheet_;
     OpenElements open_;
+    Stylesheet stylesheet_;
     Page page_;
-    bool in_link_ = false;
+    Element::Serial elements_ = 0;
+    bool has_root_ = false, has_body_ = false, in_link_ = false;
 };
 
 }  // namespace
 
-Page render(std::string_view html, const std::function<void(const Token&)>& on_start_tag) {
-    Renderer renderer(html);
+Page render(std::string_view html, Effort& effort,
+            const std::function<void(const Token&)>& on_start_tag) {
+    Renderer renderer(html, effort);
     Scanner scanner(html);
     while (const Token* token = scanner.next()) {
         if (token->type == Token::text) renderer.add_text(token->content);

@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "html/effort.hpp"
 #include "html/scanner.hpp"
+#include "text/quotes.hpp"
 
 namespace spamsvm::html {
 
@@ -18,10 +20,12 @@ struct Link {
 struct Page {
     std::string text;  // what can be seen
     std::vector<Link> links;
+    std::vector<text::Range> quotes;  // the text that markup sets off as quoted
     std::size_t hidden_letters = 0;
     std::size_t broken_words = 0;  // by a comment or a tag between two letters
 };
 
-Page render(std::string_view html, const std::function<void(const Token&)>& on_start_tag);
+Page render(std::string_view html, Effort& effort,
+            const std::function<void(const Token&)>& on_start_tag);
 
 }  // namespace spamsvm::html

@@ -13,6 +13,7 @@ constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t most_attributes = 256;
 constexpr std::string_view unshown_elements[] = {"style",  "script",  "title",
                                                  "iframe", "noembed", "noframes"};
+constexpr std::string_view cdata_start = "<![CDATA[", cdata_end = "]]>";
 
 bool in_name(char c) { return !is_space(c) && c != '/' && c != '>'; }
 
@@ -33,6 +34,8 @@ const Token* Scanner::next() {
     } else if (const std::size_t name = at_ + 1 + (html_[at_ + 1] == '/');
                name < html_.size() && is_alpha(html_[name])) {
         read_tag();
+    } else if (open_pictures_ > 0 && html_.substr(at_, cdata_start.size()) == cdata_start) {
+        read_character_data();
     } else {
         read_comment();
     }
@@ -72,6 +75,14 @@ std::size_t Scanner::find_closer(std::string_view lower) {
     return npos;
 }
 
+void Scanner::read_character_data() {
+    const std::size_t start = at_ + cdata_start.size();
+    const std::size_t end = std::min(html_.find(cdata_end, start), html_.size());
+    token_.type = end > start ? Token::text : Token::comment;
+    token_.content = html_.substr(start, end - start);
+    at_ = std::min(end + cdata_end.size(), html_.size());
+}
+
 void Scanner::read_comment() {
     token_.type = Token::comment;
     if (starts_with(html_.substr(at_), "<!--")) {
@@ -91,8 +102,18 @@ void Scanner::read_tag() {
         if (at_ == html_.size() || html_[at_] == '>') break;
         read_attribute();
     }
+    follow_svg(html_[at_ - 1] == '/');
     at_ += at_ < html_.size();
-    if (token_.type == Token::start_tag) read_unshown_content();
+    if (token_.type == Token::start_tag && !token_.closes_itself) read_unshown_content();
+}
+
+void Scanner::follow_svg(bool ends_with_slash) {
+    const bool is_picture = token_.name == std::string_view("svg");
+    token_.is_svg = is_picture || open_pictures_ > 0;
+    token_.closes_itself = token_.is_svg && ends_with_slash;
+    if (!is_picture) return;
+    if (token_.type == Token::start_tag) open_pictures_ += !ends_with_slash;
+    if (token_.type == Token::end_tag) open_pictures_ -= open_pictures_ > 0;
 }
 
 void Scanner::read_attribute() {

@@ -19,6 +19,8 @@ struct Token {
     std::vector<Attribute> attributes;
     // Text, still escaped; for a start tag such as <style>, the content that is not shown.
     std::string_view content;
+    bool is_svg = false;         // a tag of an SVG picture, which follows XML's rules
+    bool closes_itself = false;  // as <g/> does there
 
     std::optional<std::string_view> attribute(std::string_view lower_name) const;
 };
@@ -34,8 +36,10 @@ public:
 private:
     bool markup_starts_at(std::size_t at) const;
     void read_text();
+    void read_character_data();
     void read_comment();
     void read_tag();
+    void follow_svg(bool ends_with_slash);
     void read_attribute();
     void read_unshown_content();
     std::size_t find_closer(std::string_view lower);
@@ -46,6 +50,7 @@ private:
     std::string_view html_;
     std::size_t at_ = 0;
     Token token_;
+    std::size_t open_pictures_ = 0;
     std::vector<std::string> absent_closers_;
 };
 

@@ -13,35 +13,65 @@ constexpr float least_legible_pixels = 3;
 constexpr float least_opacity = 0.05f;
 constexpr float off_screen_pixels = -900;
 
-constexpr std::optional<bool> Style::* hiding_flags[] = {
+constexpr std::optional<bool> Style::*hiding_flags[] = {
     &Style::undisplayed, &Style::see_through, &Style::invisible,    &Style::flattened,
     &Style::narrowed,    &Style::off_screen,  &Style::clipped_away, &Style::indented_away};
-constexpr std::optional<bool> Style::* other_flags[] = {&Style::clips_overflow, &Style::positioned,
-                                                        &Style::breaks_line, &Style::has_picture};
+constexpr std::optional<bool> Style::*other_flags[] = {&Style::clips_overflow, &Style::positioned,
+                                                       &Style::breaks_line, &Style::has_picture};
+
+constexpr Length same_font{0, 1};
 
 bool is_at_most(std::string_view value, float pixels) {
-    const std::optional<Length> length = parse_length(value);
-    return length && length->size * (length->relative ? default_font_pixels : 1) <= pixels;
+    const std::optional<Length> length = parse_length(value, {window_width});
+    return length && length->in_pixels() <= pixels;
 }
 
 bool is_faint(std::string_view opacity) {
-    const std::optional<Quantity> given = parse_quantity(opacity);
-    return given && given->number / (given->unit == "%" ? 100 : 1) < least_opacity;
+    const std::optional<Length> given = parse_length(opacity, {1});
+    return given && given->pixels < least_opacity;
 }
+
+bool is_among(std::string_view value, std::initializer_list<std::string_view> words) {
+    return std::find(words.begin(), words.end(), value) != words.end();
+}
+
+bool inherits(std::string_view value) { return is_among(value, {"inherit", "unset", "revert"}); }
 
 bool has_only_digits(std::string_view value, std::string_view allowed) {
     return std::none_of(value.begin(), value.end(),
                         [&](char c) { return is_digit(c) && allowed.find(c) == allowed.npos; });
 }
 
+// A browser ignores a value that it does not know, and so do these two.
 void set_font_size(Style& style, std::string_view value) {
-    if (value != "inherit")
-        style.font_size = parse_length(value).value_or(Length{default_font_pixels});
+    if (const std::optional<Length> length = parse_length(value, same_font)) {
+        if (value[0] != '-' || length->in_pixels() == 0) style.font_size = length;
+    } else if (inherits(value) || value == "smaller" || value == "larger") {
+        style.font_size = same_font;
+    } else if (parse_quantity(value) || value == "medium" || value == "initial" ||
+               contains(value, "small") || contains(value, "large") || contains(value, "(")) {
+        style.font_size = Length{default_font_pixels};
+    }
+}
+
+void set_display(Style& style, std::string_view value) {
+    const bool is_inline = starts_with(value, "inline") || starts_with(value, "ruby") ||
+                           inherits(value) || is_among(value, {"contents", "initial", "math"});
+    const auto begins = [&](std::string_view word) { return starts_with(value, word); };
+    const bool is_block = begins("block") || begins("table") || begins("flex") || begins("grid") ||
+                          begins("flow") || begins("list-item") || begins("-webkit-") ||
+                          begins("revert");
+    if (!is_inline && !is_block && value != "none") return;
+    style.undisplayed = value == "none";
+    style.breaks_line = !is_inline;
 }
 
 // In the shorthand `font: bold 700 12px/1.5 serif`, the size is 0 or has a unit.
 void set_font(Style& style, std::string_view value) {
-    std::string_view size = "medium";
+    std::string_view size = inherits(value) ? value : "medium";
+    if (const std::size_t at = value.find("calc("); at != value.npos) {
+        size = value.substr(at, find_outside_brackets(value.substr(at + 5), ")") + 6);
+    }
     for_each_piece(value, ' ', [&](std::string_view word) {
         word = word.substr(0, word.find('/'));
         const std::optional<Quantity> given = parse_quantity(word);
@@ -72,8 +102,7 @@ void declare(Style& style, std::string_view name, std::string_view value) {
     } else if (name == "background-image" || name == "text-shadow") {
         style.has_picture = value != "none";
     } else if (name == "display") {
-        style.undisplayed = value == "none";
-        style.breaks_line = !starts_with(value, "inline") && value != "contents";
+        set_display(style, value);
     } else if (name == "visibility") {
         style.invisible = value == "hidden" || value == "collapse";
     } else if (name == "opacity") {
@@ -98,59 +127,26 @@ void declare(Style& style, std::string_view name, std::string_view value) {
     }
 }
 
-// Where the first declaration ends: a semicolon inside quotes or brackets does not count.
-std::size_t declaration_end(std::string_view css) {
-    for (std::size_t at = 0; at < css.size(); ++at) {
-        const char c = css[at];
-        if (c == ';') return at;
-        if (c == '"' || c == '\'' || c == '(') {
-            at = std::min(css.find(c == '(' ? ')' : c, at + 1), css.size());
-        }
-    }
-    return css.size();
-}
-
-// Reads the escape after the backslash at `at`, and leaves `at` on its last character.
-char unescape(std::string_view css, std::size_t& at) {
-    if (hex_value(css[at + 1]) < 0) return css[++at];
-    int code = 0;
-    for (int digits = 0; digits < 6 && at + 1 < css.size() && hex_value(css[at + 1]) >= 0;
-         ++digits) {
-        code = code * 16 + hex_value(css[++at]);
-    }
-    at += at + 1 < css.size() && is_space(css[at + 1]);
-    return code < 0x80 && is_alpha(code) ? static_cast<char>(code) : '_';
-}
-
 }  // namespace
 
-std::string simplified_css(std::string_view css) {
-    std::string simple(css.size(), ' ');
-    std::size_t size = 0;
-    for (std::size_t at = 0; at < css.size(); ++at) {
-        const bool has_next = at + 1 < css.size();
-        if (css[at] == '/' && has_next && css[at + 1] == '*') {
-            at = std::min(css.find("*/", at + 2), css.size()) + 1;
-            ++size;
-        } else {
-            simple[size++] = to_lower(css[at] == '\\' && has_next ? unescape(css, at) : css[at]);
-        }
-    }
-    simple.resize(size);
-    return simple;
+void Declarations::read(std::string_view css) {
+    for_each_declaration(css, [&](const Declaration& declaration) { add(declaration); });
 }
 
-void Declarations::read(std::string_view css) {
-    while (!css.empty()) {
-        const std::string_view declaration = css.substr(0, declaration_end(css));
-        css.remove_prefix(std::min(declaration.size() + 1, css.size()));
-        const std::size_t colon = declaration.find(':');
-        if (colon == css.npos) continue;
-        const std::string_view value = declaration.substr(colon + 1);
-        const std::size_t bang = value.rfind('!');
-        declare(bang == css.npos ? normal : important, trimmed(declaration.substr(0, colon)),
-                trimmed(value.substr(0, bang)));
-    }
+void Declarations::add(const Declaration& declaration) {
+    declare(declaration.is_important ? important : normal, declaration.name, declaration.value);
+}
+
+void Declarations::overlay(const Declarations& later) {
+    normal.overlay(later.normal);
+    important.overlay(later.important);
+}
+
+bool Style::is_empty() const {
+    const auto is_set = [&](auto flag) { return (this->*flag).has_value(); };
+    return !font_size && !ink && !background &&
+           std::none_of(std::begin(hiding_flags), std::end(hiding_flags), is_set) &&
+           std::none_of(std::begin(other_flags), std::end(other_flags), is_set);
 }
 
 void Style::overlay(const Style& later) {
@@ -169,7 +165,7 @@ Style Style::only_revealing() const {
     for (const auto flag : hiding_flags) {
         if (this->*flag == false) revealing.*flag = false;
     }
-    if (font_size && font_size->size > 0) revealing.font_size = Length{default_font_pixels};
+    if (font_size && font_size->in_pixels() > 0) revealing.font_size = Length{default_font_pixels};
     if (ink) revealing.ink = Colour{};
     if (background || has_picture == true) revealing.background = Colour{};
     return revealing;
@@ -184,7 +180,7 @@ Appearance Appearance::with(const Style& style) const {
                      (style.off_screen == true && style.positioned == true);
     inner.invisible = style.invisible.value_or(invisible);
     if (const auto& font = style.font_size) {
-        inner.font_pixels = std::clamp(font->size * (font->relative ? font_pixels : 1), 0.0f, 1e6f);
+        inner.font_pixels = std::clamp(font->in_pixels(font_pixels), 0.0f, 1e6f);
     }
     inner.ink = style.ink.value_or(ink);
     if (style.background && style.background->type != Colour::transparent) {

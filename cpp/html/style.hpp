@@ -2,10 +2,10 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "html/colour.hpp"
+#include "html/css_syntax.hpp"
 #include "html/quantity.hpp"
 
 namespace spamsvm::html {
@@ -19,6 +19,7 @@ struct Style {
     std::optional<Length> font_size;
     std::optional<Colour> ink, background;
 
+    bool is_empty() const;
     void overlay(const Style& later);
     // For a rule that may not apply: it can show text, but never hides any.
     Style only_revealing() const;
@@ -29,10 +30,9 @@ struct Declarations {
 
     // Takes the text of a style attribute or of a rule, after `simplified_css`.
     void read(std::string_view css);
+    void add(const Declaration& declaration);
+    void overlay(const Declarations& later);
 };
-
-// In lower case, with no comments or backslash escapes.
-std::string simplified_css(std::string_view css);
 
 // What an element passes down to its content.
 struct Appearance {

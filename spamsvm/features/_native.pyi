@@ -4,17 +4,28 @@ HASH_BITS: int
 ID_COUNT: int
 UNSEEN_SCALE: float
 
-def extract(
+def extract_views(
     subject: bytes,
-    fields: list[tuple[bytes, bytes]],
-    shown: list[tuple[bool, bytes]],
+    fields: list[tuple[bytes, bytes, bytes]],
+    shown_from: bytes,
+    letter: list[tuple[bool, bytes]],
+    spare: list[tuple[bool, bytes]],
+    attached: list[tuple[bool, bytes]],
     passed_over: list[bytes],
     facts: list[tuple[str, bytes]],
-    keywords: bool,
+    trusted_id: bytes,
     in_order: bool,
     names: dict[int, bytes] | None,
     /,
 ) -> bytes: ...
+def extract_keywords(
+    subject: bytes,
+    letter: list[tuple[bool, bytes]],
+    in_order: bool,
+    names: dict[int, bytes] | None,
+    /,
+) -> bytes: ...
+def site_of(host: bytes, /) -> bytes: ...
 def fold(utf8: bytes, /) -> bytes: ...
 def visible_text(html: bytes, /) -> bytes: ...
 

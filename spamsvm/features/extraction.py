@@ -3,26 +3,17 @@
 from collections.abc import Iterator
 
 from spamsvm.features import _native
-from spamsvm.mail.decoding import header_text, to_bytes, to_text
+from spamsvm.features.fields import learned_fields, shown_from
+from spamsvm.mail.charsets import to_bytes, to_text
+from spamsvm.mail.contents import contents_of
+from spamsvm.mail.cuts import original_size
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import original_size
 
 # Raise it with any change to a message's ids or to their scaling.
 FEATURE_VERSION = 1
 
 TOKENIZERS = ("views", "whitespace")
 VIEWS = ("words", "headers", "structure", "text 4-grams", "header 4-grams", "sender")
-
-# An allow-list, because no deny-list keeps up with the headers that give the label away.
-_LEARNED_FIELDS = frozenset(
-    b"""from sender reply-to return-path errors-to to cc received message-id in-reply-to
-    references mime-version organization user-agent x-mailer x-mimeole x-priority
-    x-msmail-priority importance precedence auto-submitted list-id list-unsubscribe
-    list-unsubscribe-post list-post mailing-list x-originating-ip content-language
-    authentication-results dkim-signature""".split()
-)
-_MOST_FIELDS = 200
-_QUESTION_MARK = ord("?")  # of an encoded word; a byte is far quicker to find than a string
 
 
 def vector(
@@ -31,27 +22,39 @@ def vector(
     *,
     in_order: bool = True,
     names: dict[int, bytes] | None = None,
+    authserv_id: str | None = None,
 ) -> bytes:
-    """The message's feature ids, as 32-bit numbers. `names` gains the name of each."""
+    """Returns the message's feature ids, as 32-bit numbers. `names` gains the name of each.
+
+    `authserv_id` names the server whose Authentication-Results are trusted. Without it, that is
+    the server that wrote the topmost.
+    """
     subject = to_bytes(message.untagged_subject)
-    shown = [(part.type == "text/html", part.utf8()) for part in message.shown_parts()]
     if tokenizer == "whitespace":
-        return _native.extract(subject, [], shown, [], [], True, in_order, names)
-    fields = [
-        (name, to_bytes(header_text(value)) if _QUESTION_MARK in value else value)
-        for name, value in message.header.fields()
-        if name in _LEARNED_FIELDS
-    ]
-    passed_over = [part.utf8() for part in message.passed_over_parts()]
-    facts = [(family, to_bytes(token)) for family, token in _facts(message)]
-    return _native.extract(
-        subject, fields[:_MOST_FIELDS], shown, passed_over, facts, False, in_order, names
+        shown = [(part.type == "text/html", part.utf8()) for part in message.shown_parts()]
+        return _native.extract_keywords(subject, shown, in_order, names)
+    contents = contents_of(message)
+    return _native.extract_views(
+        subject,
+        learned_fields(message.header),
+        shown_from(message.header),
+        contents.letter,
+        contents.spare,
+        contents.attached,
+        [part.utf8() for part in message.passed_over_parts()],
+        [(family, to_bytes(token)) for family, token in _facts(message)],
+        to_bytes(authserv_id or ""),
+        in_order,
+        names,
     )
 
 
-def named_features(message: Message, tokenizer: str) -> tuple[bytes, dict[int, str]]:
+def named_features(
+    message: Message, tokenizer: str, *, authserv_id: str | None = None
+) -> tuple[bytes, dict[int, str]]:
+    """Returns what `vector` does, and the readable name of each id."""
     names: dict[int, bytes] = {}
-    ids = vector(message, tokenizer, names=names)
+    ids = vector(message, tokenizer, names=names, authserv_id=authserv_id)
     return ids, {feature: to_text(name) for feature, name in names.items()}
 
 

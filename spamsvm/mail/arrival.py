@@ -7,7 +7,7 @@ from spamsvm.mail.message import Message
 
 
 def arrival_time(message: Message, filed: float | None) -> int:
-    """By the receiving server's own Received field, else by the mailbox, else now."""
+    """Returns the time in the topmost Received field, or else the mailbox's, or else now."""
     now = time.time()
     received = parse_time(message.header.raw(b"received").rpartition(b";")[2])
     return int(next(moment for moment in (received, filed, now) if moment and 0 < moment <= now))

@@ -23,13 +23,13 @@ def without_byte_order_mark(data: bytes) -> bytes:
 
 
 def without_lead_in(data: bytes) -> bytes:
-    """Without the blank lines and envelope lines that come before the first field."""
+    """Removes the blank lines and envelope lines that come before the first field."""
     lead_in = _LEAD_IN.match(data)
     return data[lead_in.end() :] if lead_in else data
 
 
 def canonical(raw: bytes) -> bytes:
-    """The message with LF line ends, and no envelope line, `>From` quoting or outer blank lines."""
+    """Makes line ends LF, and removes envelope lines, `>From` quoting and outer blank lines."""
     data = without_byte_order_mark(raw[: limits.MESSAGE_BYTES])
     # A CR that the first pass leaves is from line ends that were converted twice, or from a Mac.
     for line_end in (b"\r\n", b"\r\n", b"\r"):

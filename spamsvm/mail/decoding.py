@@ -1,45 +1,21 @@
-"""Transfer encodings, charsets and encoded words, as forgiving as a mail program."""
+"""Transfer encodings and encoded words, as forgiving as a mail program."""
 
 import binascii
 import re
-from functools import lru_cache
-
-import webencodings
+from collections.abc import Callable
 
 from spamsvm.mail import limits
+from spamsvm.mail.charsets import to_bytes, to_text
+
+__all__ = ["Decode", "header_text", "to_bytes", "undo_transfer_encoding"]
+
+Decode = Callable[[bytes, str], str]
 
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 _NOT_BASE64 = bytes(set(range(256)) - set(_BASE64))
 _MOST_BASE64_RUNS = 1000
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++\n")
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]++)[^?\s]*+\?([bq])\?([^?]*+)\?=", re.IGNORECASE)
-
-
-def to_text(data: bytes, charset: str = "") -> str:
-    """Without a known charset, bytes that are not UTF-8 survive as lone surrogates."""
-    encoding = webencodings.lookup(charset) if charset else None
-    if encoding is None or encoding.name == "replacement":
-        return data.decode("utf-8", "surrogateescape")
-    text: str = webencodings.decode(data, encoding)[0]
-    return text
-
-
-def to_utf8(data: bytes, charset: str) -> bytes:
-    """Most mail is ASCII in a charset that extends it, and is spared the round trip."""
-    if data.isascii() and _extends_ascii(charset):
-        return data
-    return to_bytes(to_text(data, charset))
-
-
-@lru_cache(64)
-def _extends_ascii(charset: str) -> bool:
-    encoding = webencodings.lookup(charset)
-    return not (encoding and encoding.name.startswith(("utf-16", "iso-2022")))
-
-
-def to_bytes(text: str) -> bytes:
-    """The reverse of `to_text` with no charset."""
-    return text.encode("utf-8", "surrogateescape")
 
 
 def undo_transfer_encoding(body: bytes, encoding: str) -> bytes:
@@ -58,17 +34,20 @@ def _from_base64(data: bytes) -> bytes:
     return b"".join(binascii.a2b_base64(run + b"==") for run in whole)
 
 
-def header_text(value: bytes) -> str:
-    """A field's value on one line, with its encoded words (RFC 2047) decoded."""
+def header_text(value: bytes, decode: Decode = to_text, raw_charset: str = "") -> str:
+    """Returns a field's value on one line, with its encoded words (RFC 2047) decoded.
+
+    `raw_charset` is that of the bytes outside encoded words.
+    """
     if value.find(b"=?") < 0:
-        return to_text(b" ".join(value.split()))
+        return decode(b" ".join(value.split()), raw_charset)
     # Senders split characters between words, so neighbours of one charset are decoded together.
     runs: list[tuple[str, bytearray]] = []
     position = 0
     for word in _ENCODED_WORD.finditer(value):
         gap = value[position : word.start()]
         if gap.strip():
-            runs.append(("", bytearray(gap)))
+            runs.append((raw_charset, bytearray(gap)))
         charset = word[1].decode("latin-1").lower()
         data = _from_base64(word[3]) if word[2] in b"bB" else binascii.a2b_qp(word[3], header=True)
         if runs and runs[-1][0] == charset:
@@ -76,5 +55,5 @@ def header_text(value: bytes) -> str:
         else:
             runs.append((charset, bytearray(data)))
         position = word.end()
-    runs.append(("", bytearray(value[position:])))
-    return " ".join("".join(to_text(bytes(data), charset) for charset, data in runs).split())
+    runs.append((raw_charset, bytearray(value[position:])))
+    return " ".join("".join(decode(bytes(data), charset) for charset, data in runs).split())

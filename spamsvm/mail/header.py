@@ -1,4 +1,7 @@
-"""The header of a message or of one of its parts."""
+"""The header of a message or of one of its parts.
+
+Identities rest on how fields and parameters are found here, so new rules go into mending.py.
+"""
 
 import binascii
 import re
@@ -7,7 +10,8 @@ from functools import lru_cache
 
 from spamsvm.mail import limits
 from spamsvm.mail.canonical import FIELD_START
-from spamsvm.mail.decoding import header_text, to_text
+from spamsvm.mail.charsets import as_browsers_read
+from spamsvm.mail.decoding import Decode, header_text
 
 _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
 _FIELD = re.compile(rb"\n([!-9;-~]++)" + _VALUE)
@@ -33,6 +37,17 @@ class Header:
         self._names, self._values = names, values
         self._first = dict(zip(reversed(names), reversed(values), strict=True))
 
+    def __contains__(self, name: bytes) -> bool:
+        return name in self._first
+
+    @property
+    def is_ascii(self) -> bool:
+        return b"".join(self._values).isascii()
+
+    def with_first(self, name: bytes, value: bytes) -> "Header":
+        """Returns a copy in which this field comes before any others of its name."""
+        return Header([name, *self._names], [value, *self._values])
+
     def fields(self) -> Iterator[tuple[bytes, bytes]]:
         return zip(self._names, self._values, strict=True)
 
@@ -43,14 +58,14 @@ class Header:
         return header_text(self.raw(name))
 
     def keyword(self, name: bytes) -> str:
-        """The leading word of a field such as Content-Type, in lower case."""
+        """Returns the leading word of a field such as Content-Type, in lower case."""
         value = self._first.get(name)
         return _keyword(value) if value else ""
 
-    def parameter(self, name: bytes, key: bytes) -> bytes:
-        """A parameter's value, joined from its sections (RFC 2231) if it has several."""
+    def parameter(self, name: bytes, key: bytes, decode: Decode = as_browsers_read) -> bytes:
+        """Returns a parameter's value, joined from its sections (RFC 2231) if it has several."""
         value = self._first.get(name)
-        return _parameter(value, key) if value else b""
+        return _parameter(value, key, decode) if value else b""
 
 
 # Most mail repeats the same few Content-Type values, so these two remember their answers.
@@ -61,7 +76,7 @@ def _keyword(value: bytes) -> str:
 
 
 @lru_cache(256)
-def _parameter(value: bytes, key: bytes) -> bytes:
+def _parameter(value: bytes, key: bytes, decode: Decode) -> bytes:
     sections: dict[int, bytes] = {}
     charset = b""
     for found, number, escaped, quoted, bare in _PARAMETER.findall(value):
@@ -75,12 +90,12 @@ def _parameter(value: bytes, key: bytes) -> bytes:
         sections.setdefault(int(number or 0), section)
     joined = b"".join(sections[number] for number in sorted(sections))
     if charset:
-        return to_text(joined, charset.decode("latin-1")).encode("utf-8", "replace")
+        return decode(joined, charset.decode("latin-1")).encode("utf-8", "replace")
     return joined
 
 
 def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, int]:
-    """The header that begins `data[start:end]`, and where the body begins.
+    """Returns the header that begins `data[start:end]`, and where the body begins.
 
     Beyond `most` bytes only the fields that decide what is shown are still looked for.
     """
@@ -100,7 +115,7 @@ def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, i
 
 
 def _essential_fields(data: bytes, start: int, stop: int) -> Iterator[bytes]:
-    """The first field of each essential name, in one pass however often a name is repeated."""
+    """Yields the first field of each essential name, in one pass however often one is repeated."""
     wanted = list(_ESSENTIAL)
     while wanted:
         field = re.compile(rb"\n((?i:%s))%s" % (b"|".join(wanted), _VALUE)).search(
@@ -114,7 +129,7 @@ def _essential_fields(data: bytes, start: int, stop: int) -> Iterator[bytes]:
 
 
 def _bounds(data: bytes, start: int, end: int, most: int) -> tuple[int, int]:
-    """Where the fields stop and where the body begins."""
+    """Returns where the fields stop and where the body begins."""
     blank = data.find(b"\n\n", start, end)
     stop = blank if blank >= 0 else end - data.endswith(b"\n", start, end)
     last_line = max(start, data.rfind(b"\n", start, stop) + 1)

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from spamsvm.mail import limits
+from spamsvm.mail import charsets, limits
+from spamsvm.mail.alternatives import best_first, has_content, root_first
 from spamsvm.mail.canonical import canonical
+from spamsvm.mail.decoding import header_text
+from spamsvm.mail.mending import MendingParser, is_encoded, is_odd
 from spamsvm.mail.mime import ATTACHED_MESSAGES, Parser, Part
 
 _TAG = r"(?:(?:possible|probable|probably|suspected|likely|maybe|high)[ _-])?(?:spam|junk)"
@@ -14,51 +17,75 @@ _SPAM_TAG = (  # compiled on first use
     rf"(?:\*{{1,9}} ?{_TAG}{_TAG_SCORE} ?\*{{1,9}}|[\[{{(<]\*{{0,9}} ?{_TAG}{_TAG_SCORE} ?\*{{0,9}}"
     rf"[\]}})>]|^{_TAG}{_TAG_SCORE}:|\?{{3}}unsure\?{{3}}):? ?"
 )
+_ESCAPE = 0x1B  # ISO 2022 changes its character set with it
 
 
 class Message:
     """Any bytes make a message: nothing here raises on bad mail."""
 
-    __slots__ = ("data", "defects", "header", "parts", "root", "subject", "untagged_subject")
+    __slots__ = (
+        *("contents", "data", "defects", "frozen_parts", "header", "is_cover", "parts", "root"),
+        *("subject", "untagged_subject"),
+    )
 
-    def __init__(self, raw: bytes) -> None:
-        self._parse(canonical(raw))
+    def __init__(self, raw: bytes, *, is_cover: bool = False) -> None:
+        """A cover is the report around another message, and its attachments are not opened."""
+        self.data = canonical(raw)
+        self._parse(Parser(self.data))
         if len(self.data) > limits.TEXT_BYTES:
-            self._parse(canonical(_with_text_cut(self.data, self.parts)))
+            self.data = canonical(_with_text_cut(self.data, self.parts))
+            self._parse(Parser(self.data))
+        self.frozen_parts = self.parts  # the reading that the identity rests on
+        if any(map(is_odd, self.parts)):
+            self._parse(MendingParser(self.data))
+        if len(self.data) > limits.CONVERTED_BYTES:
+            _share_limits(self.parts, is_mended=self.parts is not self.frozen_parts)
         self.header = self.root.header
-        self.subject = self.header.text(b"subject")
-        self.untagged_subject = _untagged(self.subject)
+        self.subject = self._subject()
+        self.untagged_subject = untagged(self.subject)
+        self.is_cover = is_cover
+        self.contents: object = None  # contents.py keeps its result here
 
-    def _parse(self, data: bytes) -> None:
-        parser = Parser(data)
-        self.data = data
+    def _parse(self, parser: Parser) -> None:
         self.root = parser.parse()
         self.parts = list(self.root.walk())
         self.defects = parser.defects
 
+    def _subject(self) -> str:
+        """Decodes the subject. What is not in encoded words is in the charset of the text."""
+        value = self.header.raw(b"subject")
+        if value.isascii() and _ESCAPE not in value:
+            return header_text(value)
+        starts = (part.first(limits.HEADER_BYTES) for part in self.parts if part.is_text)
+        declared = (part.declared_charset(part.content()) for part in starts)
+        charset = self.root.charset or next(filter(None, declared), "")
+        if charset.startswith("iso-2022"):
+            can_hold_it = value.isascii()
+        else:
+            can_hold_it = charsets.extends_ascii(charset) and charset not in ("us-ascii", "ascii")
+        return header_text(value, raw_charset=charset if can_hold_it else "")
+
     def shown_parts(self) -> list[Part]:
-        """The text that opens with the message; attached text only if there is no other."""
+        """Returns the text that opens with the message, or if there is none, the attached text."""
         if self.root.type.startswith("text/"):
             return [self.root]
         shown = list(_shown(self.root))
-        inline = [
-            part for part in shown if part.header.keyword(b"content-disposition") != "attachment"
-        ]
-        return list(_opened(inline if any(map(_has_content, inline)) else shown))
+        inline = [part for part in shown if not part.is_attachment]
+        return list(_opened(inline if any(map(has_content, inline)) else shown))
 
     def passed_over_parts(self) -> list[Part]:
-        """The plain alternatives that a mail program does not show."""
+        """Returns the plain alternatives that a mail program does not show."""
         return [
             choice
             for part in self.parts
             if part.type == "multipart/alternative" and part.children
-            for choice in _choices(part)[1:]
+            for choice in best_first(part)[1:]
             if choice.type == "text/plain"
         ]
 
 
-def _untagged(subject: str) -> str:
-    """Without the tags that filters add, such as [SPAM]."""
+def untagged(subject: str) -> str:
+    """Removes the tags that filters add, such as [SPAM]. Identities rest on what it removes."""
     if not _TAG_WORD.search(subject.lower()):
         return subject
     return re.sub(_SPAM_TAG, "", subject, flags=re.IGNORECASE).strip()
@@ -68,44 +95,34 @@ def _shown(part: Part) -> Iterator[Part]:
     if part.is_text:
         yield part
     elif part.type == "multipart/alternative":
-        yield from _shown(_choices(part)[0])
+        yield from _shown(best_first(part)[0])
     elif part.type == "multipart/related":
-        # The other parts are the first one's pictures and such, and are not shown themselves.
-        start = part.header.parameter(b"content-type", b"start")
-        ordered = sorted(part.children, key=lambda child: not _has_id(child, start))
-        yield from next(filter(None, (list(_shown(child)) for child in ordered)), [])
+        yield from _shown(root_first(part)[0])
     else:
         for child in part.children:
             yield from _shown(child)
 
 
-def _has_id(part: Part, wanted: bytes) -> bool:
-    return bool(wanted) and part.header.raw(b"content-id").strip() == wanted
-
-
 def _opened(parts: list[Part]) -> Iterator[Part]:
-    """With the text of the first few attached messages that were sent in base64."""
+    """Replaces the first few attached messages that were sent encoded by their text."""
     left = limits.ENCODED_MESSAGES
     for part in parts:
-        if left and part.encoding == "base64" and part.type in ATTACHED_MESSAGES:
+        if left and is_encoded(part) and part.type in ATTACHED_MESSAGES:
             left -= 1
             yield from _shown(Message(part.content()).root)
         else:
             yield part
 
 
-def _choices(alternative: Part) -> list[Part]:
-    """The alternatives from best to worst: HTML before plain text, then the later one."""
-
-    def rank(choice: Part) -> tuple[bool, bool]:
-        types = {part.type for part in choice.walk() if _has_content(part)}
-        return "text/html" in types, "text/plain" in types
-
-    return sorted(alternative.children, key=rank)[::-1]
-
-
-def _has_content(part: Part) -> bool:
-    return part.end - part.start > 100 or bool(part.body.strip())
+def _share_limits(parts: list[Part], *, is_mended: bool) -> None:
+    texts = [part for part in parts if part.is_text]
+    sizes = [part.end - part.start for part in texts]
+    converted = _fair_share(sizes, limits.CONVERTED_BYTES)
+    read = _fair_share(sizes, limits.TEXT_BYTES + limits.MB)
+    for part in texts:
+        part.most_converted = converted
+        if is_mended:  # text that only the second reading found has not been cut
+            part.end = min(part.end, part.start + read)
 
 
 def _with_text_cut(data: bytes, parts: list[Part]) -> bytes:
@@ -125,7 +142,7 @@ def _with_text_cut(data: bytes, parts: list[Part]) -> bytes:
 
 
 def _fair_share(sizes: list[int], budget: int) -> int:
-    """The largest cap under which the sizes add up to no more than the budget."""
+    """Returns the largest cap under which the sizes add up to no more than the budget."""
     for done, size in enumerate(sorted(sizes)):
         if size * (len(sizes) - done) > budget:
             return budget // (len(sizes) - done)

@@ -1,11 +1,14 @@
-"""The tree of a message's parts, each a range of its bytes."""
+"""The tree of a message's parts, each a range of its bytes.
+
+Identities rest on the tree that `Parser` makes, so it is frozen: new rules go into mending.py.
+"""
 
 import re
 from collections.abc import Iterator
 
-from spamsvm.mail import limits
+from spamsvm.mail import charsets, limits
 from spamsvm.mail.canonical import ENVELOPE_LINES
-from spamsvm.mail.decoding import header_text, to_utf8, undo_transfer_encoding
+from spamsvm.mail.decoding import header_text, undo_transfer_encoding
 from spamsvm.mail.header import Header, read_header
 
 ATTACHED_MESSAGES = ("message/rfc822", "message/global")
@@ -17,7 +20,17 @@ _MOST_FALSE_DELIMITERS = 100_000
 class Part:
     """A header, and the body `data[start:end]`: either content, or the parts in `children`."""
 
-    __slots__ = ("children", "data", "encoding", "end", "header", "start", "type")
+    __slots__ = (
+        "children",
+        "cut",
+        "data",
+        "encoding",
+        "end",
+        "header",
+        "most_converted",
+        "start",
+        "type",
+    )
 
     def __init__(self, data: bytes, header: Header, start: int, end: int, default: str) -> None:
         self.data = data
@@ -28,6 +41,8 @@ class Part:
         self.type = declared if "/" in declared else default
         self.encoding = header.keyword(b"content-transfer-encoding")
         self.children: list[Part] = []
+        self.most_converted = limits.CONVERTED_BYTES  # its share, if the message has more text
+        self.cut: bytes | None = None  # its stored form, once cuts.py has made that
 
     @property
     def body(self) -> bytes:
@@ -40,21 +55,38 @@ class Part:
 
     @property
     def filename(self) -> str:
-        name = self.header.parameter(b"content-disposition", b"filename")
-        name = name or self.header.parameter(b"content-type", b"name")
+        name = self.header.parameter(b"content-disposition", b"filename", charsets.to_text)
+        name = name or self.header.parameter(b"content-type", b"name", charsets.to_text)
         return header_text(name) if name else ""
 
     @property
+    def is_attachment(self) -> bool:
+        return self.header.keyword(b"content-disposition") == "attachment"
+
+    @property
     def is_text(self) -> bool:
-        """Also true of a container whose parts could not be found: it is read as it stands."""
+        """This is also true of a container whose parts were not found, which is read as text."""
         return not self.children and self.type.startswith(("text/", "multipart/", "message/"))
 
     def content(self) -> bytes:
         return undo_transfer_encoding(self.body, self.encoding)
 
-    def utf8(self) -> bytes:
-        """The text, with any bytes of an unknown charset left as they are."""
-        text = to_utf8(self.content(), self.charset)
+    def first(self, size: int) -> "Part":
+        """Returns the part as it would be with only so many bytes in its body."""
+        end = min(self.end, self.start + size)
+        return type(self)(self.data, self.header, self.start, end, self.type)
+
+    def declared_charset(self, content: bytes, *, is_markup: bool = False) -> str:
+        """Returns the charset that the header names, or else the one that the content does."""
+        if charsets.is_known(charset := self.charset):
+            return charset
+        return charsets.declared_within(content, is_markup=is_markup or self.type == "text/html")
+
+    def utf8(self, *, is_markup: bool = False) -> bytes:
+        """Returns the text, with any bytes of an unknown charset left as they are."""
+        content = self.content()
+        charset = self.declared_charset(content, is_markup=is_markup)
+        text = charsets.to_utf8(content, charset, self.most_converted)
         if self.header.parameter(b"content-type", b"delsp").lower() == b"yes":
             return text.replace(b" \n", b"")  # RFC 3676: such a line break can fall inside a word
         return text
@@ -80,9 +112,9 @@ class Parser:
     def _part(self, start: int, end: int, depth: int, default_type: str) -> Part:
         most = limits.PART_HEADER_BYTES if depth else limits.HEADER_BYTES
         header, body = read_header(self._data, start, end, most)
-        part = Part(self._data, header, body, end, default_type)
+        part = self._new_part(header, body, end, default_type)
         is_multipart = part.type.startswith("multipart/")
-        is_message = part.type in ATTACHED_MESSAGES and part.encoding != "base64"
+        is_message = self._holds_a_message(part)
         if (is_multipart or is_message) and depth >= limits.NESTING:
             self.defects.add("nested too deep")
         elif is_multipart:
@@ -92,6 +124,15 @@ class Parser:
             first_field = envelope.end() if envelope else body
             part.children = [self._part(first_field, end, depth + 1, "text/plain")]
         return part
+
+    def _new_part(self, header: Header, start: int, end: int, default_type: str) -> Part:
+        return Part(self._data, header, start, end, default_type)
+
+    def _holds_a_message(self, part: Part) -> bool:
+        return part.type in ATTACHED_MESSAGES and part.encoding != "base64"
+
+    def _boundary(self, parent: Part) -> bytes:
+        return parent.header.parameter(b"content-type", b"boundary").rstrip()
 
     def _children(self, parent: Part, depth: int) -> list[Part]:
         default_type = "message/rfc822" if parent.type == "multipart/digest" else "text/plain"
@@ -109,27 +150,32 @@ class Parser:
         return children
 
     def _sections(self, parent: Part) -> Iterator[tuple[int, int]]:
-        """The ranges between the boundary lines of a multipart body."""
-        boundary = parent.header.parameter(b"content-type", b"boundary").rstrip()
+        """Yields the ranges between the boundary lines of a multipart body."""
+        boundary = self._boundary(parent)
         if not boundary:
             return
-        data, delimiter = self._data, b"\n--" + boundary
+        delimiter = b"\n--" + boundary
         section = None
         position = parent.start - 1
-        while self._false_delimiters_left:
-            found = data.find(delimiter, position, parent.end)
-            if found < 0:
-                break
-            position = found + len(delimiter)
-            line_end = _DELIMITER_END.match(data, position, parent.end)
-            if not line_end:
-                self._false_delimiters_left -= 1
-                continue
+        while line_end := self._delimiter_line(delimiter, position, parent.end):
+            position = line_end.start()
             if section is not None:
-                yield section, max(section, found)
+                yield section, max(section, position - len(delimiter))
             if line_end[1]:
                 return
             section = line_end.end()
         if section is not None:
             self.defects.add("never closed")
             yield section, parent.end
+
+    def _delimiter_line(self, delimiter: bytes, position: int, end: int) -> re.Match[bytes] | None:
+        """Finds the next boundary line, and returns what follows the delimiter on it."""
+        while self._false_delimiters_left:
+            found = self._data.find(delimiter, position, end)
+            if found < 0:
+                break
+            position = found + len(delimiter)
+            if line_end := _DELIMITER_END.match(self._data, position, end):
+                return line_end
+            self._false_delimiters_left -= 1
+        return None

@@ -1,55 +1,60 @@
 """The form in which a message is stored, and the identity that all its copies share."""
 
-import re
-
-from spamsvm.mail import limits
-from spamsvm.mail.decoding import to_bytes
-from spamsvm.mail.message import Message
+from spamsvm.mail import cuts
+from spamsvm.mail.charsets import as_browsers_read, to_bytes
+from spamsvm.mail.contents import Contents, contents_of
+from spamsvm.mail.decoding import header_text
+from spamsvm.mail.message import Message, untagged
 from spamsvm.mail.mime import Part
 
 IDENTITY_VERSION = 1
 
 _IDENTIFYING_FIELDS = (b"from", b"date", b"message-id")
-_NOTE = b"[spamsvm kept the start of %d bytes with SHA-256 %s]"
-_NOTE_AT_END = re.compile(rb"\[spamsvm kept the start of (\d{1,12}) bytes with SHA-256 \w+\]\s*\Z")
-_NOTE_ROOM = 128
 
 
 def reduced(message: Message) -> bytes:
-    """The message with each long attachment cut to its start, size and digest."""
-    data, pieces, position = message.data, [], 0
-    for part in message.parts:
-        if _is_long_attachment(part):
-            body = part.body
-            start = body[: limits.ATTACHMENT_BYTES]
-            # The note shares its line with the cut, which then cannot become a boundary.
-            pieces += [data[position : part.start], start, _NOTE % (len(body), _digest(body))]
-            position = part.end
-    if not pieces:
-        return data
-    return b"".join([*pieces, data[position:] or b"\n"])
+    """Returns the message with its long attachments cut, but with all that was read of them.
+
+    It has the features and the identity of the original.
+    """
+    if not any(map(cuts.is_long_attachment, message.frozen_parts)):
+        return message.data
+    return _reduced(message, contents_of(message))
 
 
-def original_size(attachment: Part) -> int:
-    """The encoded size of an attachment, be it whole or reduced."""
-    note = None if _is_long_attachment(attachment) else _NOTE_AT_END.search(attachment.body)
-    return int(note[1]) if note else attachment.end - attachment.start
+def identity(message: Message, reduced_form: bytes | None = None) -> str:
+    """Returns a digest of what no mailbox and no filter changes.
 
-
-def identity(message: Message, reduced_form: bytes) -> str:
-    """A digest of what no mailbox and no filter changes."""
-    fields = [b" ".join(message.header.raw(name).split()) for name in _IDENTIFYING_FIELDS]
-    body = reduced_form[message.root.start :]
-    digest = _digest(b"\n".join([*fields, to_bytes(message.untagged_subject), body]))
+    Stored and forgotten identities cannot be computed again, so this uses only the readings that
+    are frozen: the first parse, the cut, and the charsets of browsers. `reduced_form` is not used.
+    """
+    root = message.frozen_parts[0]
+    fields = [b" ".join(root.header.raw(name).split()) for name in _IDENTIFYING_FIELDS]
+    subject = untagged(header_text(root.header.raw(b"subject"), as_browsers_read))
+    attachments = list(filter(cuts.is_long_attachment, message.frozen_parts))
+    body = cuts.with_cuts(message.data, attachments)[root.start :]
+    digest = cuts.digest(b"\n".join([*fields, to_bytes(subject), body]))
     return f"{IDENTITY_VERSION}-{digest[:32].decode()}"
 
 
-def _is_long_attachment(part: Part) -> bool:
-    is_long = part.end - part.start > limits.ATTACHMENT_BYTES + _NOTE_ROOM
-    return is_long and not part.children and not part.is_text
+def _reduced(message: Message, contents: Contents) -> bytes:
+    header_end = message.root.start - 1
+    can_keep = header_end > 0 and message.data.find(b"\n\n") == header_end - 1
+    to_cut, fields = [], []
+    for part in _long_in_both_readings(message):
+        reading = contents.readings.get(part)
+        if part in contents.needed_whole or (reading and not can_keep):
+            continue
+        to_cut.append(part)
+        if isinstance(reading, Message):
+            reading = _reduced(reading, contents)
+        if reading:
+            fields.append(cuts.kept_field(part, reading))
+    data = cuts.with_cuts(message.data, to_cut)
+    return b"".join([data[:header_end], *fields, data[header_end:]]) if fields else data
 
 
-def _digest(data: bytes) -> bytes:
-    import hashlib  # loads OpenSSL, which scoring a message does without
-
-    return hashlib.sha256(data).hexdigest().encode()
+def _long_in_both_readings(message: Message) -> list[Part]:
+    """Any other cut would change either the identity or what is read."""
+    frozen = {(p.start, p.end) for p in message.frozen_parts if cuts.is_long_attachment(p)}
+    return [p for p in message.parts if cuts.is_long_attachment(p) and (p.start, p.end) in frozen]

@@ -1,4 +1,5 @@
 import pytest
+from features.pages import PAGES
 
 from spamsvm.features import _native
 
@@ -108,6 +109,31 @@ def test_what_is_shown_is_kept(html):
 )
 def test_markup_does_not_break_a_word(word):
     assert seen(word) == "pills"
+
+
+@pytest.mark.parametrize("html", PAGES)
+def test_a_page_reads_as_a_browser_shows_it(html):
+    assert seen(html) == "yes"
+
+
+def test_what_only_a_phone_shows_is_read():
+    assert (
+        seen("<style>p{display:none}@media (max-width:480px){p{display:block}}</style><p>yes")
+        == "yes"
+    )
+
+
+def test_a_sheet_that_takes_too_much_work_hides_nothing_more():
+    sheet = "".join(f".a{number} p{{display:none}}" for number in range(10_000))
+    hidden = "<div class=a1><p>%s</p></div>"
+    assert seen(f"<style>{sheet}</style>{hidden % 'no'}{'<p>' * 1000}{hidden % 'yes'}") == "yes"
+
+
+def test_variables_that_multiply_end():
+    doubling = "".join(
+        f"--a{n}:var(--a{n + 1}) var(--a{n + 1}) var(--a{n + 1});" for n in range(60)
+    )
+    assert seen(f"<p style='{doubling}font-size:var(--a0)'>yes") == "yes"
 
 
 def test_blocks_part_words():

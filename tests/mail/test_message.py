@@ -51,6 +51,23 @@ WAYS_TO_WRITE = {
     "an attached message": ATTACHED + ENCODED,
     "an attached message with an envelope": ATTACHED + ENVELOPE + ENCODED,
     "a digest": multipart(b"digest", b"\n" + ENCODED),
+    "an empty related root": multipart(b"related", b"\n", ENCODED),
+    "a comment in the type": multipart(b"(a(b)c) mixed (;)", ENCODED),
+    "spaces in the type": multipart(b"mixed", ENCODED).replace(b"/", b" / "),
+    "a comment before the boundary": multipart(b"mixed", ENCODED).replace(b"=b", b'=(c)"b"'),
+    "a comment after the boundary": multipart(b"mixed", ENCODED).replace(b"=b", b"=b(c)"),
+    "a boundary in a comment": multipart(b"mixed; (boundary=x; )", ENCODED),
+    "brackets in the boundary": multipart(b"mixed", ENCODED, boundary=b"a(b)"),
+    "a quoted pair in the boundary": multipart(b"mixed", ENCODED).replace(b"=b", b'="\\b"'),
+    "a backslash in the boundary": multipart(b"mixed", ENCODED, boundary=b"a\\b"),
+    "a comment in the charset": b"Content-Type: text/plain; charset=(x)latin1\n\ncitt\xe0",
+    "a first type that leads nowhere": b"Content-Type: multipart/mixed; boundary=x\n"
+    + multipart(b"mixed", ENCODED),
+    "an empty first type": b"Content-Type:\n" + multipart(b"mixed", ENCODED),
+    "uuencoding": b"Content-Transfer-Encoding: x-uuencode\n\nbegin 644 a\n&8VET=,.@\n`\nend",
+    "a message in quoted-printable": b"Content-Type: message/global\nContent-Transfer-Encoding: quoted-printable\n\nContent-Transfer-=\nEncoding: base64\n\nY2l0=64MOg",
+    "a charset in meta": HTML.replace(b"html", b"html; charset=none")
+    + b"<meta charset=latin1>citt\xe0",
     "a padded header": b"From: a\nContent-Note: b\n" * 20_000 + ENCODED,
     "a padded part header": multipart(b"mixed", b"From: a\nContent-Note: b\n" * 500 + ENCODED),
     "a padded field": ENCODED.replace(b" ", b" " * 20_000),
@@ -59,7 +76,7 @@ WAYS_TO_WRITE = {
 
 @pytest.mark.parametrize("way", WAYS_TO_WRITE)
 def test_the_text_is_found(way):
-    assert shown(WAYS_TO_WRITE[way]) == "città"
+    assert shown(WAYS_TO_WRITE[way]).rpartition(">")[2] == "città"
 
 
 @pytest.mark.parametrize("charset", ["iso-2022-jp", "utf-16le"])
@@ -67,6 +84,53 @@ def test_a_charset_that_only_looks_like_ascii_is_decoded(charset):
     assert (body := "字".encode(charset)).isascii()
     header = b"Content-Type: text/plain; charset=%s\n" % charset.encode()
     assert shown(header + BASE64 + base64.b64encode(body)) == "字"
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("UTF-7", "utf-7", "città"),
+        ("cp932", "cp932", "①字"),
+        ("cp936", "gbk", "发票"),
+        ("cp949", "cp949", "똠방"),
+        ("cp950", "cp950", "發票"),
+        ("ISO-2022-KR", "iso2022_kr", "한글"),
+        ("ISO-2022-JP-2", "iso2022_jp_2", "字한"),
+        ("ISO-2022-JP", "iso2022_jp_ext", "ｶﾅ字"),
+        ("HZ-GB-2312", "hz", "发票"),
+        ("koi8-r", "koi8-r", "счёт"),
+    ],
+)
+def test_a_charset_counts_wherever_it_is_declared(label, codec, text):
+    data, label = text.encode(codec), label.encode()
+    declared = b"Content-Type: text/plain; charset=%s\n\n" % label
+    meta = (
+        b'<!-- <meta charset=big5> --><META http-equiv=a content="text/html; charset=%s">' % label
+    )
+    assert shown(declared + data) == text
+    assert shown(HTML + meta + data).endswith(text)
+    assert header_text(b"=?%s?b?%s?=" % (label, base64.b64encode(data))) == text
+    if not data.isascii() or b"\x1b" in data:
+        for body in (declared, multipart(b"mixed", declared), HTML + meta):
+            assert Message(b"Subject: %s\n%s" % (data, body)).subject == text
+
+
+def test_the_header_outranks_meta_and_ascii_says_nothing_of_a_raw_subject():
+    assert (
+        shown(b"Content-Type: text/html; charset=utf-8\n\n<meta charset=big5>\xc3\xa0")[-1] == "à"
+    )
+    assert (
+        Message(b"Subject: \xc3\xa0\nContent-Type: text/plain; charset=us-ascii\n\n").subject == "à"
+    )
+
+
+@pytest.mark.parametrize(
+    ("label", "data"), [(b"utf-7", b"+2AA-"), (b"iso-2022-jp-2", b"\x1b.J\x1bNA")]
+)
+def test_what_a_codec_cannot_read_spares_the_rest(label, data):
+    assert shown(b"Content-Type: text/plain; charset=%s\n\n%s offer" % (label, data)).endswith(
+        "offer"
+    )
 
 
 def test_the_plain_alternative_is_passed_over():
@@ -120,6 +184,13 @@ def test_text_nested_too_deep_is_still_read():
     raw = ATTACHED * 5000 + b"\nthe offer"
     assert "the offer" in shown(raw)
     assert Message(raw).defects == {"nested too deep"}
+
+
+def test_long_text_in_another_charset_keeps_both_ends(monkeypatch):
+    monkeypatch.setattr(limits, "CONVERTED_BYTES", 1000)
+    part = b"Content-Type: text/plain; charset=latin1\n\nfirst %s citt\xe0" % (b"\x81" * 5000)
+    text = shown(multipart(b"mixed", part, part))
+    assert text.count("first ") == text.count(" città") == 2 and len(text) < 1010
 
 
 def test_long_text_keeps_both_ends_and_spares_short_parts(monkeypatch):

@@ -25,12 +25,16 @@ constexpr std::string_view pieces[] = {
     ".", "..", ".a", "@", "@media ", "/*", "*/", "!important", "display:none", "color:", "font:",
     "font-size:", "background:", "opacity:", "clip:rect(", "rgba(", "hsl(", "#fff", "%", "em",
     "&", "&#", "&#x", "&amp", "&nbsp;", "0", "1", "-", "99999999999", "1.2.3.4", "http://", "www.",
-    "d=", "spf=", "mailto:", "a", "word", "for", "id",
+    "calc(", "min(", "clamp(", "var(--a", "--a:", "--b:var(--a)", "+ ", "px", "e9", "(min-width:",
+    "(width<=", " and ", "not ", "]", "[a^=", ":root", ":not(", "~", "p>", "p{", "<svg>", "<g/>",
+    "<![CDATA[", "]]>", "<blockquote>", "\n>", "wrote:\n", "--forwarded", "<script>", "co.uk", ".ck",
+    "receiver=", "d=", "spf=", "mailto:", "a", "word", "for", "id",
     "\u200b", "\u202e", "\u202c", "\u0301", "\u0430", "\u0436",
     "\u03b1", "\u4e2d", "\ufb03", "\U0001d41a", "\U0010ffff", "\xc2", "\xe2\x80", "\xed\xa0\x80"};
 // clang-format on
-constexpr std::string_view field_names[] = {"from", "received", "message-id", "to",
-                                            "authentication-results"};
+constexpr std::string_view field_names[] = {
+    "from", "received", "message-id", "to", "authentication-results", "received-spf"};
+constexpr PublicSuffixes suffixes("!www.ck\n*.ck\nco.uk\nuk\n");
 
 // A vector has no byte after its end, so the sanitizer sees a read past it.
 std::vector<char> random_text(std::mt19937_64& random) {
@@ -50,12 +54,19 @@ void expect(bool condition, const char* what) {
 }
 
 std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::size_t round) {
-    const Field field{field_names[round % std::size(field_names)], text};
-    const std::vector<Field> fields{field, {"from", text}, {"dkim-signature", text}};
-    const Message message{text, fields, {{true, text}, {false, text}}, {text}, {{"fact", text}}};
+    const Field field{field_names[round % std::size(field_names)], text, text};
+    const std::vector<Field> fields{field, {"from", text, text}, {"dkim-signature", text, text}};
+    const std::string sheet(text);
+    const std::string styled =
+        "<style>" + sheet + "{" + sheet + "}</style><p class=a style='" + sheet + "'>" + sheet;
+    const std::vector<Body> bodies{{true, text}, {false, text}, {true, styled}};
+    const Message message{text,           fields, text,   round % 7 ? bodies : std::vector<Body>{},
+                          {{true, text}}, bodies, {text}, {{"fact", text}}};
+    expect(suffixes.site_of(text).size() <= text.size(), "a site within its host");
     Names names;
     features.start(round % 8 ? nullptr : &names);
-    (round % 5 ? add_views : add_keywords)(features, message);
+    round % 5 ? add_views(features, message, suffixes, round % 3 ? "" : "a")
+              : add_keywords(features, message);
     std::vector<Id> ids = features.take(true);
     expect(round % 8 || names.size() == ids.size(), "a name for each id");
     return ids;

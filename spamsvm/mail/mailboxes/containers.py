@@ -39,7 +39,7 @@ def damaged(error: Exception) -> MailError:
 
 
 class Allowance:
-    """How much one file may expand, over all its layers and members."""
+    """Counts how much one file may expand, over all its layers and members."""
 
     def __init__(self) -> None:
         self._left = limits.FREE_EXPANSION
@@ -61,7 +61,7 @@ class Allowance:
 
 
 class _Metered(io.RawIOBase):
-    """`head` and then the rest of a stream, with each read reported to `count`."""
+    """Reads `head` and then the rest of a stream, with each read reported to `count`."""
 
     def __init__(self, head: bytes, rest: IO[bytes], count: Count) -> None:
         self._head = io.BytesIO(head)

@@ -1,0 +1,78 @@
+// The features of a message's text: its letter, its attachments, and what they quote.
+//
+// A feature is present or absent, so it cannot be given half a weight. Text counts for little by
+// being allowed few features: a share of those that the sender's own text has.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "features/feature_set.hpp"
+#include "features/passage.hpp"
+#include "features/public_suffixes.hpp"
+#include "html/effort.hpp"
+#include "text/folding.hpp"
+
+namespace spamsvm::features {
+
+constexpr Family words(View::words, "");
+
+struct Body {
+    bool is_html;
+    std::string_view text;
+};
+
+// Beside at most `note` words of the sender's, the other text is the message, and is read whole.
+// From `letter` words on it adds one feature for every `ratio` of the sender's. In between, a bonus
+// that starts at `bonus` words dwindles.
+struct Weighting {
+    std::size_t note, letter, bonus, ratio, least_links;
+};
+
+// Call its functions in the order in which they stand here.
+class BodyReader {
+public:
+    BodyReader(FeatureSet& features, const PublicSuffixes& suffixes);
+
+    void read_subject(std::string_view subject);
+    void read_letter(const Body& body);
+    bool is_blank() const { return own_.all_words == 0 && quoted_.empty(); }
+    void read_attachments(const std::vector<Body>& attachments);
+    void read_quotes();
+    // A plain part that says something else is a decoy: only that fact is learned.
+    void compare_with_shown(std::string_view plain);
+    void note_disguises();
+
+private:
+    struct Amount {
+        std::size_t all_words = 0;  // with repeats, and without punctuation
+        std::size_t new_words = 0, new_grams = 0, links = 0;
+    };
+
+    // How much of the text that is not the sender's letter may still be read.
+    struct Allowance {
+        std::size_t words, grams, links;
+    };
+
+    Allowance allowance(const Weighting& weighting) const;
+
+    Passage own_part(Passages passages);
+    Passages passages_of_attachment(const Body& body);
+    void read_whole(const Passage& passage);
+    void read_within(const Passage& passage, Allowance& allowance);
+    void read_tag(const html::Token& tag);
+    void read_link(std::string_view target, std::string_view shown);
+    void note_amount(const char* what, std::size_t amount);
+
+    FeatureSet& features_;
+    const PublicSuffixes& suffixes_;
+    html::Effort effort_;
+    text::Disguises seen_;
+    std::size_t grams_left_;
+    Amount own_;
+    std::vector<Passage> quoted_;
+    std::string token_;
+};
+
+}  // namespace spamsvm::features

@@ -1,0 +1,18 @@
+// Tells the earlier messages that a reply quotes from what its sender wrote.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace spamsvm::text {
+
+struct Range {
+    std::size_t start, end;
+};
+
+// Finds the lines that begin with `>`, the line that introduces them, and all that follows a
+// heading such as "-----Original Message-----". `marked` holds what markup has shown to be quoted.
+// Both it and the result are in order, with no overlap.
+std::vector<Range> quoted_ranges(std::string_view text, const std::vector<Range>& marked);
+
+}  // namespace spamsvm::text

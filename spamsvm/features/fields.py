@@ -1,0 +1,62 @@
+"""The header fields that are learned from, in the forms that the tokenizer needs."""
+
+import re
+
+from spamsvm.mail.charsets import to_bytes
+from spamsvm.mail.decoding import header_text
+from spamsvm.mail.header import Header
+
+Field = tuple[bytes, bytes, bytes]  # its name, its decoded text, and its value as it was written
+
+# An allow-list, because no deny-list keeps up with the headers that give the label away.
+_LEARNED = frozenset(
+    b"""from sender reply-to return-path errors-to to cc received message-id in-reply-to
+    references mime-version organization user-agent x-mailer x-mimeole x-priority
+    x-msmail-priority importance precedence auto-submitted list-id list-unsubscribe
+    list-unsubscribe-post list-post mailing-list x-originating-ip content-language
+    authentication-results received-spf dkim-signature""".split()
+)
+_COMPARED = frozenset(b"from sender reply-to return-path to message-id dkim-signature".split())
+_MOST_FIELDS = 200
+_MOST_CONVERTED_FIELDS, _MOST_CONVERTED_DOMAINS = 10, 4
+_QUESTION_MARK = ord("?")  # of an encoded word; a byte is far quicker to find than a string
+_FOREIGN_DOMAIN = rb"(@|\bd\s?=\s?)([\w.-]{0,200}+[\x80-\xff][\w.\x80-\xff-]{0,200}+)"
+
+
+def learned_fields(header: Header) -> list[Field]:
+    fields = [
+        (name, to_bytes(header_text(value)) if _QUESTION_MARK in value else value, value)
+        for name, value in header.fields()
+        if name in _LEARNED
+    ][:_MOST_FIELDS]
+    if not header.is_ascii:
+        foreign = [
+            at
+            for at, (name, _, value) in enumerate(fields)
+            if name in _COMPARED and not value.isascii()
+        ]
+        for at in foreign[:_MOST_CONVERTED_FIELDS]:
+            name, text, written = fields[at]
+            fields[at] = name, text, _with_ascii_domains(written)
+    return fields
+
+
+def shown_from(header: Header) -> bytes:
+    """Returns the From field as a reader sees it, but with its domains in ASCII."""
+    value = header.raw(b"from")
+    text = to_bytes(header_text(value)) if _QUESTION_MARK in value else value
+    return text if text.isascii() else _with_ascii_domains(text)
+
+
+def _with_ascii_domains(value: bytes) -> bytes:
+    """Spells each domain as the DNS does, so that both of its spellings compare as one."""
+    return re.sub(_FOREIGN_DOMAIN, _in_punycode, value, count=_MOST_CONVERTED_DOMAINS)
+
+
+def _in_punycode(domain: re.Match[bytes]) -> bytes:
+    try:
+        text = domain[2].decode()
+        name = re.split(r"[^\w.\u0300-\u1fff-]", text, maxsplit=1)[0]  # a curly quote ends it
+        return domain[1] + name.encode("idna") + b" " + text[len(name) :].encode()
+    except UnicodeError:
+        return domain[0]

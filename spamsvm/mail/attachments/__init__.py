@@ -1,0 +1,1 @@
+"""Readers of attached files. Each imports its library, which is slow, so import it on need."""
