@@ -10,7 +10,7 @@ from spamsvm.mail.cuts import original_size
 from spamsvm.mail.message import Message
 
 # Raise it with any change to a message's ids or to their scaling.
-FEATURE_VERSION = 1
+FEATURE_VERSION = 2
 
 TOKENIZERS = ("views", "whitespace")
 VIEWS = ("words", "headers", "structure", "text 4-grams", "header 4-grams", "sender")

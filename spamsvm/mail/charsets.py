@@ -59,7 +59,7 @@ def to_utf8(data: bytes, charset: str, most: int = limits.CONVERTED_BYTES) -> by
     encoding = _encoding(charset)
     if encoding is None or (data.isascii() and extends_ascii(charset)):
         return data
-    if len(data) > most and encoding.name != "utf-8":
+    if len(data) > most and (encoding.name != "utf-8" or data.startswith(_BYTE_ORDER_MARKS)):
         half = most // 8 * 4  # characters of two and four bytes stay aligned
         data = data[:half] + data[(len(data) - half) // 4 * 4 :]
     try:
