@@ -24,7 +24,6 @@ constexpr PublicSuffixes suffixes({suffix_rules, sizeof suffix_rules - 1});
 
 // The views into Python's bytes stay valid because the caller's lists hold those for the call.
 using Bodies = std::vector<std::pair<bool, std::string_view>>;
-using Fields = std::vector<std::tuple<std::string_view, std::string_view, std::string_view>>;
 
 std::vector<Body> converted(const Bodies& given) {
     std::vector<Body> bodies;
@@ -32,11 +31,43 @@ std::vector<Body> converted(const Bodies& given) {
     return bodies;
 }
 
-std::vector<Field> converted(const Fields& given) {
+// pybind11's own conversion of so many small strings would slow every message.
+std::string_view view_of_bytes(PyObject* bytes) {
+    char* data;
+    Py_ssize_t size;
+    if (!bytes || PyBytes_AsStringAndSize(bytes, &data, &size) != 0) throw py::error_already_set();
+    return {data, static_cast<std::size_t>(size)};
+}
+
+std::vector<Field> converted(const py::list& given) {
     std::vector<Field> fields;
     fields.reserve(given.size());
-    for (const auto& [name, text, written] : given) fields.push_back({name, text, written});
+    for (const py::handle field : given) {
+        const auto item = [&](int at) { return view_of_bytes(PyTuple_GetItem(field.ptr(), at)); };
+        fields.push_back({item(0), item(1), item(2)});
+    }
     return fields;
+}
+
+bool is_plain_ascii(std::string_view value) {
+    unsigned char odd = 0;
+    for (const char c : value) odd |= static_cast<unsigned char>((c & 0x80) | (c == '?'));
+    return odd == 0;
+}
+
+// Returns (name, value, value) for the first `most` fields with a wanted name, and the places
+// among them of those that may need decoding.
+py::tuple select_fields(const py::list& names, const py::list& values, const py::frozenset& wanted,
+                        std::size_t most) {
+    py::list fields, unusual;
+    for (std::size_t at = 0; at < names.size() && fields.size() < most; ++at) {
+        const py::object name = names[at];
+        if (!wanted.contains(name)) continue;
+        const py::object value = values[at];
+        if (!is_plain_ascii(view_of_bytes(value.ptr()))) unusual.append(fields.size());
+        fields.append(py::make_tuple(name, value, value));
+    }
+    return py::make_tuple(fields, unusual);
 }
 
 FeatureSet& reused_feature_set() {
@@ -59,10 +90,11 @@ py::bytes ids_from(const Add& add, bool in_order, const std::optional<py::dict>&
     return {reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(Id)};
 }
 
-py::bytes extract_views(std::string_view subject, const Fields& fields, std::string_view shown_from,
-                        const Bodies& letter, const Bodies& spare, const Bodies& attached,
-                        std::vector<std::string_view> passed_over, std::vector<Fact> facts,
-                        std::string_view trusted_id, bool in_order, std::optional<py::dict> names) {
+py::bytes extract_views(std::string_view subject, const py::list& fields,
+                        std::string_view shown_from, const Bodies& letter, const Bodies& spare,
+                        const Bodies& attached, std::vector<std::string_view> passed_over,
+                        std::vector<Fact> facts, std::string_view trusted_id, bool in_order,
+                        std::optional<py::dict> names) {
     const Message message{subject,
                           converted(fields),
                           shown_from,
@@ -104,6 +136,7 @@ PYBIND11_MODULE(_native, module) {
     module.doc() = "Tokenising and scaling in C++. The modules of spamsvm.features are its front.";
     module.attr("HASH_BITS") = hash_bits;
     module.attr("ID_COUNT") = id_count;
+    module.def("select_fields", &select_fields);
     module.def("extract_views", &extract_views);
     module.def("extract_keywords", &extract_keywords);
     module.def("site_of", &site_of);

@@ -13,8 +13,8 @@ bool in_host(char c) { return text::is_alnum(c) || c == '.' || c == '-' || (c & 
 
 // Sets `is_closed` to whether every comment and quoted string is.
 std::string cleaned(View value, bool& is_closed) {
-    std::string clean;
-    clean.reserve(value.size());
+    std::string clean(value.size(), ' ');
+    std::size_t size = 0;
     std::size_t depth = 0;
     bool in_quotes = false;
     for (std::size_t at = 0; at < value.size(); ++at) {
@@ -24,15 +24,16 @@ std::string cleaned(View value, bool& is_closed) {
         } else if (c == '"' && depth == 0) {
             in_quotes = !in_quotes;
         } else if (in_quotes) {
-            clean += in_host(c) ? c : '_';
+            clean[size++] = in_host(c) ? c : '_';
         } else if (c == '(') {
-            if (depth++ == 0) clean += ' ';
+            if (depth++ == 0) clean[size++] = ' ';
         } else if (depth > 0) {
             depth -= c == ')';
         } else {
-            clean += c;
+            clean[size++] = c;
         }
     }
+    clean.resize(size);
     is_closed = depth == 0 && !in_quotes;
     return clean;
 }

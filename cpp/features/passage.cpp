@@ -11,6 +11,7 @@ constexpr std::size_t longest_link_text = 200;
 
 Passages split(std::string_view text, const std::vector<text::Range>& quotes) {
     Passages passages;
+    passages.own.text.reserve(text.size());
     std::size_t position = 0;
     for (const auto& [start, end] : quotes) {
         passages.own.text.append(text.substr(position, start - position));

@@ -38,6 +38,14 @@ View PublicSuffixes::site_of(View host) const {
     return one_label_more(host, suffix);
 }
 
+bool PublicSuffixes::are_one_site(View host, View other) const {
+    const auto last_two_labels = [](View name) {
+        return one_label_more(name, name.substr(name.rfind('.') + 1));
+    };
+    return host == other ||
+           (last_two_labels(host) == last_two_labels(other) && site_of(host) == site_of(other));
+}
+
 bool PublicSuffixes::has_rule(View rule) const {
     for (View lines = rules_; !lines.empty();) {
         const std::size_t start = lines.substr(0, lines.size() / 2).rfind('\n') + 1;

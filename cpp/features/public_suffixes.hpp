@@ -15,9 +15,7 @@ public:
     // address, and a name that is itself a suffix, are returned whole. Takes lower case.
     std::string_view site_of(std::string_view host) const;
 
-    bool are_one_site(std::string_view host, std::string_view other) const {
-        return host == other || site_of(host) == site_of(other);
-    }
+    bool are_one_site(std::string_view host, std::string_view other) const;
 
 private:
     bool has_rule(std::string_view rule) const;

@@ -68,14 +68,11 @@ void add_sender(FeatureSet& features, const std::vector<Field>& fields, Text sho
     std::string host = last_host(from.written);
     if (host.empty()) host = last_host(shown_from);  // some senders encode the whole field
     if (host.empty()) return;
-    const Text site = suffixes.site_of(host);
-    const auto is_own = [&](Text other) {
-        return other == host || suffixes.site_of(other) == site;
-    };
+    const auto is_own = [&](Text other) { return suffixes.are_one_site(other, host); };
     const auto compare = [&](Text what, bool same) { features.add(same ? agrees : differs, what); };
 
     const bool is_list_of_authors =
-        address_hosts(from.written).size() > 1 && from.written.find('<') == Text::npos;
+        from.written.find('<') == Text::npos && address_hosts(from.written).size() > 1;
     if (!is_list_of_authors && shows_another_address(shown_from, host, suffixes)) {
         features.add(disguise, "another address in From");
     }
@@ -93,6 +90,7 @@ void add_sender(FeatureSet& features, const std::vector<Field>& fields, Text sho
     }
     if (is_signed) compare("signature", by_sender);
     if (!has_links(features)) return;
+    const Text site = suffixes.site_of(host);
     compare("links", links_to(features, site) || (text::contains(site, "xn--") &&
                                                   links_to_folded(features, from.text, suffixes)));
 }

@@ -4,6 +4,9 @@ HASH_BITS: int
 ID_COUNT: int
 UNSEEN_SCALE: float
 
+def select_fields(
+    names: list[bytes], values: list[bytes], wanted: frozenset[bytes], most: int, /
+) -> tuple[list[tuple[bytes, bytes, bytes]], list[int]]: ...
 def extract_views(
     subject: bytes,
     fields: list[tuple[bytes, bytes, bytes]],

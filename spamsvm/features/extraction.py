@@ -1,6 +1,6 @@
 """Chooses what the C++ tokenizer gets to see of a message."""
 
-from collections.abc import Iterator
+from functools import lru_cache
 
 from spamsvm.features import _native
 from spamsvm.features.fields import learned_fields, shown_from
@@ -11,6 +11,8 @@ from spamsvm.mail.message import Message
 
 # Raise it with any change to a message's ids or to their scaling.
 FEATURE_VERSION = 2
+
+Fact = tuple[str, bytes]  # the name of a family of features, and a token
 
 TOKENIZERS = ("views", "whitespace")
 VIEWS = ("words", "headers", "structure", "text 4-grams", "header 4-grams", "sender")
@@ -41,8 +43,8 @@ def vector(
         contents.letter,
         contents.spare,
         contents.attached,
-        [part.utf8() for part in message.passed_over_parts()],
-        [(family, to_bytes(token)) for family, token in _facts(message)],
+        [part.utf8() for part in message.passed_over_parts()] if message.root.children else [],
+        _facts(message),
         to_bytes(authserv_id or ""),
         in_order,
         names,
@@ -62,24 +64,30 @@ def view_of(feature: int) -> str:
     return VIEWS[feature >> _native.HASH_BITS]
 
 
-def _facts(message: Message) -> Iterator[tuple[str, str]]:
-    for defect in sorted(message.defects):
-        yield "broken MIME", defect
+def _facts(message: Message) -> list[Fact]:
+    """Returns what the MIME structure says of a message."""
+    facts = [("broken MIME", defect.encode()) for defect in sorted(message.defects)]
     for part in message.parts:
-        if part.header.raw(b"content-type"):
-            yield "part", part.type
-        if part.encoding:
-            yield "encoding", f"{part.type} in {part.encoding}"
+        is_declared = bool(part.header.raw(b"content-type"))
+        charset = "" if part.children else part.charset
+        facts += _facts_of_type(part.type, is_declared, part.encoding, charset)
         if part.children:
             continue
-        if charset := part.charset:
-            yield "charset", charset
-        if name := part.filename:
-            stem, _, extension = to_text(_native.fold(to_bytes(name))).rpartition(".")
-            yield "attachment type", extension
-            yield from (("attachment name", word) for word in stem.replace("_", " ").split()[:8])
+        if part.filename:
+            stem, _, extension = _native.fold(to_bytes(part.filename)).rpartition(b".")
+            facts.append(("attachment type", extension))
+            facts += [("attachment name", word) for word in stem.replace(b"_", b" ").split()[:8]]
         if not part.is_text:
-            yield (
-                "attachment size",
-                f"{part.type} under 4^{original_size(part).bit_length() // 2 + 1}",
-            )
+            size = f"{part.type} under 4^{original_size(part).bit_length() // 2 + 1}"
+            facts.append(("attachment size", to_bytes(size)))
+    return facts
+
+
+@lru_cache(256)
+def _facts_of_type(kind: str, is_declared: bool, encoding: str, charset: str) -> tuple[Fact, ...]:
+    tokens = {
+        "part": kind if is_declared else "",
+        "encoding": encoding and f"{kind} in {encoding}",
+        "charset": charset,
+    }
+    return tuple((family, to_bytes(token)) for family, token in tokens.items() if token)

@@ -2,6 +2,7 @@
 
 import re
 
+from spamsvm.features import _native
 from spamsvm.mail.charsets import to_bytes
 from spamsvm.mail.decoding import header_text
 from spamsvm.mail.header import Header
@@ -24,20 +25,16 @@ _FOREIGN_DOMAIN = rb"(@|\bd\s?=\s?)([\w.-]{0,200}+[\x80-\xff][\w.\x80-\xff-]{0,2
 
 
 def learned_fields(header: Header) -> list[Field]:
-    fields = [
-        (name, to_bytes(header_text(value)) if _QUESTION_MARK in value else value, value)
-        for name, value in header.fields()
-        if name in _LEARNED
-    ][:_MOST_FIELDS]
-    if not header.is_ascii:
-        foreign = [
-            at
-            for at, (name, _, value) in enumerate(fields)
-            if name in _COMPARED and not value.isascii()
-        ]
-        for at in foreign[:_MOST_CONVERTED_FIELDS]:
-            name, text, written = fields[at]
-            fields[at] = name, text, _with_ascii_domains(written)
+    fields, unusual = _native.select_fields(*header.columns(), _LEARNED, _MOST_FIELDS)
+    conversions_left = _MOST_CONVERTED_FIELDS
+    for at in unusual:
+        name, text, written = fields[at]
+        if _QUESTION_MARK in written:
+            text = to_bytes(header_text(written))
+        if conversions_left and name in _COMPARED and not written.isascii():
+            conversions_left -= 1
+            written = _with_ascii_domains(written)
+        fields[at] = name, text, written
     return fields
 
 

@@ -32,11 +32,10 @@ _CODECS = {label: codec for codec, labels in _MAIL_LABELS.items() for label in l
 _UNLIKE_ASCII = ("utf-16", "utf-32", "utf-7", "iso2022", "hz")
 
 _MARKUP_SEARCHED = 64 << 10
-_DECLARATION = re.compile(
-    rb"""<(?: !--.*?(?:-->|\Z)
+_DECLARATION = (  # compiled on first use
+    rb"""(?isx) <(?: !--.*?(?:-->|\Z)
     | (?:meta[\s/][^<>]{0,500}?charset | \?xml\s[^<>]{0,500}?encoding) \s*+=[\s"']*+([\w.:-]{1,40}))
-    """,
-    re.IGNORECASE | re.DOTALL | re.VERBOSE,
+    """
 )
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -56,8 +55,7 @@ def to_utf8(data: bytes, charset: str, most: int = limits.CONVERTED_BYTES) -> by
 
     Text that has to be converted loses its middle if it has more than `most` bytes.
     """
-    encoding = _encoding(charset)
-    if encoding is None or (data.isascii() and extends_ascii(charset)):
+    if (data.isascii() and extends_ascii(charset)) or not (encoding := _encoding(charset)):
         return data
     if len(data) > most and (encoding.name != "utf-8" or data.startswith(_BYTE_ORDER_MARKS)):
         half = most // 8 * 4  # characters of two and four bytes stay aligned
@@ -83,7 +81,7 @@ def declared_within(data: bytes, *, is_markup: bool) -> str:
     """Returns the charset that a byte order mark, HTML's `meta` or XML's declaration names."""
     if data.startswith(_BYTE_ORDER_MARKS):
         return "utf-16"
-    for found in _DECLARATION.finditer(data, 0, _MARKUP_SEARCHED if is_markup else 0):
+    for found in re.finditer(_DECLARATION, data[:_MARKUP_SEARCHED]) if is_markup else ():
         label = (found[1] or b"").decode().lower()
         if encoding := _encoding(label):
             # What could be read as ASCII is not in these, whatever it says.

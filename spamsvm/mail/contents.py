@@ -1,6 +1,6 @@
 """The text that a reader finds in a message: in its letter, and in what is attached."""
 
-from spamsvm.mail import cuts, limits, uuencoding
+from spamsvm.mail import cuts, limits
 from spamsvm.mail.alternatives import best_first, root_first
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.charsets import to_bytes
@@ -35,6 +35,8 @@ class Contents:
         root = message.root
         if root.children:
             self._read(root, into)
+        elif root.type == "text/plain" and not root.is_attachment:  # as most mail is
+            self._read_plain(root.utf8(), into)
         elif not root.is_text and kind_of(root) is Kind.SIGNED:
             self._read_signed(root, into)  # since it is not attached, it is the letter
         else:
@@ -91,7 +93,14 @@ class Contents:
         return part.first(size)
 
     def _read_plain(self, text: bytes, into: list[Text]) -> None:
-        text, files = uuencoding.taken_out(text) if self._pasted_files_left > 0 else (text, [])
+        # Looking for a pasted file's first line spares most mail the full search, and the import.
+        may_hold_files = text.startswith(b"begin ") or text.find(b"\nbeg") >= 0
+        if not may_hold_files or self._pasted_files_left <= 0:
+            into.append((False, text))
+            return
+        from spamsvm.mail import uuencoding
+
+        text, files = uuencoding.taken_out(text)
         into.append((False, text))
         self._pasted_files_left -= len(files)
         for name, content in files:

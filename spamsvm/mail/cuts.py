@@ -10,14 +10,12 @@ from spamsvm.mail import limits
 from spamsvm.mail.mime import Part
 
 _NOTE = b"[spamsvm kept the start of %d bytes with SHA-256 %s]"
-_NOTE_AT_END = re.compile(
-    rb"\[spamsvm kept the start of (\d{1,12}) bytes with SHA-256 (\w+)\]\s*\Z"
-)
+_NOTE_AT_END = rb"\[spamsvm kept the start of (\d{1,12}) bytes with SHA-256 (\w+)\]\s*\Z"
 _NOTE_ROOM = 128
 
 # A header field is no part of an identity, so what was read is kept in one, in base64.
 _KEPT_FIELD = b"X-Kept-By-SpamSVM: %s\n"
-_KEPT_LINES = re.compile(rb"(?: [A-Za-z0-9+/=]++\n)*+")
+_KEPT_LINES = rb"(?: [A-Za-z0-9+/=]++\n)*+"
 _BYTES_IN_A_LINE = 57
 
 
@@ -47,7 +45,7 @@ def with_cuts(data: bytes, attachments: list[Part]) -> bytes:
 def note_in(part: Part) -> re.Match[bytes] | None:
     """Finds the note of an attachment that was cut. Its groups are the size and the digest."""
     is_short = part.end - part.start <= limits.ATTACHMENT_BYTES + _NOTE_ROOM
-    return _NOTE_AT_END.search(part.body) if is_short else None
+    return re.search(_NOTE_AT_END, part.body) if is_short else None
 
 
 def original_size(attachment: Part) -> int:
@@ -71,7 +69,7 @@ def kept_reading(attachment: Part) -> bytes:
         return b""
     data, field = attachment.data, _KEPT_FIELD % note[2]
     found = data.find(field, 0, data.find(b"\n\n") + 1)
-    lines = _KEPT_LINES.match(data, found + len(field)) if found >= 0 else None
+    lines = re.compile(_KEPT_LINES).match(data, found + len(field)) if found >= 0 else None
     try:
         return binascii.a2b_base64(lines[0]) if lines else b""
     except binascii.Error:

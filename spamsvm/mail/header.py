@@ -5,7 +5,7 @@ Identities rest on how fields and parameters are found here, so new rules go int
 
 import binascii
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 
 from spamsvm.mail import limits
@@ -33,16 +33,12 @@ class Header:
 
     __slots__ = ("_first", "_names", "_values")
 
-    def __init__(self, names: Sequence[bytes] = (), values: Sequence[bytes] = ()) -> None:
+    def __init__(self, names: list[bytes], values: list[bytes]) -> None:
         self._names, self._values = names, values
         self._first = dict(zip(reversed(names), reversed(values), strict=True))
 
     def __contains__(self, name: bytes) -> bool:
         return name in self._first
-
-    @property
-    def is_ascii(self) -> bool:
-        return b"".join(self._values).isascii()
 
     def with_first(self, name: bytes, value: bytes) -> "Header":
         """Returns a copy in which this field comes before any others of its name."""
@@ -50,6 +46,10 @@ class Header:
 
     def fields(self) -> Iterator[tuple[bytes, bytes]]:
         return zip(self._names, self._values, strict=True)
+
+    def columns(self) -> tuple[list[bytes], list[bytes]]:
+        """Returns the names, and the values in the same order."""
+        return self._names, self._values
 
     def raw(self, name: bytes) -> bytes:
         return self._first.get(name, b"")
@@ -77,6 +77,8 @@ def _keyword(value: bytes) -> str:
 
 @lru_cache(256)
 def _parameter(value: bytes, key: bytes, decode: Decode) -> bytes:
+    if key not in value.lower():
+        return b""
     sections: dict[int, bytes] = {}
     charset = b""
     for found, number, escaped, quoted, bare in _PARAMETER.findall(value):
@@ -100,7 +102,7 @@ def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, i
     Beyond `most` bytes only the fields that decide what is shown are still looked for.
     """
     if not _STARTS_FIELD.match(data, start, end):
-        return Header(), start + data.startswith(b"\n", start, end)
+        return Header([], []), start + data.startswith(b"\n", start, end)
     stop, body = _bounds(data, start, end, most)
     if stop > start + most:
         cut = max(start, data.rfind(b"\n", start, start + most))

@@ -5,16 +5,14 @@ The first reading, in mime.py, decides a message's identity and so can never lea
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from spamsvm.mail import uuencoding
 from spamsvm.mail.header import Header
-from spamsvm.mail.mime import ATTACHED_MESSAGES, Parser, Part
+from spamsvm.mail.mime import Parser, Part
+from spamsvm.mail.oddities import KNOWN_TYPE, UUENCODINGS, is_encoded
 
 _CONTENT_TYPE = b"content-type"
-_TYPE = rb"(?:text|multipart|message|application|image|audio|video|font|model)/[\w.+-]++"
-_REGULAR = re.compile(rb"\s*+%s\s*+(?:;[^(\\]*+)?" % _TYPE, re.IGNORECASE)
-_HAS_TYPE = re.compile(rb"[\s\"']*+" + _TYPE, re.IGNORECASE)
+_HAS_TYPE = re.compile(rb"[\s\"']*+" + KNOWN_TYPE, re.IGNORECASE)
 _TOKEN = re.compile(rb'\\.|["()]|[^\\"()]++|\\', re.DOTALL)
 _SPACED_SLASH = re.compile(rb"\A([^;/\s]*+)\s*+/\s*+")
 _QUOTED_PAIR = re.compile(rb"\\(.)", re.DOTALL)
@@ -29,21 +27,9 @@ class MendedPart(Part):
     __slots__ = ()
 
     def content(self) -> bytes:
-        if self.encoding in uuencoding.ENCODINGS:
+        if self.encoding in UUENCODINGS:
             return uuencoding.decoded(self.body)
         return super().content()
-
-
-def is_odd(part: Part) -> bool:
-    """Whether a mail program might read the part otherwise than the first reading did."""
-    if part.encoding in uuencoding.ENCODINGS:
-        return True
-    if part.children:
-        if part.encoding == "quoted-printable" and part.type in ATTACHED_MESSAGES:
-            return True
-    elif part.type.startswith("multipart/"):
-        return True
-    return _CONTENT_TYPE in part.header and not _is_regular(part.header.raw(_CONTENT_TYPE))
 
 
 class MendingParser(Parser):
@@ -82,15 +68,6 @@ class MendingParser(Parser):
         line = self._delimiter_line(b"\n--" + boundary, parent.start - 1, parent.end)
         self._search_left -= (line.start() if line else parent.end) - parent.start
         return line is not None and not line[1]
-
-
-def is_encoded(part: Part) -> bool:
-    return part.encoding in ("base64", "quoted-printable") or part.encoding in uuencoding.ENCODINGS
-
-
-@lru_cache(256)
-def _is_regular(content_type: bytes) -> bool:
-    return bool(_REGULAR.fullmatch(content_type))
 
 
 def _without_comments(value: bytes) -> bytes:

@@ -7,8 +7,8 @@ from spamsvm.mail import charsets, limits
 from spamsvm.mail.alternatives import best_first, has_content, root_first
 from spamsvm.mail.canonical import canonical
 from spamsvm.mail.decoding import header_text
-from spamsvm.mail.mending import MendingParser, is_encoded, is_odd
 from spamsvm.mail.mime import ATTACHED_MESSAGES, Parser, Part
+from spamsvm.mail.oddities import is_encoded, is_odd
 
 _TAG = r"(?:(?:possible|probable|probably|suspected|likely|maybe|high)[ _-])?(?:spam|junk)"
 _TAG_SCORE = r"(?:[ :=]{0,2}\(?-?\d[\d./]{0,12}%?\)?)?\??"
@@ -37,6 +37,8 @@ class Message:
             self._parse(Parser(self.data))
         self.frozen_parts = self.parts  # the reading that the identity rests on
         if any(map(is_odd, self.parts)):
+            from spamsvm.mail.mending import MendingParser
+
             self._parse(MendingParser(self.data))
         if len(self.data) > limits.CONVERTED_BYTES:
             _share_limits(self.parts, is_mended=self.parts is not self.frozen_parts)
@@ -48,7 +50,7 @@ class Message:
 
     def _parse(self, parser: Parser) -> None:
         self.root = parser.parse()
-        self.parts = list(self.root.walk())
+        self.parts = list(self.root.walk()) if self.root.children else [self.root]
         self.defects = parser.defects
 
     def _subject(self) -> str:

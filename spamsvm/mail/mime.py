@@ -5,6 +5,7 @@ Identities rest on the tree that `Parser` makes, so it is frozen: new rules go i
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from spamsvm.mail import charsets, limits
 from spamsvm.mail.canonical import ENVELOPE_LINES
@@ -21,15 +22,8 @@ class Part:
     """A header, and the body `data[start:end]`: either content, or the parts in `children`."""
 
     __slots__ = (
-        "children",
-        "cut",
-        "data",
-        "encoding",
-        "end",
-        "header",
-        "most_converted",
-        "start",
-        "type",
+        *("charset", "children", "cut", "data", "deletes_spaces", "encoding", "end", "filename"),
+        *("header", "is_attachment", "most_converted", "start", "type"),
     )
 
     def __init__(self, data: bytes, header: Header, start: int, end: int, default: str) -> None:
@@ -37,9 +31,15 @@ class Part:
         self.header = header
         self.start = start
         self.end = end
-        declared = header.keyword(b"content-type")
+        declared, self.charset, self.deletes_spaces, self.filename = _read_type(
+            header.raw(b"content-type")
+        )
         self.type = declared if "/" in declared else default
         self.encoding = header.keyword(b"content-transfer-encoding")
+        self.is_attachment = False
+        if b"content-disposition" in header:
+            self.is_attachment = header.keyword(b"content-disposition") == "attachment"
+            self.filename = _name_in(header, b"content-disposition", b"filename") or self.filename
         self.children: list[Part] = []
         self.most_converted = limits.CONVERTED_BYTES  # its share, if the message has more text
         self.cut: bytes | None = None  # its stored form, once cuts.py has made that
@@ -47,21 +47,6 @@ class Part:
     @property
     def body(self) -> bytes:
         return self.data[self.start : self.end]
-
-    @property
-    def charset(self) -> str:
-        label = self.header.parameter(b"content-type", b"charset")
-        return label.strip(b"' ").partition(b" ")[0].lower().decode("latin-1")
-
-    @property
-    def filename(self) -> str:
-        name = self.header.parameter(b"content-disposition", b"filename", charsets.to_text)
-        name = name or self.header.parameter(b"content-type", b"name", charsets.to_text)
-        return header_text(name) if name else ""
-
-    @property
-    def is_attachment(self) -> bool:
-        return self.header.keyword(b"content-disposition") == "attachment"
 
     @property
     def is_text(self) -> bool:
@@ -78,8 +63,8 @@ class Part:
 
     def declared_charset(self, content: bytes, *, is_markup: bool = False) -> str:
         """Returns the charset that the header names, or else the one that the content does."""
-        if charsets.is_known(charset := self.charset):
-            return charset
+        if self.charset and charsets.is_known(self.charset):
+            return self.charset
         return charsets.declared_within(content, is_markup=is_markup or self.type == "text/html")
 
     def utf8(self, *, is_markup: bool = False) -> bytes:
@@ -87,7 +72,7 @@ class Part:
         content = self.content()
         charset = self.declared_charset(content, is_markup=is_markup)
         text = charsets.to_utf8(content, charset, self.most_converted)
-        if self.header.parameter(b"content-type", b"delsp").lower() == b"yes":
+        if self.deletes_spaces:
             return text.replace(b" \n", b"")  # RFC 3676: such a line break can fall inside a word
         return text
 
@@ -95,6 +80,25 @@ class Part:
         yield self
         for child in self.children:
             yield from child.walk()
+
+
+@lru_cache(256)  # most mail repeats the same few values
+def _read_type(value: bytes) -> tuple[str, str, bool, str]:
+    """Returns the type, the charset, whether DelSp is set, and the file's name."""
+    name = b"content-type"
+    header = Header([name], [value])
+    charset = header.parameter(name, b"charset").strip(b"' ").partition(b" ")[0]
+    return (
+        header.keyword(name),
+        charset.lower().decode("latin-1"),
+        header.parameter(name, b"delsp").lower() == b"yes",
+        _name_in(header, name, b"name"),
+    )
+
+
+def _name_in(header: Header, field: bytes, key: bytes) -> str:
+    name = header.parameter(field, key, charsets.to_text)
+    return header_text(name) if name else ""
 
 
 class Parser:
@@ -141,7 +145,7 @@ class Parser:
             if not self._parts_left:
                 # The rest is read as text, so that a run of parts hides nothing behind it.
                 self.defects.add("too many parts")
-                children.append(Part(self._data, Header(), start, parent.end, "text/plain"))
+                children.append(Part(self._data, Header([], []), start, parent.end, "text/plain"))
                 break
             self._parts_left -= 1
             children.append(self._part(start, end, depth, default_type))

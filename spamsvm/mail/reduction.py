@@ -10,6 +10,7 @@ from spamsvm.mail.mime import Part
 IDENTITY_VERSION = 1
 
 _IDENTIFYING_FIELDS = (b"from", b"date", b"message-id")
+_SAME_IN_ANY_CHARSET = bytes(range(32, 127)).replace(b"=", b"") + b"\t\n"
 
 
 def reduced(message: Message) -> bytes:
@@ -17,7 +18,8 @@ def reduced(message: Message) -> bytes:
 
     It has the features and the identity of the original.
     """
-    if not any(map(cuts.is_long_attachment, message.frozen_parts)):
+    parts = message.frozen_parts
+    if parts[0].is_text or not any(map(cuts.is_long_attachment, parts)):
         return message.data
     return _reduced(message, contents_of(message))
 
@@ -30,10 +32,14 @@ def identity(message: Message, reduced_form: bytes | None = None) -> str:
     """
     root = message.frozen_parts[0]
     fields = [b" ".join(root.header.raw(name).split()) for name in _IDENTIFYING_FIELDS]
-    subject = untagged(header_text(root.header.raw(b"subject"), as_browsers_read))
-    attachments = list(filter(cuts.is_long_attachment, message.frozen_parts))
-    body = cuts.with_cuts(message.data, attachments)[root.start :]
-    digest = cuts.digest(b"\n".join([*fields, to_bytes(subject), body]))
+    written = root.header.raw(b"subject")
+    subject = message.untagged_subject
+    if written.translate(None, _SAME_IN_ANY_CHARSET):
+        subject = untagged(header_text(written, as_browsers_read))
+    data = message.data
+    if not root.is_text:
+        data = cuts.with_cuts(data, list(filter(cuts.is_long_attachment, message.frozen_parts)))
+    digest = cuts.digest(b"\n".join([*fields, to_bytes(subject), data[root.start :]]))
     return f"{IDENTITY_VERSION}-{digest[:32].decode()}"
 
 

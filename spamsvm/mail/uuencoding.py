@@ -5,8 +5,6 @@ import re
 
 from spamsvm.mail import limits
 
-ENCODINGS = frozenset(("x-uuencode", "uuencode", "x-uue", "uue", "x-uuencoded"))
-
 _BEGIN = rb"begin [0-7]{3,4} ([^\n]{1,255})\n"
 _FIRST_LINE = re.compile(rb"^" + _BEGIN, re.MULTILINE)
 # Only full lines may come before the last, so that text in capitals is not taken for a file.
@@ -25,8 +23,6 @@ def decoded(body: bytes) -> bytes:
 
 def taken_out(text: bytes) -> tuple[bytes, list[tuple[bytes, bytes]]]:
     """Returns the text without the files that were pasted into it, and their names and contents."""
-    if text.find(b"begin ") < 0:
-        return text, []
     pieces = _PASTED.split(text, limits.PASTED_FILES)
     names, contents = pieces[1::3], map(_decoded_lines, pieces[2::3])
     return b"".join(pieces[::3]), list(zip(names, contents, strict=True))

@@ -180,7 +180,7 @@ def test_an_attachment_adds_a_little_to_a_letter():
     raw = multipart(
         "mixed", (PLAIN, LETTER), attachment("application/pdf", "a", pdf(drawn(THREAD)))
     )
-    assert 0.1 < share_of_thread(raw) <= 0.25
+    assert 0 < share_of_thread(raw) <= 1 / 16
 
 
 PREFIXED = "".join(f"> {line}\n" for line in THREAD.splitlines())
@@ -197,14 +197,14 @@ QUOTES = {
 @pytest.mark.parametrize("form", QUOTES)
 def test_a_quoted_thread_counts_for_little_unless_it_is_all_there_is(form):
     headers, quote = QUOTES[form]
-    assert share_of_thread(message(LETTER + quote, headers)) <= 0.125
+    assert share_of_thread(message(LETTER + quote, headers)) <= 1 / 16
     assert names(message("FYI\n" + quote, headers)) >= set(THREAD.split())
     assert names(message(LETTER + quote, headers), "whitespace") >= set(THREAD.split())
 
 
 def test_an_answer_below_a_quote_is_the_senders_own():
-    assert share_of_thread(message("On Monday, Bo wrote:\n" + PREFIXED + LETTER)) <= 0.125
-    assert share_of_thread(message(f"<blockquote>{THREAD}</blockquote>{LETTER}", HTML)) <= 0.125
+    assert share_of_thread(message("On Monday, Bo wrote:\n" + PREFIXED + LETTER)) <= 1 / 16
+    assert share_of_thread(message(f"<blockquote>{THREAD}</blockquote>{LETTER}", HTML)) <= 1 / 16
 
 
 def test_a_bare_link_is_not_drowned_by_a_quote():
