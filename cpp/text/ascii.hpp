@@ -63,7 +63,7 @@ inline bool equals(std::string_view text, std::string_view lower) {
 }
 
 inline bool starts_with(std::string_view text, std::string_view lower) {
-    return equals(text.substr(0, lower.size()), lower);
+    return text.size() >= lower.size() && equals({text.data(), lower.size()}, lower);
 }
 
 inline bool contains(std::string_view text, std::string_view lower) {

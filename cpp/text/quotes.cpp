@@ -37,15 +37,15 @@ bool starts_with_any(View line, const View (&prefixes)[size]) {
     return std::any_of(prefixes, prefixes + size, [&](View p) { return starts_with(text, p); });
 }
 
+bool is_ruled(View line) { return starts_with(line, "--") || starts_with(line, "- -"); }
+
 // What is forwarded is what the sender wants read, though it has a copied header too.
 bool announces_forward(View line) {
-    return (starts_with(line, "--") || starts_with(line, "- -") || starts_with(line, "begin f")) &&
+    return (is_ruled(line) || starts_with(line, "begin f")) &&
            contains(line.substr(0, longest_introduction), "forwarded");
 }
 
-bool is_heading(View line) {
-    return (starts_with(line, "--") || starts_with(line, "- -")) && starts_with_any(line, headings);
-}
+bool is_heading(View line) { return is_ruled(line) && starts_with_any(line, headings); }
 
 // As in "On Monday, Ada wrote:".
 bool is_attribution(View line) {
@@ -55,9 +55,16 @@ bool is_attribution(View line) {
                        [&](View verb) { return text.find(verb) != text.npos; });
 }
 
+// This spares nearly every line the full comparison.
+bool may_be_sender_label(View line) {
+    const char first = to_lower(line[0]);
+    return (first == 'f' || first == 'v' || first == 'd' || first == '*') &&
+           line.substr(0, 8).find(':') != line.npos;
+}
+
 // Outlook copies the header of the earlier message: "From: ...", then "Sent: ...".
 bool is_copied_header(View line, View next_line) {
-    return line.substr(0, 8).find(':') != line.npos && starts_with_any(line, sender_labels) &&
+    return line.size() > 1 && may_be_sender_label(line) && starts_with_any(line, sender_labels) &&
            starts_with_any(next_line, date_labels);
 }
 

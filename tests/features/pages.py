@@ -1,4 +1,4 @@
-"""Pages that show the word "yes" and no other, as scripts/check_rendering.py confirms in Chromium."""
+"""Pages that show only the word "yes", as scripts/check_rendering.py confirms in Chromium."""
 
 HIDING_STYLES = [
     "font-size:calc(0px)",
@@ -106,6 +106,6 @@ PAGES = [
     styled("table>tbody>tr>.n,table>tr>td{display:none}", "<table><tr><td class=n>no<td>yes"),
     styled('a{content:"}"}p{display:none}', "<p>no</p>yes"),
     styled("@font-face{font-family:a}@import 'a';p{display:none}", "<p>no</p>yes"),
-    "<svg><rect style=display:none /><title/><text y=20>yes</text><text y=40 opacity=0>no</text></svg>",
+    "<svg><rect style=display:none /><title/><text y=20>yes</text><text y=40 opacity=0>no",
     "<svg><desc>no</desc><text y=20><![CDATA[yes]]></text></svg>",
 ]

@@ -27,7 +27,7 @@ def test_ids_are_pinned():
     _, named = named_features(Message(b"Subject: x\n\nzebra\n"), "views")
     by_name = {name: feature for feature, name in named.items()}
     assert (by_name["zebra"], by_name["text: zebr"]) == (0xCF0D0, 0x3947BE)
-    messages = sorted((ROOT / "tests/filter/stored/mail").rglob("*.eml"))
+    messages = sorted((ROOT / "tests/actions/stored/mail").rglob("*.eml"))
     checksum = zlib.crc32(b"".join(ids(path.read_bytes()) for path in messages))
     assert (FEATURE_VERSION, checksum) == (2, 0xEB029659)
 

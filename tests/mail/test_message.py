@@ -65,7 +65,9 @@ WAYS_TO_WRITE = {
     + multipart(b"mixed", ENCODED),
     "an empty first type": b"Content-Type:\n" + multipart(b"mixed", ENCODED),
     "uuencoding": b"Content-Transfer-Encoding: x-uuencode\n\nbegin 644 a\n&8VET=,.@\n`\nend",
-    "a message in quoted-printable": b"Content-Type: message/global\nContent-Transfer-Encoding: quoted-printable\n\nContent-Transfer-=\nEncoding: base64\n\nY2l0=64MOg",
+    "a message in quoted-printable": b"Content-Type: message/global\n"
+    b"Content-Transfer-Encoding: quoted-printable\n\n"
+    b"Content-Transfer-=\nEncoding: base64\n\nY2l0=64MOg",
     "a charset in meta": HTML.replace(b"html", b"html; charset=none")
     + b"<meta charset=latin1>citt\xe0",
     "a padded header": b"From: a\nContent-Note: b\n" * 20_000 + ENCODED,
