@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import sys
 from typing import Any
 
@@ -47,6 +48,8 @@ class _Commands(click.Group):
             raise  # click ends quietly
         except OSError as error:
             place = error.filename or "the output"
+            # Python would try the unwritten rest again on its way out, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise click.ClickException(
                 printable(f"cannot write {place}: {error.strerror}")
             ) from error

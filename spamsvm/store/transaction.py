@@ -80,6 +80,7 @@ class Transaction:
     def matrix(self, numbers: Sequence[int], vocabulary: Vocabulary | None = None) -> Matrix:
         """Returns these samples' rows, over `vocabulary` and their own features."""
         sizes = self.cache.vector_sizes(numbers)
+        sizes |= {number: len(vector) for number, vector in self.removed_vectors.items()}
         vectors = self.vectors(numbers, [number for number in numbers if number not in sizes])
         return Matrix(vectors, vocabulary, extend=True, size=sum(sizes.values()))
 
