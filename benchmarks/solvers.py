@@ -1,10 +1,11 @@
-"""Time each solver beside scikit-learn's, on the same matrix and to the same tolerance.
+"""Time each solver beside its peers, on the same matrix and to the same tolerance.
 
     python benchmarks/solvers.py CORPUS
-    python benchmarks/solvers.py CORPUS --messages 30000 --only rbf linear --no-peer
+    python benchmarks/solvers.py CORPUS --only rbf linear --messages 30000 --no-peer
 
-CORPUS holds ham/ and spam/, with one message a file. Each objective is the primal one, worked out
-here from the fitted model, so lower is better.
+CORPUS holds ham/ and spam/, with one message a file. The result is a Markdown table. The peers are
+scikit-learn's LIBSVM and LIBLINEAR, and oneDAL if scikit-learn-intelex is installed. Each check is
+worked out here from the fitted model. For a fit it is the primal objective, so lower is better.
 """
 
 import argparse
@@ -14,28 +15,39 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from sklearn import svm as libsvm
 from sklearn.datasets import make_classification
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 import spamsvm
 
-Data: TypeAlias = tuple[Any, Any]  # a matrix, and a bool for each row
+Data: TypeAlias = tuple[Any, Any]  # a matrix, and a label for each row
 
 PREDICTED_ROWS = 1000
-SECONDS_FOR_REPEATS = 5
+ONE_CLASS_MESSAGES = 3000
+SECONDS_FOR_REPEATS = 3
 MOST_REPEATS = 9
+
+
+class Case(NamedTuple):
+    title: str
+    data: Callable[[], Data]
+    ours: Any
+    peers: dict[str, Any]
+    check: Callable[[Any, Data], float]
+    with_prediction: bool = False
 
 
 class Measure(NamedTuple):
     seconds: float
     megabytes: float | None  # the peak, beyond what the process held before
-    check: float  # the objective, or for a prediction the mean of |f(x)|
+    check: float  # the case's own, or for a prediction the mean of |f(x)|
 
 
 def read_messages(corpus: Path, count: int | None) -> list[tuple[bytes, bool]]:
@@ -69,9 +81,11 @@ def mail_data(corpus: Path, count: int | None) -> Data:
     return matrix.astype(np.float64), np.array(labels)
 
 
-def dense_data() -> Data:
-    points, classes = make_classification(10_000, 50, n_informative=20, random_state=0)
-    return points, classes == 1
+def dense_data(rows: int, columns: int, dtype: type, classes: int = 2) -> Data:
+    points, labels = make_classification(
+        rows, columns, n_informative=20, n_classes=classes, random_state=0
+    )
+    return points.astype(dtype), labels
 
 
 def resident_megabytes(field: str) -> float:
@@ -96,98 +110,158 @@ def run(work: Callable[[], Any], check: Callable[[Any], float]) -> Measure:
     return Measure(statistics.median(times), peak, check(result))
 
 
-def hinge_sum(scores: Any, labels: Any) -> float:
-    return float(np.maximum(0, 1 - np.where(labels, scores, -scores)).sum())
+def slacks(scores: Any, labels: Any) -> Any:
+    return np.maximum(0, 1 - np.where(labels, scores, -scores))
 
 
 def linear_objective(svm: Any, data: Data) -> float:
-    squared_norm = (svm.coef_**2).sum() + svm.intercept_[0] ** 2
-    return float(squared_norm / 2 + svm.C * hinge_sum(svm.decision_function(data[0]), data[1]))
+    """The sum over the machines, if there are more than two classes."""
+    matrix, labels = data
+    own = labels[:, np.newaxis] == svm.classes_[-len(svm.coef_) :]
+    losses = slacks(matrix @ svm.coef_.T + svm.intercept_, own) ** (1 if svm.loss == "hinge" else 2)
+    return float(((svm.coef_**2).sum() + (svm.intercept_**2).sum()) / 2 + svm.C * losses.sum())
+
+
+def rbf_scores(svm: Any, matrix: Any) -> tuple[Any, float]:
+    """f(x) and |w|^2 from the coefficients alone, with neither library's own prediction."""
+    coefficients = svm.dual_coef_.T @ np.ones(1)  # SVC's are sparse if its input was
+    matrix = matrix.astype(np.float64)
+    support = matrix[svm.support_]
+    blocks = (matrix[first : first + 2000] for first in range(0, matrix.shape[0], 2000))
+    sums = np.concatenate([rbf_kernel(rows, support, svm.gamma) @ coefficients for rows in blocks])
+    return sums + svm.intercept_[0], coefficients @ sums[svm.support_]
 
 
 def rbf_objective(svm: Any, data: Data) -> float:
-    """It uses the coefficients alone, and neither library's own prediction."""
-    matrix, labels = data
-    coefficients = svm.dual_coef_.T @ np.ones(1)  # SVC's are sparse if its input was
-    support = matrix[svm.support_]
-    blocks = (matrix[first : first + 2000] for first in range(0, len(labels), 2000))
-    sums = np.concatenate(
-        [rbf_kernel(block, support, svm.gamma) @ coefficients for block in blocks]
-    )
-    squared_norm = coefficients @ sums[svm.support_]
-    return float(squared_norm / 2 + svm.C * hinge_sum(sums + svm.intercept_[0], labels))
+    scores, squared_norm = rbf_scores(svm, data[0])
+    return float(squared_norm / 2 + svm.C * slacks(scores, data[1]).sum())
 
 
-def measure_rbf(svm: Any, data: Data) -> Iterator[Measure]:
-    yield run(lambda: svm.fit(*data), lambda fitted: rbf_objective(fitted, data))
-    queries = data[0][:PREDICTED_ROWS]
-    yield run(lambda: svm.decision_function(queries), lambda scores: float(np.abs(scores).mean()))
+def one_class_objective(svm: Any, data: Data) -> float:
+    scores, squared_norm = rbf_scores(svm, data[0])
+    reward = svm.nu * len(scores) * svm.offset_[0]
+    return float(squared_norm / 2 - reward + np.maximum(0, -scores).sum())
 
 
-def measure_linear(svm: Any, data: Data) -> Iterator[Measure]:
-    yield run(lambda: svm.fit(*data), lambda fitted: linear_objective(fitted, data))
+def regression_objective(svm: Any, data: Data) -> float:
+    scores, squared_norm = rbf_scores(svm, data[0])
+    excess = np.maximum(0, np.abs(scores - data[1]) - svm.epsilon)
+    return float(squared_norm / 2 + svm.C * excess.sum())
 
 
-def print_row(name: str, ours: Measure, peer: Measure | None) -> None:
-    def cells(measure: Measure | None) -> list[str]:
-        if measure is None:
-            return ["-"] * 3
-        memory = "-" if measure.megabytes is None else f"{measure.megabytes:.0f}"
-        return [f"{measure.seconds:.3f}", f"{measure.check:.4f}", memory]
-
-    ratio = f"{peer.seconds / ours.seconds:.1f}" if peer else "-"
-    pairs = zip(cells(ours), cells(peer), strict=True)
-    print_cells(name, ratio, *(cell for pair in pairs for cell in pair))
+def support_vectors(svm: Any, _: Data) -> float:
+    return len(svm.support_)
 
 
-def print_cells(name: str, *cells: str) -> None:
-    print(f"{name:<18}", *(f"{cell:>11}" for cell in cells), flush=True)
+def measures(case: Case, svm: Any) -> Iterator[Measure]:
+    data = case.data()
+    yield run(lambda: svm.fit(*data), lambda fitted: case.check(fitted, data))
+    if case.with_prediction:
+        queries = data[0][:PREDICTED_ROWS]
+        yield run(lambda: svm.decision_function(queries), lambda f: float(np.abs(f).mean()))
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    cases = ["rbf", "linear", "dense"]
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--messages", type=int, help="use this many; more are spliced from pairs")
-    parser.add_argument("--only", nargs="+", choices=cases, default=cases)
-    parser.add_argument("--no-peer", action="store_true", help="skip scikit-learn, which is slow")
-    parser.add_argument("--cache-size", type=float, default=200, help="megabytes, for both sides")
-    parser.add_argument("--threads", type=int, help="for KernelSVM; the others use one")
-    return parser.parse_args()
+def report(case: Case) -> None:
+    titles = [case.title, f"Its prediction of {PREDICTED_ROWS:,} rows"]
+    mine = list(measures(case, case.ours))
+    theirs = {name: list(measures(case, peer)) for name, peer in case.peers.items()}
+    for task, ours in enumerate(mine):
+        memory = "" if ours.megabytes is None else f"{ours.megabytes:.0f} MB"
+        start = [titles[task], f"{ours.seconds:.3g} s", memory]
+        if not theirs:
+            print_row(*start, "", "", f"{ours.check:.6g}")
+        for name, results in theirs.items():
+            peer = results[task]
+            ratio, checks = peer.seconds / ours.seconds, f"{ours.check:.6g} / {peer.check:.6g}"
+            print_row(*start, f"{name}: {peer.seconds:.3g} s", f"{ratio:.3g}", checks)
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def onedal(**settings: Any) -> dict[str, Any]:
+    """oneDAL's SVC by its name, or LIBSVM's where that is not installed."""
+    try:
+        from sklearnex.svm import SVC
+    except ImportError:
+        return {"LIBSVM": libsvm.SVC(**settings)}
+    return {"oneDAL": SVC(**settings)}
+
+
+def all_cases(options: argparse.Namespace) -> dict[str, Case]:
+    mail = cache(lambda: mail_data(options.corpus, options.messages))
+    dense = cache(dense_data)
+    threads, cache_size = {"n_threads": options.threads}, {"cache_size": options.cache_size}
+
+    def rbf(title: str, data: Any, gamma: float, check: Any = rbf_objective) -> Case:
+        settings = {"C": 10, "gamma": gamma, **cache_size}
+        ours = spamsvm.KernelSVM(**threads, **settings)
+        peers = {"LIBSVM": libsvm.SVC(**settings)} if data is mail else onedal(**settings)
+        return Case(title, data, ours, peers, check, with_prediction=True)
+
+    def linear(title: str, data: Any, **settings: Any) -> Case:
+        peers = {"LIBLINEAR": libsvm.LinearSVC(random_state=0, **settings)}
+        return Case(title, data, spamsvm.LinearSVM(**threads, **settings), peers, linear_objective)
+
+    one_class = {"nu": 0.1, "gamma": 0.5, **cache_size}
+    regression = {"C": 1, "gamma": 1 / 50, **cache_size}
+    return {
+        "tall": linear("Linear fit, 100,000 rows of 50", partial(dense, 100_000, 50, float)),
+        "dense": rbf("RBF fit, 10,000 rows of 50", partial(dense, 10_000, 50, np.float32), 1 / 50),
+        "wide": rbf(
+            "RBF fit, 10,000 rows of 784", partial(dense, 10_000, 784, np.float32), 1 / 784
+        ),
+        "rbf": rbf("RBF fit, mail", mail, 0.5),
+        "linear": linear("Linear fit, mail", mail, C=10, loss="hinge", tol=1e-3, max_iter=100_000),
+        "one-class": Case(
+            f"One-class fit, {ONE_CLASS_MESSAGES:,} messages",
+            lambda: (mail()[0][:ONE_CLASS_MESSAGES], None),
+            spamsvm.OneClassSVM(**threads, **one_class),
+            {"LIBSVM": libsvm.OneClassSVM(**one_class)},
+            one_class_objective,
+        ),
+        "pairs": rbf(
+            "RBF fit, 10 classes, 10,000 rows of 50",
+            partial(dense, 10_000, 50, np.float32, 10),
+            1 / 50,
+            support_vectors,
+        ),
+        "rest": linear(
+            "Linear fit, 10 classes, 20,000 rows of 50", partial(dense, 20_000, 50, float, 10)
+        ),
+        "regression": Case(
+            "RBF regression, 5,000 rows of 50",
+            partial(dense, 5000, 50, float),
+            spamsvm.KernelSVR(**threads, **regression),
+            {"LIBSVM": libsvm.SVR(**regression)},
+            regression_objective,
+        ),
+    }
 
 
 def main() -> None:
-    options = parse_arguments()
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--messages", type=int, help="use this many; more are spliced from pairs")
+    parser.add_argument("--only", nargs="+", metavar="CASE", help="run only these")
+    parser.add_argument("--no-peer", action="store_true", help="skip the peers, which are slow")
+    parser.add_argument("--onedal-on-mail", action="store_true", help="add oneDAL to the case rbf")
+    parser.add_argument("--cache-size", type=float, default=200, help="megabytes, for both sides")
+    parser.add_argument("--threads", type=int, help="for our solvers; by default all CPUs")
+    options = parser.parse_args()
+    cases = all_cases(options)
+    if unknown := set(options.only or ()) - cases.keys():
+        parser.error(f"there is no case {unknown.pop()}; choose from {', '.join(cases)}")
+    if options.onedal_on_mail:
+        cases["rbf"].peers.update(onedal(C=10, gamma=0.5, cache_size=options.cache_size))
 
-    def compare(names: list[str], measure: Any, data: Data, ours: Any, peer: Any) -> None:
-        mine = list(measure(ours, data))
-        theirs = [None] * len(mine) if options.no_peer else measure(peer, data)
-        for row in zip(names, mine, theirs, strict=True):
-            print_row(*row)
-
-    def compare_rbf(name: str, data: Data, **settings: Any) -> None:
-        settings |= {"tol": 1e-3, "cache_size": options.cache_size}
-        ours = spamsvm.KernelSVM(n_threads=options.threads, **settings)
-        compare([f"{name} fit", f"{name} prediction"], measure_rbf, data, ours, SVC(**settings))
-
-    if options.only != ["dense"]:
-        mail = mail_data(options.corpus, options.messages)
-        (rows, columns), entries = mail[0].shape, mail[0].nnz
-        size = (mail[0].data.nbytes + mail[0].indices.nbytes) / 2**20
-        print(f"{rows} messages, {columns} columns, {entries // rows} a message, {size:.0f} MB")
-    print(f"Prediction is of the first {PREDICTED_ROWS} rows, with mean |f(x)| for an objective.")
-    print_cells("", "speed-up", "seconds", "peer", "objective", "peer", "extra MB", "peer")
-    if "rbf" in options.only:
-        compare_rbf("RBF", mail, C=10, gamma=0.5)
-    if "linear" in options.only:
-        settings: dict[str, Any] = {"C": 10, "loss": "hinge", "tol": 1e-3, "max_iter": 100_000}
-        ours, peer = spamsvm.LinearSVM(**settings), LinearSVC(random_state=0, **settings)
-        compare(["linear fit"], measure_linear, mail, ours, peer)
-    if "dense" in options.only:
-        dense = dense_data()
-        compare_rbf("dense", dense, C=1, gamma=1 / (50 * dense[0].var()))  # SVC's defaults
+    print_row("Task", "Ours", "Extra memory", "Peer", "Times as fast", "Check, ours / theirs")
+    print_row(*["---"] * 6)
+    for name in options.only or cases:
+        report(cases[name]._replace(peers={}) if options.no_peer else cases[name])
 
 
 if __name__ == "__main__":

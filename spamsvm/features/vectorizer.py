@@ -1,55 +1,99 @@
 """The features as a scikit-learn transformer."""
 
-from collections.abc import Iterable
-from email.message import Message as EmailMessage
+import json
+import warnings
+import zlib
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.sparse import csr_matrix
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array, csr_matrix
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
-from spamsvm.features.extraction import TOKENIZERS, vector
+from spamsvm.features.documents import Document, messages_of
+from spamsvm.features.extraction import TOKENIZERS, vector, view_of
 from spamsvm.features.matrix import UNSEEN_SCALE, Matrix, Vocabulary
-from spamsvm.mail.decoding import to_bytes
-from spamsvm.mail.wrapper import unwrapped
 
-RawMessage = bytes | str | EmailMessage
+_NAME_OF_LAST_COLUMN = "(features not seen in the fit)"
 
 
 class MailVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns raw messages into the sparse rows that the filter trains on.
+    """Turns raw messages, or plain texts, into the sparse rows that the filter trains on.
 
-    There is a column for each feature that `fit` saw. A last column stands for all other features
-    of a message, so that rows keep their true length.
+    **It learns from `y`, so put it inside the pipeline that you cross-validate.** Rows that were
+    scaled with their own labels give those labels away, and then even random ones seem predictable.
+
+    X is a list, or a table with one column. The result has a column for each feature that `fit`
+    saw. A last column stands for all other features of a message, so that rows keep their true
+    length. A fitted vectorizer holds the features' names, which are words of the training mail.
 
     Parameters
     ----------
     tokenizer : "views" or "whitespace"
         "views" gives rows of length 1, with each feature scaled by how well it tells the two
-        classes in `y` apart (with no `y`, all alike). "whitespace" gives 1 for each keyword.
+        classes in `y` apart (with no `y`, or more classes, all alike). "whitespace" gives 1 for
+        each keyword.
+    input : "message" or "text"
+        A message starts with a header, and is bytes, a string or an `email` message. A text is all
+        body, even if it starts as "URGENT: you have won" does.
 
     Examples
     --------
     >>> mail = [b"Subject: lunch\\n\\nAt noon?\\n", b"Subject: WIN\\n\\nCash now!\\n"]
     >>> MailVectorizer(tokenizer="whitespace").fit_transform(mail, ["ham", "spam"]).nnz
     6
+    >>> "urgent" in MailVectorizer(input="text").fit(["URGENT: call"]).get_feature_names_out()
+    True
     """
 
-    def __init__(self, tokenizer: str = "views") -> None:
-        self.tokenizer = tokenizer
+    # A vectorizer that was pickled before these existed finds them here.
+    input = "message"
+    _packed_names: bytes | None = None
 
-    def fit(self, X: Iterable[RawMessage], y: ArrayLike | None = None) -> Self:
+    def __init__(self, tokenizer: str = "views", input: str = "message") -> None:
+        self.tokenizer = tokenizer
+        self.input = input
+
+    def fit(self, X: Iterable[Document], y: ArrayLike | None = None) -> Self:
+        """Learn the features of X, and from y their scales."""
         self._fit(X, y)
         return self
 
-    def fit_transform(self, X: Iterable[RawMessage], y: ArrayLike | None = None) -> csr_matrix:
-        return self._rows(self._fit(X, y))
+    def fit_transform(self, X: Iterable[Document], y: ArrayLike | None = None) -> Any:
+        """Fit, and return the rows of X. Do not cross-validate on them: they have seen y."""
+        return self._output(self._fit(X, y), X)
 
-    def transform(self, X: Iterable[RawMessage]) -> csr_matrix:
+    def transform(self, X: Iterable[Document]) -> Any:
+        """Return a sparse row for each message or text.
+
+        The rows are a CSR matrix, or as scikit-learn's output settings ask, a CSR array or a
+        DataFrame of sparse columns.
+        """
         check_is_fitted(self)
-        return self._rows(Matrix(self._vectors(X), Vocabulary(self._bitmap)))
+        return self._output(Matrix(self._vectors(X), Vocabulary(self._bitmap)), X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Return the name of each column, such as "prize" or "subject: win".
+
+        Where several features share a column by chance, it has the name of one of them.
+        """
+        check_is_fitted(self)
+        ids = _ids_in(self._bitmap)
+        if self._packed_names is None:
+            names = [f"{view_of(feature)} #{feature}" for feature in ids]
+        else:
+            names = json.loads(zlib.decompress(self._packed_names))
+        seen = set()
+        for column, name in enumerate(names):
+            if name in seen:
+                names[column] = f"{name} ({view_of(ids[column])} #{ids[column]})"
+            seen.add(name)
+        return np.array([*names, _NAME_OF_LAST_COLUMN], object)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_bitmap")
@@ -60,9 +104,14 @@ class MailVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.two_d_array = False
         return tags
 
-    def _fit(self, messages: Iterable[RawMessage], y: ArrayLike | None) -> Matrix:
-        matrix = Matrix(self._vectors(messages))
-        classes, numbers = np.unique([] if y is None else y, return_inverse=True)
+    def _fit(self, documents: Iterable[Document], y: ArrayLike | None) -> Matrix:
+        names: dict[int, bytes] = {}
+        vectors = list(self._vectors(documents, names))
+        labels = [] if y is None else column_or_1d(y)
+        if y is not None and len(labels) != len(vectors):
+            raise ValueError(f"y has {len(labels)} labels, but X has {len(vectors)} {self.input}s")
+        matrix = Matrix(vectors, size=sum(map(len, vectors)))
+        classes, numbers = np.unique(labels, return_inverse=True)
         if len(classes) == 2 or self.tokenizer == "whitespace":
             signs = memoryview((2 * numbers - 1).astype(np.int8).data)
             scales = matrix.learn_scaling(signs, self.tokenizer).scales
@@ -70,26 +119,44 @@ class MailVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         else:
             self._scales = np.full(len(matrix.vocabulary) + 1, UNSEEN_SCALE, np.float32)
         self._bitmap = matrix.vocabulary.bitmap()
+        in_order = [names[feature].decode(errors="replace") for feature in _ids_in(self._bitmap)]
+        self._packed_names = zlib.compress(json.dumps(in_order).encode(), 1)
         return matrix
 
-    def _vectors(self, messages: Iterable[RawMessage]) -> Iterable[bytes]:
+    def _vectors(
+        self, documents: Iterable[Document], names: dict[int, bytes] | None = None
+    ) -> Iterator[bytes]:
         if self.tokenizer not in TOKENIZERS:
             raise ValueError(f"tokenizer must be one of {TOKENIZERS}, not {self.tokenizer!r}")
-        if isinstance(messages, RawMessage):
-            raise ValueError("expected a list of messages, not one message")
-        raws = (
-            to_bytes(raw) if isinstance(raw, str) else bytes(raw) for raw in map(_checked, messages)
-        )
-        return (vector(unwrapped(raw), self.tokenizer) for raw in raws)
+        blank = []
+        for position, message in enumerate(messages_of(documents, self.input)):
+            ids = vector(message, self.tokenizer, names=names)
+            if not ids and self.input == "message":
+                blank.append(position)
+            yield ids
+        if blank:
+            warnings.warn(
+                f"{len(blank)} of the messages gave no features; the first is number {blank[0]}. "
+                "A message starts with a header. For plain texts, use input='text'.",
+                stacklevel=2,
+            )
 
-    def _rows(self, matrix: Matrix) -> csr_matrix:
+    def _output(self, matrix: Matrix, documents: Any) -> Any:
         scales: Any = self._scales
         offsets, columns, values, width = matrix.scaled(scales)
         arrays = np.array(values), np.array(columns), np.array(offsets)
-        return csr_matrix(arrays, shape=(len(offsets) - 1, width))
+        settings = get_config()
+        make = csr_array if settings.get("sparse_interface") == "sparray" else csr_matrix
+        rows = make(arrays, shape=(len(offsets) - 1, width))
+        # `set_output` leaves its choice here, and scikit-learn itself wraps only dense results.
+        chosen = getattr(self, "_sklearn_output_config", {})
+        if chosen.get("transform", settings["transform_output"]) != "pandas":
+            return rows
+        index = documents.index if isinstance(documents, pd.Series | pd.DataFrame) else None
+        return pd.DataFrame.sparse.from_spmatrix(rows, index, self.get_feature_names_out())
 
 
-def _checked(message: Any) -> Any:
-    if not isinstance(message, RawMessage | bytearray):
-        raise TypeError(f"a message must be bytes or text, not {type(message).__name__}")
-    return message
+def _ids_in(bitmap: bytes) -> list[int]:
+    """The feature of each column but the last."""
+    bits = np.unpackbits(np.frombuffer(bitmap, np.uint8), bitorder="little")
+    return list(np.flatnonzero(bits).tolist())

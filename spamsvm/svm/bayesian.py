@@ -26,7 +26,7 @@ class BayesianSVM(TwoClassClassifier):
 
     Parameters
     ----------
-    rank : int, default=1000
+    rank : int, default=500
         The number of directions in which the weights' covariance is kept in full. That is exact if
         there are no more rows, or no more columns, than this. Beyond, the deviations err on the
         large side. Time grows with its square, and memory with rows times rank.
@@ -60,7 +60,7 @@ class BayesianSVM(TwoClassClassifier):
 
     _rules = {"rank": whole_number(1), "max_iter": whole_number(1)}
 
-    def __init__(self, *, rank: int = 1000, tol: float = 1e-3, max_iter: int = 300) -> None:
+    def __init__(self, *, rank: int = 500, tol: float = 1e-3, max_iter: int = 300) -> None:
         self.rank = rank
         self.tol = tol
         self.max_iter = max_iter

@@ -1,7 +1,7 @@
 """A few directions in the space of the weights, within which a full covariance is affordable."""
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
 from spamsvm.svm.inputs import Floats, Matrix, squared_norms
@@ -20,7 +20,7 @@ class Subspace:
         self._landmarks: Matrix | None = None
         if columns > rank:
             self._landmarks = matrix[np.sort(np.random.default_rng(0).permutation(rows)[:rank])]
-            sizes, directions = linalg.eigh(self._dots(self._landmarks))
+            sizes, directions = np.linalg.eigh(self._dots(self._landmarks))
             sound = sizes > 1e-10 * sizes[-1]
             self._mixing = directions[:, sound] / np.sqrt(sizes[sound])
 

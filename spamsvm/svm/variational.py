@@ -15,15 +15,18 @@ The mean is always exact. The covariance is full within a Subspace. What a train
 that is taken to be its own, shared with no other row (Snelson and Ghahramani, 2006).
 """
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, optimize
+from numpy.typing import NDArray
+from scipy import optimize
 from scipy.sparse.linalg import LinearOperator, cg
 
 from spamsvm.svm.inputs import Floats, Matrix, squared_norms
 from spamsvm.svm.subspace import Subspace
 
+_FOLDS, _MOST_STEPS_PER_FOLD, _FOLD_TOLERANCE = 5, 30, 0.02
 _BIAS_PRECISION = 1e-6
 _VAGUENESS = 0.01  # twice the shape of tau's prior, whose mean is the rows' mean squared length
 
@@ -73,12 +76,32 @@ class Posterior:
         return float(np.sqrt(np.average(moves**2, weights=np.tile(self._counts, 2))))
 
     def left_out_scores(self) -> Floats:
-        """The score that each row would have had if it had been left out, by one Newton step."""
+        """The score that each row would have had if it had been left out of the fit.
+
+        One Newton step tells that, but only from an exact covariance. Otherwise the mean is found
+        again without each of a few folds.
+        """
+        if not self.subspace.is_complete:
+            folds = np.random.default_rng(0).permutation(len(self._signs)) % _FOLDS
+            scores = np.array([self._scores_without(folds == fold) for fold in range(_FOLDS)])
+            return np.asarray(scores[folds, np.arange(len(folds))])
         slopes, curvatures = self._derivatives()
         _, variances = self._covariance_given(self._counts * curvatures)
         own = np.minimum(self._counts, 1)
         leverage = np.minimum(own * curvatures * variances, 1 - 1e-6)
         return np.asarray(self._scores + own * slopes * variances / (1 - leverage))
+
+    def _scores_without(self, left_out: NDArray[np.bool_]) -> Floats:
+        rest = copy.copy(self)
+        rest._counts = np.where(left_out, 0, self._counts)
+        # From nothing, since a start at the mean would leave a trace of the rows left out.
+        rest._mean, rest._scores = np.zeros_like(self._mean), np.zeros_like(self._scores)
+        for _ in range(_MOST_STEPS_PER_FOLD):
+            before = rest._scores.copy()
+            rest._step_mean()
+            if np.abs(rest._scores - before).mean() <= _FOLD_TOLERANCE * np.abs(before).mean():
+                break
+        return rest._scores
 
     def _radii(self, scores: Floats) -> Floats:
         return np.asarray(np.sqrt((1 - self._signs * scores) ** 2 + self._variances))
@@ -93,19 +116,19 @@ class Posterior:
         """The covariance, and each row's variance, if its score is seen with this precision."""
         private = self._outside / self.tau
         shared = 1 / (1 + precisions * private)  # the part of a row's evidence that others get
-        factor = self._factored_hessian(precisions * shared)
-        root = linalg.solve_triangular(factor, np.eye(len(factor)), lower=True)
-        covariance = Covariance(root, self.tau)
+        # numpy's routines throughout: scipy's have their own threads, and the two sets would fight.
+        root = np.linalg.inv(np.linalg.cholesky(self._hessian(precisions * shared)))
+        covariance = Covariance(np.asarray(root, np.float64), self.tau)
         return covariance, private * shared + shared**2 * covariance.within(self._coordinates)
 
-    def _factored_hessian(self, curvatures: Floats) -> Floats:
-        """The Cholesky factor of the prior's precision + sum_i curvatures[i] x_i x_i'."""
+    def _hessian(self, curvatures: Floats) -> Floats:
+        """The prior's precision + sum_i curvatures[i] x_i x_i', within the subspace."""
         scaled = np.c_[self._coordinates, np.ones(len(curvatures))]
         scaled *= np.sqrt(curvatures)[:, np.newaxis]
         hessian = scaled.T @ scaled
         # The small factor outweighs rounding, where columns repeat one another.
         np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-12) + self._prior(len(hessian)))
-        return np.asarray(linalg.cholesky(hessian, lower=True))
+        return np.asarray(hessian)
 
     def _prior(self, size: int) -> Floats:
         return np.append(np.full(size - 1, self.tau), _BIAS_PRECISION)
@@ -131,7 +154,7 @@ class Posterior:
 
     def _solve(self, curvatures: Floats, target: Floats) -> Floats:
         if self.subspace.is_complete:
-            return np.asarray(linalg.cho_solve((self._factored_hessian(curvatures), True), target))
+            return np.asarray(np.linalg.solve(self._hessian(curvatures), target))
         prior = self._prior(len(target))
 
         def product(vector: Floats) -> Floats:
