@@ -9,6 +9,7 @@ import argparse
 import re
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from email.parser import BytesHeaderParser
 from pathlib import Path
@@ -122,9 +123,9 @@ def clustering(mail: Mail) -> list[str]:
     keys = [" ".join(re.findall(r"[^\W\d]+", text.lower())) for text in subjects]
     campaigns = np.unique([key or str(n) for n, key in enumerate(keys)], return_inverse=True)[1]
     rows = MailVectorizer().fit_transform(junk)
-    methods = [SupportVectorClustering(gamma) for gamma in (2, 4, 8)]
+    methods = [SupportVectorClustering(gamma) for gamma in (6, 8, 12)]
     cells = []
-    for method in [*methods, DBSCAN(0.9, min_samples=1)]:
+    for method in [*methods, DBSCAN(0.7, min_samples=1)]:
         found = method.fit_predict(rows)
         found = np.where(found < 0, len(found) + np.arange(len(found)), found)
         (_, wrong), (missed, right) = pair_confusion_matrix(campaigns, found)
@@ -164,7 +165,7 @@ TRIALS: dict[str, tuple[Callable[[Mail], list[str]], list[str]]] = {
     ),
     "clustering": (
         clustering,
-        ["Groups / precision / recall", "Clustering, γ = 2", "γ = 4", "γ = 8", "DBSCAN, ε = 0.9"],
+        ["Groups / precision / recall", "Clustering, γ = 6", "γ = 8", "γ = 12", "DBSCAN, ε = 0.7"],
     ),
 }
 
@@ -176,6 +177,7 @@ def main() -> None:
     parser.add_argument("corpora", type=Path, nargs="+", metavar="CORPUS")
     parser.add_argument("--only", nargs="+", choices=TRIALS, default=list(TRIALS))
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", ".* gave no features")  # Some mail is truly empty.
     corpora = {corpus.name: read(corpus) for corpus in options.corpora}
     for name in options.only:
         trial, headings = TRIALS[name]

@@ -10,6 +10,8 @@ namespace {
 
 using namespace index_format;
 
+constexpr std::size_t team_size = 6;  // queries whose sums with eight rows fill the registers
+
 constexpr const char* damaged = "the index of support vectors is damaged";
 
 Header checked_header(Span<std::byte> bytes) {
@@ -110,8 +112,16 @@ void ColumnIndex::sum_postings(Span<SparseTerm> terms, double* result) const {
 void ColumnIndex::add_tile(std::size_t tile, Span<Terms> queries, Span<double*> results) const {
     constexpr std::size_t registers = tile_rows / lanes;
     const float* const values = block_.data() + tile * header_.dense_columns * tile_rows;
+    const auto is_full = [&](const Terms& query) {
+        return query.dense.size() == header_.dense_columns;
+    };
+    std::size_t done = 0;
+    for (; done + team_size <= queries.size(); done += team_size) {
+        if (!std::all_of(&queries[done], &queries[done] + team_size, is_full)) break;
+        add_tile_for_team(values, &queries[done], &results[done], tile * tile_rows);
+    }
     vectorised([&]() SPAMSVM_INLINE {
-        for (std::size_t q = 0; q < queries.size(); ++q) {
+        for (std::size_t q = done; q < queries.size(); ++q) {
             double* const result = results[q] + tile * tile_rows;
             Doubles sums[registers] = {};
             for (const DenseTerm& term : queries[q].dense) {
@@ -121,6 +131,33 @@ void ColumnIndex::add_tile(std::size_t tile, Span<Terms> queries, Span<double*> 
             }
             for (std::size_t r = 0; r < registers; ++r) {
                 store(result + r * lanes, load(result + r * lanes) + sums[r]);
+            }
+        }
+    });
+}
+
+// The same sums, for queries that have every column of the block and so can share its loads.
+void ColumnIndex::add_tile_for_team(const float* values, const Terms* team, double* const* results,
+                                    std::size_t first_row) const {
+    const DenseTerm* terms[team_size];
+    for (std::size_t q = 0; q < team_size; ++q) terms[q] = team[q].dense.data();
+    vectorised([&, columns = header_.dense_columns]() SPAMSVM_INLINE {
+        for (std::size_t r = 0; r < tile_rows; r += 2 * lanes) {
+            Doubles low[team_size] = {}, high[team_size] = {};
+            for (std::size_t j = 0; j < columns; ++j) {
+                const float* const column = values + j * tile_rows + r;
+                const Doubles low_rows = widen(column), high_rows = widen(column + lanes);
+#pragma GCC unroll 6
+                for (std::size_t q = 0; q < team_size; ++q) {
+                    low[q] += terms[q][j].value * low_rows;
+                    high[q] += terms[q][j].value * high_rows;
+                }
+            }
+#pragma GCC unroll 6
+            for (std::size_t q = 0; q < team_size; ++q) {
+                double* const result = results[q] + first_row + r;
+                store(result, load(result) + low[q]);
+                store(result + lanes, load(result + lanes) + high[q]);
             }
         }
     });

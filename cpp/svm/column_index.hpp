@@ -49,6 +49,8 @@ private:
     Terms look_up(Row query) const;
     void sum_postings(Span<SparseTerm> terms, double* result) const;
     void add_tile(std::size_t tile, Span<Terms> queries, Span<double*> results) const;
+    void add_tile_for_team(const float* values, const Terms* team, double* const* results,
+                           std::size_t first_row) const;
 
     index_format::Header header_;
     Span<double> norms_;

@@ -1,10 +1,10 @@
 #include "svm/prediction.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "svm/index_builder.hpp"
 #include "svm/parallel.hpp"
+#include "svm/simd.hpp"
 
 namespace spamsvm::svm {
 namespace {
@@ -29,7 +29,7 @@ void for_each_query(const ColumnIndex& support, const Rows& queries, const Kerne
             use(first + k, results[k]);
         }
     };
-    constexpr std::size_t size = ColumnIndex::batch_size;
+    constexpr std::size_t size = 36;  // queries that share a trip through the index, in whole teams
     const std::size_t batches = (queries.size() + size - 1) / size;
     constexpr std::size_t least_operations_per_value = 16;
     threads = threads_worth(queries.size() * support.size() * least_operations_per_value, threads);
@@ -56,8 +56,16 @@ std::vector<double> kernel_scores(const ColumnIndex& support, const Rows& querie
     require(coefficients.size() == support.size(),
             "there must be one coefficient for each support vector");
     std::vector<double> scores(queries.size());
+    std::vector<double> weights(coefficients.begin(), coefficients.end());
+    weights.resize(padded(weights.size()));
     const auto score = [&](std::size_t q, const double* values) {
-        scores[q] = std::inner_product(coefficients.begin(), coefficients.end(), values, bias);
+        scores[q] = bias + vectorised([&]() SPAMSVM_INLINE {
+                        Doubles sums{};
+                        for (std::size_t s = 0; s < weights.size(); s += lanes) {
+                            sums += load(&weights[s]) * load(values + s);
+                        }
+                        return sum_of(sums);
+                    });
     };
     for_each_query(support, queries, kernel, threads, interrupt, score);
     require(all_finite(scores), not_finite);

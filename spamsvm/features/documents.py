@@ -14,6 +14,7 @@ Document = bytes | bytearray | str | EmailMessage
 
 INPUTS = ("message", "text")
 _MOST_COLUMNS_NAMED = 8
+_HEADER_OF_TEXT = b"Comments: a plain text\n\n"  # No feature comes from this field.
 
 
 def messages_of(documents: Any, kind: str) -> Iterator[Message]:
@@ -33,7 +34,7 @@ def messages_of(documents: Any, kind: str) -> Iterator[Message]:
         elif isinstance(document, EmailMessage):
             raise TypeError("an email message is no plain text; use input='message' for it")
         else:
-            yield Message(b"\n" + _as_bytes(document))  # The empty line ends an empty header.
+            yield Message(_HEADER_OF_TEXT + _as_bytes(document))
 
 
 def _one_column(documents: Any) -> Any:

@@ -3,7 +3,7 @@
 import json
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -106,7 +106,7 @@ class MailVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, documents: Iterable[Document], y: ArrayLike | None) -> Matrix:
         names: dict[int, bytes] = {}
-        vectors = list(self._vectors(documents, names))
+        vectors = self._vectors(documents, names)
         labels = [] if y is None else column_or_1d(y)
         if y is not None and len(labels) != len(vectors):
             raise ValueError(f"y has {len(labels)} labels, but X has {len(vectors)} {self.input}s")
@@ -125,21 +125,19 @@ class MailVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def _vectors(
         self, documents: Iterable[Document], names: dict[int, bytes] | None = None
-    ) -> Iterator[bytes]:
+    ) -> list[bytes]:
         if self.tokenizer not in TOKENIZERS:
             raise ValueError(f"tokenizer must be one of {TOKENIZERS}, not {self.tokenizer!r}")
-        blank = []
-        for position, message in enumerate(messages_of(documents, self.input)):
-            ids = vector(message, self.tokenizer, names=names)
-            if not ids and self.input == "message":
-                blank.append(position)
-            yield ids
-        if blank:
+        messages = messages_of(documents, self.input)
+        vectors = [vector(message, self.tokenizer, names=names) for message in messages]
+        blank = [position for position, ids in enumerate(vectors) if not ids]
+        if blank and self.input == "message":
             warnings.warn(
                 f"{len(blank)} of the messages gave no features; the first is number {blank[0]}. "
                 "A message starts with a header. For plain texts, use input='text'.",
-                stacklevel=2,
+                stacklevel=4,
             )
+        return vectors
 
     def _output(self, matrix: Matrix, documents: Any) -> Any:
         scales: Any = self._scales

@@ -13,7 +13,6 @@ from spamsvm.svm.settings import whole_number
 from spamsvm.svm.variational import Posterior
 
 _ROWS_PER_BATCH = 2000
-_LARGEST_VALUE = float(np.finfo(np.float32).max)  # as in the other machines
 _LEAST_SLOPE = 0.01  # of the log-odds, so that they rise with the score even where that is noise
 
 
@@ -68,8 +67,6 @@ class BayesianSVM(TwoClassClassifier):
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to the rows of X. A row counts as often as its weight says: their scale matters."""
         data = self._training_set(X, y, sample_weight, thorough=True)
-        if max(data.matrix.max(), -data.matrix.min()) > _LARGEST_VALUE:
-            raise ValueError("X has a value too large for float32. Scale the data.")
         used = data.weights > 0
         matrix, counts = data.matrix[used], data.weights[used]
         signs = data.signs[used].astype(np.float64)
@@ -88,7 +85,7 @@ class BayesianSVM(TwoClassClassifier):
         self.slope_, offset = _log_odds_line(posterior.left_out_scores(), signs > 0, counts)
         bias -= 0 if self._centre is None else weights @ self._centre
         self.coef_, self.intercept_ = weights[np.newaxis], np.array([bias + offset / self.slope_])
-        self.C_ = 2 / posterior.tau
+        self.C_ = 2 / posterior.covariance.tau
         self._subspace, self._covariance = posterior.subspace, posterior.covariance
         self._warn_unless(converged, "Scale the data")
         return self

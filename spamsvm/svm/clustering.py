@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin
 
 from spamsvm.svm import duals
-from spamsvm.svm.contour import Contour, connected_parts, nearest
+from spamsvm.svm.contour import Contour, connected_parts
 from spamsvm.svm.inputs import Floats, Matrix, Positions, as_rows, checked_rows, checked_weights
 from spamsvm.svm.kernel_machine import KernelMachine, gamma_for
+from spamsvm.svm.neighbours import nearest
 from spamsvm.svm.settings import SHARE
 from spamsvm.svm.solvers import Kernel
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from sklearn.neighbors import NearestNeighbors
 
 from spamsvm.svm.inputs import Floats, Matrix, Positions, squared_norms
 from spamsvm.svm.kernel_machine import index_all, kernel_batches
+from spamsvm.svm.neighbours import nearest
 from spamsvm.svm.solvers import Kernel
 
 _NEIGHBOURS = 10
@@ -77,23 +77,6 @@ def connected_parts(points: Matrix, contour: Contour, threads: int | None) -> Po
     while not np.array_equal(bridged := _bridged(parts, points, contour, threads), parts):
         parts = bridged
     return parts
-
-
-def nearest(
-    points: Matrix, queries: Matrix, count: int, threads: int | None
-) -> tuple[Floats, Positions]:
-    """The squared distances and positions of each query's nearest points, the nearest first."""
-    if not sparse.issparse(points):
-        distances, found = NearestNeighbors(n_neighbors=count).fit(points).kneighbors(queries)
-        return distances**2, found
-    norms = squared_norms(points)
-    distances, found = (np.empty((queries.shape[0], count), kind) for kind in (float, np.intp))
-    for batch, dots in kernel_batches(index_all(points, threads), queries, _DOT):
-        excess = norms - 2 * dots
-        few = np.argpartition(excess, count - 1)[:, :count]
-        found[batch] = np.take_along_axis(few, np.take_along_axis(excess, few, 1).argsort(), 1)
-        distances[batch] = np.take_along_axis(excess, found[batch], 1)
-    return distances + squared_norms(queries)[:, np.newaxis], found
 
 
 def _bridged(parts: Positions, points: Matrix, contour: Contour, threads: int | None) -> Positions:

@@ -25,7 +25,7 @@ def checked_rows(estimator: Any, X: Matrix, *, reset: bool, thorough: bool = Fal
     would show. So ask for `thorough` where scipy is to compute with the result.
     """
     X = _well_formed(X, thorough)
-    return _canonical(validate_data(estimator, X, reset=reset, **_rules(X, thorough)))
+    return _finished(validate_data(estimator, X, reset=reset, **_rules(X, thorough)), thorough)
 
 
 def checked_rows_and_targets(
@@ -34,7 +34,7 @@ def checked_rows_and_targets(
     """What `checked_rows` gives for a fit, and y as a flat array with an entry for each row."""
     X = _well_formed(X, thorough)
     X, targets = validate_data(estimator, X, y, y_numeric=numeric, **_rules(X, thorough))
-    return _canonical(X), targets
+    return _finished(X, thorough), targets
 
 
 def checked_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
@@ -101,8 +101,11 @@ def _well_formed(X: Matrix, thorough: bool) -> Matrix:
     return X
 
 
-def _canonical(X: Matrix) -> Matrix:
+def _finished(X: Matrix, thorough: bool) -> Matrix:
     if sparse.issparse(X) and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
+    values = X.data if sparse.issparse(X) else X
+    if thorough and max(values.max(initial=0), -values.min(initial=0)) > np.finfo(np.float32).max:
+        raise ValueError("The values contain NaN, infinity or a number too large for float32.")
     return X

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils import column_or_1d
+from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from spamsvm.svm.inputs import Floats, Matrix, Positions
@@ -40,6 +40,7 @@ class Taxonomy(Structure):
     def prepare(self, X: Matrix, y: Any) -> NDArray[Any]:
         """Build the tree from the labels."""
         labels: NDArray[Any] = column_or_1d(y, warn=True)
+        assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
         if len(self.classes_) < 2:

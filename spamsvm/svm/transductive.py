@@ -1,11 +1,4 @@
-"""The transductive SVM (Joachims, 1999), which also chooses the labels y_j of unlabelled rows:
-
-    minimise  |w|^2 / 2 + C sum_i hinge(y_i f(x_i)) + C* sum_j hinge(y_j f(x_j))
-
-where a fixed number of the y_j are +1. The problem is not convex. The search starts from the
-labelled rows alone and raises C* step by step. At each step it swaps pairs of opposite y_j and fits
-again, for as long as that lowers the objective (many at once, as Sindhwani and Keerthi, 2006).
-"""
+"""The transductive SVM as a scikit-learn estimator."""
 
 from typing import Any, Self
 
@@ -17,17 +10,17 @@ from spamsvm.svm.base import TwoClassClassifier
 from spamsvm.svm.inputs import (
     Floats,
     Matrix,
-    Positions,
     as_rows,
     checked_rows_and_targets,
     checked_weights,
 )
 from spamsvm.svm.kernel_machine import KernelMachine
+from spamsvm.svm.label_search import LabelSearch
+from spamsvm.svm.neighbours import spread_labels
 from spamsvm.svm.refitting import KernelRefits, LinearRefits
 from spamsvm.svm.settings import NONE, POSITIVE, PROPER_SHARE
+from spamsvm.svm.solvers import AnyRows, Kernel
 
-_SHARES_OF_FINAL_COST = 2.0 ** np.arange(-13, 1)
-_MOST_FITS_PER_STEP = 200
 _MOST_LINEAR_PASSES = 100_000
 
 
@@ -36,6 +29,9 @@ class TransductiveSVM(TwoClassClassifier, KernelMachine):
 
     The label -1 marks a row as unlabelled, as in `sklearn.semi_supervised`. Input is sparse or
     dense, and is rounded to float32. Sparse rows with the linear kernel go to the linear solver.
+
+    It finds a local minimum, as Joachims (1999) does. Except with the linear solver, it searches
+    again from labels that spread between nearest neighbours, and keeps the better minimum.
 
     Parameters
     ----------
@@ -103,17 +99,20 @@ class TransductiveSVM(TwoClassClassifier, KernelMachine):
         signs = self._signs(labels, weights)
         rows = as_rows(matrix)
         kernel = self._kernel_for(rows)
-        machine: KernelRefits | LinearRefits
-        if kernel.name == "linear" and sparse.issparse(matrix):
-            passes = self.max_iter if self.max_iter >= 0 else _MOST_LINEAR_PASSES
-            machine = LinearRefits(matrix, self.C, self.tol, passes)
-        else:
-            steps = self._step_limit(len(labels))
-            machine = KernelRefits(self._dot_products(rows), kernel, self.tol, steps)
-        settled = self._search(machine, signs, weights)
-        self.transduction_ = self.classes_[(signs > 0).astype(np.intp)]
-        self._keep(matrix, rows, kernel, machine.coefficients, machine.bias, (-1, 1))
-        self._warn_unless(settled and machine.converged)
+        machine, known = self._machine(matrix, rows, kernel), signs != 0
+        share = self.positive_share or float(np.average(signs > 0, weights=weights * known))
+        costs = self.C * weights * np.where(known, 1, self.unlabelled_weight)
+        search = LabelSearch(machine, signs, costs, share, self.tol)
+        best = search.from_labelled_rows()
+        # Swaps alone seldom follow a long, curved cluster to its end.
+        if isinstance(machine, KernelRefits) and weights[~known].any():
+            guess, used = np.zeros(len(signs)), weights > 0
+            guess[used] = spread_labels(matrix[used], signs[used].astype(float), self.n_threads)
+            best = min(best, search.from_guess(guess), key=lambda found: found.objective)
+        self.n_iter_ = search.fits
+        self.transduction_ = self.classes_[(best.signs > 0).astype(np.intp)]
+        self._keep(matrix, rows, kernel, best.coefficients, best.bias, (-1, 1))
+        self._warn_unless(best.converged)
         return self
 
     def decision_function(self, X: Matrix) -> Floats:
@@ -135,41 +134,11 @@ class TransductiveSVM(TwoClassClassifier, KernelMachine):
         signs[known] = 2 * self._number_classes(labels[known], weights[known]) - 1
         return signs
 
-    def _search(
-        self, machine: KernelRefits | LinearRefits, signs: NDArray[np.int8], weights: Floats
-    ) -> bool:
-        """Fill in the signs that are 0, and return whether no swap is left that would help."""
-        known = signs != 0
-        share = self.positive_share or np.average(signs[known] > 0, weights=weights[known])
-        signs[~known] = -1
-        scores = machine.fit(signs, self.C * weights * known)
-        self.n_iter_, settled = 1, True
-
-        guessed = np.flatnonzero(~known & (weights > 0))
-        signs[guessed[np.argsort(-scores[guessed])[: round(share * len(guessed))]]] = 1
-        for factor in self.unlabelled_weight * _SHARES_OF_FINAL_COST if len(guessed) else []:
-            costs = self.C * weights * np.where(known, 1, factor)
-            for _ in range(_MOST_FITS_PER_STEP):
-                scores = machine.fit(signs, costs)
-                self.n_iter_ += 1
-                swapped = _worth_swapping(guessed, signs, scores, costs, self.tol)
-                if settled := len(swapped) == 0:
-                    break
-                signs[swapped] *= -1
-        idle = ~known & (weights == 0)
-        signs[idle] = np.where(scores[idle] > 0, 1, -1)
-        return settled
-
-
-def _worth_swapping(
-    guessed: Positions, signs: NDArray[np.int8], scores: Floats, costs: Floats, tol: float
-) -> Positions:
-    """As many rows of either sign as can, in pairs, lower the loss by taking the other sign."""
-    reach = signs * scores
-    # Less the error of the scores, or else two rows could be swapped back and forth for ever.
-    gains = costs * (np.maximum(0, 1 - reach) - np.maximum(0, 1 + reach) - 2 * tol)
-    ranked = guessed[np.argsort(-gains[guessed])]
-    positives, negatives = ranked[signs[ranked] > 0], ranked[signs[ranked] < 0]
-    pairs = min(len(positives), len(negatives))
-    count = np.count_nonzero(gains[positives[:pairs]] + gains[negatives[:pairs]] > 0)
-    return np.concatenate([positives[:count], negatives[:count]])
+    def _machine(
+        self, matrix: Matrix, rows: AnyRows, kernel: Kernel
+    ) -> KernelRefits | LinearRefits:
+        if kernel.name == "linear" and sparse.issparse(matrix):
+            passes = self.max_iter if self.max_iter >= 0 else _MOST_LINEAR_PASSES
+            return LinearRefits(matrix, self.C, self.tol, passes)
+        steps = self._step_limit(matrix.shape[0])
+        return KernelRefits(self._dot_products(rows), kernel, self.tol, steps)

@@ -1,13 +1,16 @@
 """Variational inference for the Bayesian SVM of Polson and Scott (2011).
 
 A row's likelihood is exp(-2 max(0, 1 - y f(x))), which is a mixture of Gaussians in f(x) = w.x + b.
-The prior of w is Gaussian with the precision tau, which has a vague Gamma prior; that of b is flat.
+The prior of b is flat. That of w is Gaussian with the precision tau, which is s times a chi-squared
+variable with one degree of freedom, where s is the rows' mean squared length. That is a Cauchy
+prior on w: it says little, but keeps w finite where the classes are separable.
+
 The posterior is approximated by a Gaussian. Let it give f(x_i) the mean m_i and the variance v_i,
 and let r_i = sqrt((1 - y_i m_i)^2 + v_i). Then the bound on the evidence is highest where
 
     the mean minimises   tau |w|^2 / 2 + sum_i (1 - y_i m_i + r_i),  a hinge with a rounded corner
     the covariance is    (tau I + sum_i x_i x_i' / r_i)^-1
-    tau is               (the number of weights that the data determine) / |w|^2
+    tau is               (the number of weights that the data determine + 1) / (|w|^2 + 1 / s)
 
 and the three are updated in turn (Luts and Ormerod, 2014; the last in the manner of MacKay, 1992).
 
@@ -28,7 +31,6 @@ from spamsvm.svm.subspace import Subspace
 
 _FOLDS, _MOST_STEPS_PER_FOLD, _FOLD_TOLERANCE = 5, 30, 0.02
 _BIAS_PRECISION = 1e-6
-_VAGUENESS = 0.01  # twice the shape of tau's prior, whose mean is the rows' mean squared length
 
 
 class Covariance(NamedTuple):
@@ -53,7 +55,7 @@ class Posterior:
         self._rows = self._coordinates if self.subspace.is_complete else matrix
         self._signs, self._counts = signs, counts
         self._spread = float(np.average(squared_norms(matrix), weights=counts)) or 1.0
-        self.tau = self._spread
+        self.tau, self._tau_step, self._tau_pace = self._spread, 0.0, 1.0
         self._mean = np.zeros(self._rows.shape[1] + 1)  # the bias comes last
         self._scores, self._variances = np.zeros(len(signs)), np.ones(len(signs))
         self.covariance = Covariance(np.zeros((0, self._coordinates.shape[1] + 1)), self.tau)
@@ -69,9 +71,7 @@ class Posterior:
         precisions = self._counts / self._radii(self._scores)
         self.covariance, self._variances = self._covariance_given(precisions)
         self._step_mean()
-        determined = max(0.0, float(precisions @ self._variances) - 1)
-        length = self._mean[:-1] @ self._mean[:-1]
-        self.tau = (determined + _VAGUENESS) / (length + _VAGUENESS / self._spread)
+        self._step_tau(determined=max(0.0, float(precisions @ self._variances) - 1))
         moves = (np.r_[self._scores, np.sqrt(self._variances)] - before) / (1 + np.abs(before))
         return float(np.sqrt(np.average(moves**2, weights=np.tile(self._counts, 2))))
 
@@ -132,6 +132,15 @@ class Posterior:
 
     def _prior(self, size: int) -> Floats:
         return np.append(np.full(size - 1, self.tau), _BIAS_PRECISION)
+
+    def _step_tau(self, determined: float) -> None:
+        length = self._mean[:-1] @ self._mean[:-1]
+        step = float(np.log((determined + 1) / (length + 1 / self._spread) / self.tau))
+        # Whole steps can swing back and forth for ever, so each turn slows them.
+        has_turned = step * self._tau_step < 0
+        self._tau_pace = self._tau_pace / 2 if has_turned else min(1.0, self._tau_pace * 1.2)
+        self.tau *= float(np.exp(self._tau_pace * step))
+        self._tau_step = step
 
     def _step_mean(self) -> None:
         """Take a step of Newton's method, as far as lowers the objective most."""

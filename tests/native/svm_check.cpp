@@ -5,11 +5,16 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 #include "svm/classifier.hpp"
+#include "svm/dual.hpp"
 #include "svm/linear.hpp"
+#include "svm/one_against_one.hpp"
+#include "svm/one_against_rest.hpp"
 #include "svm/prediction.hpp"
+#include "svm/shared_slack.hpp"
 
 namespace {
 
@@ -118,6 +123,77 @@ void check_kernel(const Data& data, KernelSource& dots, const Kernel& kernel,
     expect(close(scores, fit.scores, 1e-8), "prediction to give the scores of the fit");
 }
 
+// Three overlapping classes of uneven sizes, with every entry stored.
+struct DenseData {
+    DenseData(std::size_t size, std::size_t width) : every_column(width), costs(size, 1) {
+        std::iota(every_column.begin(), every_column.end(), 0);
+        std::mt19937 random(static_cast<unsigned>(size));
+        std::normal_distribution<float> normal;
+        for (std::size_t i = 0; i < size; ++i) {
+            numbers.push_back(i == 7 ? 2 : i % 3 == 0);
+            for (std::size_t j = 0; j < width; ++j) {
+                values.push_back(normal(random) + 1.5f * static_cast<float>(numbers.back()));
+            }
+        }
+    }
+
+    Rows rows() const { return {values, every_column}; }
+    Classes classes() const { return {numbers, 3, costs}; }
+
+    std::vector<std::int32_t> every_column, numbers;
+    std::vector<float> values;
+    std::vector<double> costs;
+};
+
+void check_pairs(const DenseData& data, double megabytes) {
+    const auto fit = [&](std::size_t thread_count) {
+        return fit_one_against_one(data.rows(), data.classes(), rbf, {}, {},
+                                   {to_bytes(megabytes), thread_count}, never);
+    };
+    const PairFits alone = fit(1), together = fit(threads);
+    for (const KernelFit& machine : together.machines) expect(machine.converged, "convergence");
+    expect(alone.coefficients == together.coefficients, "threads to change no coefficient");
+}
+
+void check_against_rest(const DenseData& data) {
+    const std::vector<AgainstRest> machines{{0, 1, {}}, {1, 2, {}}, {2, 1, {}}};
+    const auto fit = [&](bool primal) {
+        const LinearSettings settings{Loss::squared_hinge, 1e-6, 100'000, 0, 1, primal};
+        return fit_one_against_rest<double>(data.rows(), data.classes(), machines, settings,
+                                            threads, never);
+    };
+    const auto dual = fit(false), primal = fit(true);
+    for (std::size_t m = 0; m < machines.size(); ++m) {
+        expect(close(dual[m].weights, primal[m].weights, 1e-3), "both linear solvers to agree");
+    }
+}
+
+// Regression, which has two variables for each row.
+void check_dual(const DenseData& data, double megabytes) {
+    const std::size_t size = data.numbers.size();
+    std::vector<double> terms, lower, upper;
+    for (const double side : {1.0, -1.0}) {
+        for (const std::int32_t target : data.numbers) terms.push_back(0.4 * side - target);
+        lower.resize(terms.size(), std::min(0.0, side));
+        upper.resize(terms.size(), std::max(0.0, side));
+    }
+    const std::vector<double> start(2 * size);
+    const std::vector<std::int8_t> groups(2 * size);
+    Source dots(data.rows(), megabytes);
+    expect(solve_dual(dots, rbf, {terms, lower, upper, groups, start}, {}, never).converged,
+           "the general dual to converge");
+}
+
+void check_shared_slack() {
+    const Data data(90, 30);
+    const std::vector<double> losses(90, 1), start(90, 0.5);
+    std::vector<std::int32_t> examples;
+    for (std::int32_t k = 0; k < 90; ++k) examples.push_back(k % 20);
+    const auto fit = fit_shared_slack({data.rows(), losses, examples, start}, 1e-6, 1000, never);
+    const double sum = std::accumulate(fit.coefficients.begin(), fit.coefficients.end(), 0.0);
+    expect(fit.coefficients != start && std::abs(sum - 45) < 1e-9, "weight to move, and be kept");
+}
+
 void check_hard_margin() {
     Data separable(12, 300), overlapping(200, 4);
     for (Data* data : {&separable, &overlapping}) data->costs.assign(data->costs.size(), infinity);
@@ -151,6 +227,14 @@ void check_interruption() {
     const KernelSettings endless{std::nullopt, {1e-12, SIZE_MAX}};
     expect(throws<Stop>([&] { fit_kernel(dots, linear, data.labels(), endless, {}, soon); }),
            "an interrupt to stop SMO");
+
+    DenseData dense(900, 3);
+    dense.costs.assign(dense.costs.size(), 1e12);
+    const auto fit_pairs = [&] {
+        fit_one_against_one(dense.rows(), dense.classes(), linear, endless, {},
+                            {to_bytes(1), threads}, soon);
+    };
+    expect(throws<Stop>(fit_pairs), "an interrupt to stop machines that run side by side");
 }
 
 }  // namespace
@@ -174,6 +258,14 @@ int main() {
                      2000);  // enough work for threads, and more rows than the cache holds
     Source dots(large.rows(), 1);
     check_kernel(large, dots, linear, {});
+    for (const DenseData& data : {DenseData(61, 300), DenseData(2003, 5)}) {
+        check_against_rest(data);
+        for (const double cache_megabytes : {1e-6, 10.0}) {
+            check_pairs(data, cache_megabytes);
+            check_dual(data, cache_megabytes);
+        }
+    }
+    check_shared_slack();
     check_hard_margin();
     check_damaged_index();
     check_interruption();

@@ -4,10 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
+import spamsvm
 from spamsvm.svm.inputs import as_rows
 from spamsvm.svm.solvers import DotProducts, Kernel, fit_kernel
 
+ESTIMATORS = [
+    spamsvm.LinearSVM,
+    spamsvm.KernelSVM,
+    spamsvm.OneClassSVM,
+    spamsvm.KernelSVR,
+    spamsvm.SupportVectorClustering,
+    spamsvm.TransductiveSVM,
+    spamsvm.BayesianSVM,
+    spamsvm.StructuredSVM,
+]
 KERNELS = [
     Kernel("linear"),
     Kernel("poly", gamma=0.3, degree=2),
@@ -56,7 +68,7 @@ def gram(kernel, left, right):
     if kernel.name == "poly":
         return (kernel.gamma * dots + kernel.coef0) ** kernel.degree
     if kernel.name == "rbf":
-        return np.exp(-kernel.gamma * ((left[:, None] - right) ** 2).sum(axis=2))
+        return np.exp(-kernel.gamma * cdist(left, right, "sqeuclidean"))
     if kernel.name == "sigmoid":
         return np.tanh(kernel.gamma * dots + kernel.coef0)
     return dots

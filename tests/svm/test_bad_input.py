@@ -3,18 +3,23 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from svm.problems import ESTIMATORS
 
-from spamsvm.svm.kernel import KernelSVM
-from spamsvm.svm.linear import LinearSVM
 from spamsvm.svm.solvers import (
+    DenseRows,
     DotProducts,
+    Dual,
     Kernel,
     Rows,
     SupportIndex,
     fit_kernel,
     fit_linear,
+    fit_one_against_one,
+    fit_one_against_rest,
+    fit_shared_slack,
     index_support,
     linear_scores,
+    solve_dual,
 )
 
 ROWS = Rows(np.int64([0, 2, 3]), np.int32([0, 2, 1]), np.float32([1, 2, 3]), 3)
@@ -106,6 +111,49 @@ def test_malformed_kernel_settings(fault, complaint):
         kernel_fit(**fault)
 
 
+@pytest.mark.parametrize("name", TAKERS_OF_ROWS)
+@pytest.mark.parametrize(
+    "fault", [{"columns": 0}, {"columns": 4}, {"columns": -1}, {"values": np.full(6, np.nan, "f")}]
+)
+def test_malformed_dense_rows(name, fault):
+    rows = DenseRows(np.float32([1, 0, 2, 0, 3, 0]), 3)
+    TAKERS_OF_ROWS[name](rows)
+    with pytest.raises(ValueError, match="values"):
+        TAKERS_OF_ROWS[name](rows._replace(**fault))
+
+
+@pytest.mark.parametrize(
+    ("fault", "complaint"),
+    [
+        ({"linear": np.ones(3)}, "same number"),
+        ({"lower": np.zeros(4)}, "two bounds"),
+        ({"upper": np.float64([1, np.inf])}, "finite"),
+        ({"groups": np.int8([0, -1])}, "groups"),
+        ({"start": np.float64([0, 2])}, "within the bounds"),
+        ({"start": np.float64([0, np.nan])}, "within the bounds"),
+    ],
+    ids=str,
+)
+def test_malformed_dual(fault, complaint):
+    dual = Dual(ONES, -ONES, ONES, np.int8([0, 0]), ONES / 2)
+    with pytest.raises(ValueError, match=complaint):
+        solve_dual(DotProducts(ROWS), RBF, dual._replace(**fault))
+
+
+@pytest.mark.parametrize("classes", [[0], [0, 2], [0, -1]], ids=str)
+def test_malformed_classes(classes):
+    with pytest.raises(ValueError, match="class"):
+        fit_one_against_rest(ROWS, np.int32(classes), 2, ONES)
+    with pytest.raises(ValueError, match="class"):
+        fit_one_against_one(ROWS, RBF, np.int32(classes), 2, ONES)
+
+
+@pytest.mark.parametrize("start", [np.ones(3), -ONES, ONES * np.nan], ids=str)
+def test_malformed_shared_slack(start):
+    with pytest.raises(ValueError, match="start"):
+        fit_shared_slack(ROWS, ONES, np.int32([0, 0]), start, gap=0.1, max_iter=9)
+
+
 def test_coefficients_must_match_their_rows():
     with pytest.raises(ValueError, match="each row"):
         index_support(ROWS, np.ones(3))
@@ -113,7 +161,7 @@ def test_coefficients_must_match_their_rows():
         SupportIndex(index_support(ROWS, ONES)).scores(ROWS, RBF, np.ones(3), 0)
 
 
-@pytest.mark.parametrize("estimator", [LinearSVM, KernelSVM])
+@pytest.mark.parametrize("estimator", ESTIMATORS)
 @pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array])
 @pytest.mark.parametrize(
     ("array", "value"),
@@ -121,9 +169,9 @@ def test_coefficients_must_match_their_rows():
 )
 def test_estimators_refuse_a_broken_sparse_matrix(estimator, form, array, value):
     matrix, labels = form(np.arange(1.0, 13).reshape(4, 3)), [0, 1, 0, 1]
-    fitted = estimator(C=0.01).fit(matrix, labels)
+    fitted = estimator().fit(matrix, labels)
     getattr(matrix, array)[1] = value
     with pytest.raises(ValueError, match="ind|NaN"):
         estimator().fit(matrix, labels)
     with pytest.raises(ValueError, match="ind|NaN"):
-        fitted.predict(matrix)
+        getattr(fitted, "predict", getattr(fitted, "decision_function", None))(matrix)

@@ -1,6 +1,4 @@
-import doctest
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,10 +9,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC, NuSVC
-from sklearn.utils.estimator_checks import check_estimator
 from svm.problems import text_like
 
-from spamsvm.svm import kernel, linear
 from spamsvm.svm.kernel import KernelSVM
 from spamsvm.svm.linear import LinearSVM
 
@@ -97,17 +93,6 @@ def test_agrees_with_linear_svc(loss, settings):
     assert_same_scores(ours, peer)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize(
-    "svm", [LinearSVM(tol=1e-11, max_iter=50_000), KernelSVM(tol=1e-11, gamma=0.3)], ids=str
-)
-def test_passes_the_estimator_checks(svm):
-    """The tolerance is that tight for the checks that compare weights with repeated rows."""
-    results = check_estimator(svm, on_fail=None, on_skip=None)
-    assert len(results) > 50
-    assert [result["check_name"] for result in results if result["status"] == "failed"] == []
-
-
 @both_estimators
 def test_works_in_a_grid_search_and_survives_pickling(estimator):
     grid = {f"{estimator.__name__.lower()}__C": [1e-4, 1]}
@@ -136,17 +121,3 @@ def test_a_warm_start_saves_work(estimator):
     svm = estimator(warm_start=True).fit(POINTS, CLASSES)
     cold = svm.n_iter_
     assert svm.fit(POINTS, CLASSES).n_iter_ < cold / 4
-
-
-@pytest.mark.parametrize("module", [linear, kernel])
-def test_docstring_examples(module):
-    results = doctest.testmod(module)
-    assert results.attempted > 0
-    assert results.failed == 0
-
-
-def test_the_example_in_the_docs():
-    page = Path(__file__).parents[2] / "docs" / "mathematics.md"
-    results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert results.attempted > 0
-    assert results.failed == 0

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from svm.problems import RBF, random_problem, text_like
 
+import spamsvm
 from spamsvm.svm.inputs import as_rows
 from spamsvm.svm.solvers import DotProducts, Kernel, fit_kernel, fit_linear
 
@@ -44,6 +45,29 @@ def test_ctrl_c_stops_a_kernel_fit_and_leaves_the_cache_sound():
     np.testing.assert_allclose(later.scores, problem.fit(RBF, tol=1e-7).scores, atol=1e-5)
 
 
+HARD = {"kernel": "linear", "C": 1e12} | ENDLESS
+
+
+@pytest.mark.parametrize(
+    ("svm", "size", "classes"),
+    [
+        (spamsvm.KernelSVM(**HARD, n_threads=2), 1500, 3),
+        (spamsvm.LinearSVM(C=1e12, loss="hinge", **ENDLESS, n_threads=2), 1500, 3),
+        (spamsvm.KernelSVM(C=1e9, gamma=1e-3, max_iter=2**62), 6000, 2),
+        (spamsvm.KernelSVR(**HARD), 1500, 3),
+        (spamsvm.OneClassSVM(), 200_000, 2),
+        (spamsvm.SupportVectorClustering(nu=0.5), 200_000, 2),
+        (spamsvm.TransductiveSVM(**HARD), 1500, 2),
+        (spamsvm.BayesianSVM(tol=1e-300, max_iter=2**62), 50_000, 2),
+        (spamsvm.StructuredSVM(C=1e12, **ENDLESS), 1500, 3),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_ctrl_c_stops_every_machine(svm, size, classes):
+    points = np.random.default_rng(0).normal(size=(size, 5))
+    assert_gives_way_to_ctrl_c(lambda: svm.fit(points, np.arange(size) % classes))
+
+
 @pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="needs Linux's list of threads")
 def test_no_thread_outlives_a_fit():
     matrix, labels = text_like(0)
@@ -61,6 +85,7 @@ from spamsvm.svm.solvers import *
 rows = Rows(array("q", [0, 1, 2]), array("i", [0, 1]), array("f", [1, 1]), 2)
 signs, costs = array("b", [1, -1]), array("d", [9, 9])
 fit_linear(rows, signs, costs)
+fit_one_against_rest(rows, array("i", [0, 1]), 2, costs)
 fit = fit_kernel(DotProducts(rows), Kernel("linear"), signs, costs)
 index = SupportIndex(index_support(rows, fit.coefficients))
 print(*index.scores(rows, Kernel("linear"), fit.coefficients, fit.bias), "numpy" in sys.modules)
