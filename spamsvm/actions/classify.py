@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import identity, reduced
+from spamsvm.mail.reduction import identity
 from spamsvm.mail.wrapper import readings
 from spamsvm.model.model import Model
 from spamsvm.model.verdict import Judgement, judge_all
@@ -44,7 +44,7 @@ def _result(found: Found, message: Message, judgement: Judgement) -> Result:
         found.source,
         found.path,
         found.position,
-        identity(message, reduced(message)),
+        identity(message),
         readable(message.header.text(b"message-id")),
         readable(message.subject),
         readable(message.header.text(b"from")),

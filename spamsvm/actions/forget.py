@@ -7,10 +7,10 @@ from spamsvm.errors import SpamSVMError
 from spamsvm.learning.catching_up import refit_changed
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
+from spamsvm.mail.reduction import identity
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import history
-from spamsvm.store.intake import identity_of
 from spamsvm.store.samples import SITE, Sample, Store
 from spamsvm.store.transaction import writing
 
@@ -44,7 +44,7 @@ def forget(
     The fit is a full one, since the scaling too must lose what it learned from them.
     """
     named = {(each, each) for each in ids}
-    named |= {(identity_of(Message(f.raw)), identity_of(unwrapped(f.raw))) for f in mail}
+    named |= {(identity(Message(f.raw)), identity(unwrapped(f.raw))) for f in mail}
     with writing(
         directory, user=user, creating=False, dry_run=dry_run, jobs=jobs, progress=progress
     ) as transaction:
@@ -61,8 +61,8 @@ def forget(
         erased = (identities - spared) | {sample.id for sample in doomed}
         for sample in doomed:
             transaction.remove(sample.number)
-        for identity in store.undo_log.erase(erased, before) | {sample.id for sample in doomed}:
-            store.mark_forgotten(identity)
+        for each in store.undo_log.erase(erased, before) | {sample.id for sample in doomed}:
+            store.mark_forgotten(each)
         if dry_run:
             return Forgetting(len(doomed), absent, *store.counts())
         verdicts = history.erase(directory, erased, before, user or None)

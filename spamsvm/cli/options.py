@@ -145,6 +145,11 @@ def settings_options(command: Function) -> Function:
         number("--ham-loss", "The share of good mail that may be called spam. Default: 0.001."),
         number("--spam-cutoff", "Spam is a score from X up. Default: learned."),
         number("--ham-cutoff", "Ham is a score from -X down; give either sign. Default: learned."),
+        click.option(
+            "--authserv-id",
+            metavar="NAME",
+            help="Trust only this server's checks of the sender. Default: the last server's.",
+        ),
         svm_option("--kernel", type=click.Choice(KERNELS), help="Default: linear, best on mail."),
         svm_option(
             "-C", "C", type=float, help="The penalty on slack; inf is the hard margin. Default: 3."

@@ -19,6 +19,7 @@ _FIRMLY_WRONG, _LIKELY_WRONG = 0.6, 0.35
 _NOISY_SHARE = 0.005
 _LEAST_TYPICAL_MARGIN = 0.25  # a class that scores less than this is not yet learned
 _LEAST_IN_AGREEMENT = 3
+_FAR_OUT_DEVIATIONS = 5
 
 
 class Assessment(NamedTuple):
@@ -52,6 +53,8 @@ def assess(
             examples, folds, settings, jobs, progress, _doubted(examples, scores, counted)
         )
         doubted = _doubted(examples, scores, counted)
+    elif doubted:
+        doubted = _beyond_explanation(examples, scores, counted, doubted)
 
     ham, spam = (_scores_of(sign, examples, scores, counted) for sign in (-1, 1))
     if not (ham and spam):
@@ -98,6 +101,33 @@ def _doubted(
         and signs[row] in judgeable
         and row not in examples.vouched
         and signs[row] * votes[groups[row]] < _LEAST_IN_AGREEMENT
+    }
+
+
+def _beyond_explanation(
+    examples: Examples,
+    scores: Mapping[int, float],
+    counted: Sequence[int],
+    suspects: Mapping[int, float],
+) -> dict[int, float]:
+    """Returns those suspects that cannot be the odd mail which every large class has.
+
+    Where labels are clean, a lone suspect is often a true newsletter, and leaving it out would lose
+    its next issue.
+    """
+    from statistics import fmean, median  # slow to import, and a quick update does without
+
+    limits = {}
+    for sign in {examples.signs[row] for row in suspects}:
+        own, other = (_scores_of(each, examples, scores, counted) for each in (sign, -sign))
+        centre = fmean(own)
+        deviation = fmean((score - centre) ** 2 for score in own) ** 0.5
+        far_out = sign * centre - _FAR_OUT_DEVIATIONS * deviation
+        limits[sign] = max(far_out, sign * median(other))
+    return {
+        row: score
+        for row, score in suspects.items()
+        if examples.signs[row] * score < limits[examples.signs[row]]
     }
 
 

@@ -14,7 +14,7 @@ LEAST_TO_JUDGE_BY = 30  # in a smaller class, an odd message says nothing about 
 _SPAM_PASSED_AS_HAM = 0.01
 _LEAST_FIRM_SCORE = 0.5
 _LEAST_IN_TAIL = 10
-_RISE_OF_UNFAMILIAR_MAIL = 0.2  # in score, for each unit of log(spam / ham)
+_RISE_OF_UNFAMILIAR_MAIL = 0.15  # in score, for each unit of log(spam / ham)
 _PRIOR_STRENGTH = 0.5
 _SCORE_STEP = 0.02
 

@@ -11,7 +11,7 @@ from array import array
 from collections.abc import Mapping
 
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import identity, reduced
+from spamsvm.mail.reduction import identity
 from spamsvm.model.calibration import Calibration
 
 Pins = Mapping[int, str]  # a label, by `key_of` an identity
@@ -24,7 +24,7 @@ def key_of(identity: str) -> int:
 
 
 def key_of_message(message: Message) -> int:
-    return key_of(identity(message, reduced(message)))
+    return key_of(identity(message))
 
 
 def pinned_score(pins: Pins, message: Message, score: float, calibration: Calibration) -> float:

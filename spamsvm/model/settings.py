@@ -25,6 +25,7 @@ class Settings(NamedTuple):
     spam_cutoff: float | None = None  # None is learned
     ham_cutoff: float | None = None
     ham_loss: float = 0.001
+    authserv_id: str | None = None  # the server whose Authentication-Results are trusted
 
     @property
     def needs_smo(self) -> bool:
@@ -34,13 +35,15 @@ class Settings(NamedTuple):
     @property
     def reading(self) -> str:
         """All in these settings that a message's vector depends on."""
-        return self.tokenizer
+        return f"{self.tokenizer} {self.authserv_id}"
 
     def vector(
         self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
     ) -> bytes:
         """Returns the message's feature ids, as these settings have it read."""
-        return vector(message, self.tokenizer, in_order=in_order, names=names)
+        return vector(
+            message, self.tokenizer, in_order=in_order, names=names, authserv_id=self.authserv_id
+        )
 
     def kernel_function(self) -> Kernel:
         """The defaults suit vectors of length 1, and are shrunk for the textbook's longer ones."""
@@ -60,9 +63,14 @@ class Settings(NamedTuple):
             "degree": kernel.name == "poly",
             "coef0": kernel.name in ("poly", "sigmoid"),
             "ham_loss": self.spam_cutoff is None,
+            "authserv_id": self.authserv_id is not None,
         }
         values = self._asdict() | kernel._asdict() | {"C": "inf" if math.isinf(self.C) else self.C}
         return {name: values[name] for name in applies if applies[name]}
+
+
+def _is_one_word(value: Any) -> bool:
+    return isinstance(value, str) and value.isprintable() and value.split() == [value]
 
 
 _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
@@ -76,6 +84,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "spam_cutoff": (lambda value: 0 <= value < math.inf, "0 or more"),
     "ham_cutoff": (lambda value: 0 <= value < math.inf, "0 or more"),
     "ham_loss": (lambda value: 0 < value < 1, "a share between 0 and 1, such as 0.001"),
+    "authserv_id": (_is_one_word, "the name that starts your server's Authentication-Results"),
 }
 
 

@@ -67,7 +67,7 @@ _TOPIC_BY_FAMILY = {
         "list": "list-id,list-unsubscribe,list-post,mailing-list,precedence",
         "route": "received,x-originating-ip",
         "links": "link,link host,link path",
-        "attachments": "attachment type,attachment name,attachment size",
+        "attachments": "attachment type,attachment name,attachment size,attached page has",
     }.items()
     for family in families.split(",")
 }

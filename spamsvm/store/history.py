@@ -62,7 +62,7 @@ def entry_for(model: Model, raw: bytes, judgement: Judgement, action: str, user:
     fields = message.header.text(b"message-id"), message.header.text(b"from"), message.subject
     message_id, sender, subject = (readable(field[:_LONGEST_FIELD]) for field in fields)
     return Entry(
-        *(time.time(), identity(message, kept), message_id, sender, subject),
+        *(time.time(), identity(message), message_id, sender, subject),
         *(judgement.verdict, judgement.score, reasons_for(model, raw), action, user),
         zlib.compress(kept, 1) if len(kept) <= _MOST_KEPT_BYTES else None,
     )

@@ -95,10 +95,6 @@ def stored_vectors(
         yield from vectors
 
 
-def identity_of(message: Message) -> str:
-    return identity(message, reduced(message))
-
-
 def digest_of(raw: bytes) -> bytes:
     return hashlib.sha256(raw).digest()[:16]
 
@@ -107,8 +103,8 @@ def _prepare(found: Found, settings: Settings, *, whole: bool = False) -> Prepar
     ways = readings(found.raw)
     message = Message(found.raw) if whole else ways[0]
     kept = reduced(message)
-    own_id = identity(message, kept)
-    outer_id = identity_of(Message(found.raw)) if len(ways) > 1 else own_id
+    own_id = identity(message)
+    outer_id = identity(Message(found.raw)) if len(ways) > 1 else own_id
     envelope_date = b"".join(found.envelope.split(None, 2)[2:])
     filed = (envelope_date and parse_time(envelope_date)) or found.modified
     return Prepared(
