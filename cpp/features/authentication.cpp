@@ -19,11 +19,6 @@ constexpr Text methods[] = {"spf", "dkim", "dmarc", "arc"};
 constexpr Text spf_results[] = {"pass", "fail",      "softfail", "neutral",
                                 "none", "temperror", "permerror"};
 
-template <std::size_t size>
-bool is_among(Text word, const Text (&words)[size]) {
-    return std::find(words, words + size, word) != words + size;
-}
-
 Text first_word(Text text) {
     text = trimmed(text);
     return text.substr(0, text.find_first_of(" \t\n;"));

@@ -20,7 +20,7 @@ bool is_letter(char32_t c) { return c < 0x80 ? is_alpha(c) : kind_of(c) >= Kind:
 bool belongs_in_head(std::string_view name) {
     constexpr std::string_view names[] = {"head", "meta", "title", "style",
                                           "link", "base", "script"};
-    return std::find(std::begin(names), std::end(names), name) != std::end(names);
+    return is_among(name, names);
 }
 
 // Mail programs put the message that is answered in one of these.

@@ -24,11 +24,6 @@ constexpr View untested_pseudos[] = {
     "first-of-type", "last-of-type", "only-of-type", "nth-of-type", "nth-last-of-type",
     "lang"};
 
-template <std::size_t size>
-bool is_among(View name, const View (&names)[size]) {
-    return std::find(names, names + size, name) != names + size;
-}
-
 std::string plain_value(View escaped) {
     std::string value;
     append_unescaped(value, escaped);

@@ -31,10 +31,6 @@ bool is_faint(std::string_view opacity) {
     return given && given->pixels < least_opacity;
 }
 
-bool is_among(std::string_view value, std::initializer_list<std::string_view> words) {
-    return std::find(words.begin(), words.end(), value) != words.end();
-}
-
 bool inherits(std::string_view value) { return is_among(value, {"inherit", "unset", "revert"}); }
 
 bool has_only_digits(std::string_view value, std::string_view allowed) {

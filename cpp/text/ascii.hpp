@@ -71,6 +71,11 @@ inline bool contains(std::string_view text, std::string_view lower) {
                        [](char a, char b) { return to_lower(a) == b; }) != text.end();
 }
 
+template <std::size_t size>
+bool is_among(std::string_view word, const std::string_view (&words)[size]) {
+    return std::find(words, words + size, word) != words + size;
+}
+
 inline std::string_view trimmed(std::string_view text) {
     while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
     while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
