@@ -54,9 +54,10 @@ class Message:
         self.defects = parser.defects
 
     def _subject(self) -> str:
-        """Decodes the subject. What is not in encoded words is in the charset of the text."""
+        """Decodes the subject. Raw bytes are UTF-8 (RFC 6532), or else in the text's charset."""
         value = self.header.raw(b"subject")
-        if value.isascii() and _ESCAPE not in value:
+        is_utf8 = value.isascii() or value.decode(errors="ignore").encode() == value
+        if is_utf8 and _ESCAPE not in value:
             return header_text(value)
         starts = (part.first(limits.HEADER_BYTES) for part in self.parts if part.is_text)
         declared = (part.declared_charset(part.content()) for part in starts)

@@ -117,12 +117,12 @@ def test_a_charset_counts_wherever_it_is_declared(label, codec, text):
             assert Message(b"Subject: %s\n%s" % (data, body)).subject == text
 
 
-def test_the_header_outranks_meta_and_ascii_says_nothing_of_a_raw_subject():
+def test_the_header_outranks_meta_and_a_subject_in_utf8_stays_so():
     assert (
         shown(b"Content-Type: text/html; charset=utf-8\n\n<meta charset=big5>\xc3\xa0")[-1] == "à"
     )
     assert (
-        Message(b"Subject: \xc3\xa0\nContent-Type: text/plain; charset=us-ascii\n\n").subject == "à"
+        Message(b"Subject: \xc3\xa0\nContent-Type: text/plain; charset=latin1\n\n").subject == "à"
     )
 
 
