@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from email.message import Message as EmailMessage
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from spamsvm.actions import labelled_mail
 from spamsvm.actions.classify import COLUMNS, Result, classify
@@ -16,6 +16,7 @@ from spamsvm.actions.forget import forget
 from spamsvm.actions.info import info
 from spamsvm.actions.learn import learn
 from spamsvm.actions.samples import Listed, samples
+from spamsvm.actions.sort import Sorted, sort
 from spamsvm.actions.train import Training, train
 from spamsvm.actions.undo import Undoing, undo
 from spamsvm.errors import MailError, MissingClassError, SettingsError
@@ -23,6 +24,7 @@ from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 from spamsvm.model.directory import resolved
 from spamsvm.model.model import Model
+from spamsvm.model.sorter import read_sorter
 from spamsvm.progress import SILENT
 from spamsvm.store.intake import fit_for
 from spamsvm.workers import in_batches
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 
 Source = bytes | EmailMessage | str | os.PathLike[str]
 Mail = Source | Iterable[Source]
+_Row = TypeVar("_Row")
 
 
 class SpamFilter:
@@ -69,6 +72,7 @@ class SpamFilter:
         spam: Mail = (),
         *,
         inbox: Mail = (),
+        folders: Mail = (),
         exclude: str | Sequence[str] = (),
         fresh: bool = False,
         tune: bool = False,
@@ -79,12 +83,15 @@ class SpamFilter:
         """Add labelled mail and fit the model. The arguments are those of `spamsvm train`.
 
         The result has `added` (by label), `relabelled`, `unchanged`, `skipped` (by reason), `ham`,
-        `spam`, `doubted`, `ready`, `expected_spam_caught` and, in plain words, `outlook`.
+        `spam`, `folders`, `doubted`, `ready`, `expected_spam_caught` and, in plain words,
+        `outlook`.
         """
         tally = Tally(SILENT.warn)
         done = train(
             self._folder,
-            _batches(tally, exclude, ham, spam, inbox),
+            labelled_mail.batches_from(
+                _places(ham, spam, inbox, folders), tally, SILENT, _patterns(exclude)
+            ),
             settings,
             fresh=fresh,
             tune=tune,
@@ -94,7 +101,7 @@ class SpamFilter:
         done.skipped += tally.skipped
         for conflict in done.conflicts:
             SILENT.warn(conflict.advice())
-        if not (done.ham and done.spam):
+        if not (done.ham and done.spam or folders and done.folders > 1):
             raise MissingClassError(done.ham, done.spam)
         return done
 
@@ -120,10 +127,7 @@ class SpamFilter:
         """Return a result for each message, with `verdict`, `score`, `confidence`, `probability`,
         `source`, `path`, `position` (in an mbox), `id`, `message_id`, `subject` and `sender`."""
         model = self._current_model()
-        batches = in_batches(
-            lambda batch: classify(model, batch), _found(mail), lambda one: len(one.raw), 1
-        )
-        return [result for _, results in batches for result in results]
+        return _in_turn(lambda batch: classify(model, batch), mail)
 
     def frame(self, mail: Mail) -> pandas.DataFrame:
         """Return the results as a table, with the columns of `spamsvm classify --format json`."""
@@ -131,6 +135,12 @@ class SpamFilter:
 
         table = pandas.DataFrame(self.classify(mail), columns=list(COLUMNS))
         return table.astype({"index": "Int64"})
+
+    def sort(self, mail: Mail) -> list[Sorted]:
+        """Return each message's best `folder`, its `probability` and whether it is `sure`, with the
+        `source`, `sender` and `subject`. It needs a `train` with `folders`."""
+        sorter = read_sorter(self._folder)
+        return _in_turn(lambda batch: sort(sorter, batch), mail)
 
     def explain(self, mail: Mail, *, top: int = 8) -> dict[str, Any]:
         """Return what `spamsvm explain --format json` prints for one message.
@@ -148,6 +158,7 @@ class SpamFilter:
         spam: Mail = (),
         *,
         inbox: Mail = (),
+        folders: Mail = (),
         exclude: str | Sequence[str] = (),
         folds: int = 5,
         replay: bool = False,
@@ -162,7 +173,8 @@ class SpamFilter:
         tally = Tally(SILENT.warn)
         return evaluate(
             self._folder,
-            _batches(tally, exclude, ham, spam, inbox),
+            _places(ham, spam, inbox, folders),
+            _patterns(exclude),
             settings,
             tally,
             folds=folds,
@@ -195,10 +207,17 @@ class SpamFilter:
         return self._model
 
 
-def _batches(tally: Tally, exclude: str | Sequence[str], *mail: Mail) -> list[labelled_mail.Batch]:
-    patterns = [exclude] if isinstance(exclude, str) else exclude
-    places = labelled_mail.Places(*map(_sources, mail))
-    return labelled_mail.batches_from(places, tally, SILENT, patterns)
+def _in_turn(work: Callable[[list[Found]], list[_Row]], mail: Mail) -> list[_Row]:
+    batches = in_batches(work, _found(mail), lambda found: len(found.raw), 1)
+    return [row for _, rows in batches for row in rows]
+
+
+def _places(*mail: Mail) -> labelled_mail.Places:
+    return labelled_mail.Places(*map(_sources, mail))
+
+
+def _patterns(exclude: str | Sequence[str]) -> Sequence[str]:
+    return [exclude] if isinstance(exclude, str) else exclude
 
 
 def _sources(mail: Mail) -> list[labelled_mail.Source]:

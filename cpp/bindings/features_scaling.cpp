@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/buffers.hpp"
+#include "bindings/features_terms.hpp"
 #include "features/matrix.hpp"
 #include "features/near_duplicates.hpp"
 #include "features/projection.hpp"
@@ -12,11 +13,6 @@ namespace spamsvm::bindings {
 namespace {
 
 using namespace features;
-
-Span<Id> ids_in(const py::bytes& vector) {
-    const std::string_view bytes = vector;
-    return {reinterpret_cast<const Id*>(bytes.data()), bytes.size() / sizeof(Id)};
-}
 
 py::object project_all(const Vocabulary& vocabulary, const std::vector<py::bytes>& vectors,
                        const py::buffer& scale_buffer, const py::buffer& weight_buffer) {
@@ -102,8 +98,8 @@ void bind_vocabulary(py::module_& module) {
         .def("project_sparse", &project_sparse)
         .def("largest_differences", &differences_of)
         .def("bitmap", [](const Vocabulary& self) { return py::bytes(self.bitmap()); })
-        .def("spread", [](const Vocabulary& self, const Vocabulary& other,
-                          const py::buffer& values, float others) {
+        .def("spread", [](const Vocabulary& self, const Vocabulary& other, const py::buffer& values,
+                          float others) {
             return to_memoryview(
                 self.spread(other, span(Borrowed<float>(values, "values")), others));
         });
@@ -144,6 +140,7 @@ void bind_scaling(py::module_& module) {
     module.attr("UNSEEN_SCALE") = unseen_scale;
     bind_vocabulary(module);
     bind_matrix(module);
+    bind_terms(module);
 }
 
 }  // namespace spamsvm::bindings

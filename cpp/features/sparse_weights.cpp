@@ -54,26 +54,34 @@ double sparse_dot(Span<Id> ids, Span<float> values, Span<Id> weighted, Span<floa
     return sum;
 }
 
+std::vector<std::int32_t> largest_columns(Span<float> values, std::size_t most) {
+    std::vector<std::int32_t> columns;
+    for (std::size_t column = 0; column < values.size(); ++column) {
+        if (values[column] != 0) columns.push_back(static_cast<std::int32_t>(column));
+    }
+    if (columns.size() <= most) return columns;
+    const auto size = [&](std::int32_t column) { return std::abs(values.data()[column]); };
+    const auto end = columns.begin() + static_cast<std::ptrdiff_t>(most);
+    std::nth_element(columns.begin(), end, columns.end(),
+                     [&](std::int32_t a, std::int32_t b) { return size(a) > size(b); });
+    columns.erase(end, columns.end());
+    std::sort(columns.begin(), columns.end());
+    return columns;
+}
+
 SparseWeights largest_differences(const Vocabulary& vocabulary, Span<float> before,
                                   Span<float> after, Span<float> scales, std::size_t most) {
     require_columns(vocabulary, before);
     require_columns(vocabulary, after);
     if (!scales.empty()) require_columns(vocabulary, scales);
-    std::vector<std::pair<float, std::size_t>> changed;  // effect, column
-    for (std::size_t column = 0; column < vocabulary.size(); ++column) {
-        const float scale = scales.empty() ? 1 : scales[column];
-        const float effect = std::abs(after[column] - before[column]) * scale;
-        if (effect > 0) changed.emplace_back(-effect, column);
+    std::vector<float> effects(vocabulary.size());
+    for (std::size_t column = 0; column < effects.size(); ++column) {
+        effects[column] = (after[column] - before[column]) * (scales.empty() ? 1 : scales[column]);
     }
-    if (changed.size() > most) {
-        std::nth_element(changed.begin(), changed.begin() + static_cast<std::ptrdiff_t>(most),
-                         changed.end());
-        changed.resize(most);
-    }
-    std::sort(changed.begin(), changed.end(), [](auto a, auto b) { return a.second < b.second; });
     const std::vector<Id> ids = vocabulary.ids();
     SparseWeights difference;
-    for (const auto& [effect, column] : changed) {
+    for (const std::int32_t kept : largest_columns(effects, most)) {
+        const auto column = static_cast<std::size_t>(kept);
         difference.ids.push_back(ids[column]);
         difference.weights.push_back(after[column] - before[column]);
     }

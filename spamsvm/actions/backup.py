@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from spamsvm.errors import DamagedSamplesError, ModelError, NewerReleaseError, NotTrainedError
 from spamsvm.learning.catching_up import refit_all
-from spamsvm.model.directory import CACHE, HISTORY, MODEL, SAMPLES, writer_lock
+from spamsvm.model.directory import CACHE, FOLDERS, HISTORY, MODEL, SAMPLES, writer_lock
 from spamsvm.model.model import Model
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database
 from spamsvm.store.samples import Store
 from spamsvm.store.transaction import cannot_write, writing
+
+_OWN_FILES = (SAMPLES, MODEL, FOLDERS, CACHE, HISTORY)
 
 
 class Restoring(NamedTuple):
@@ -22,7 +24,7 @@ class Restoring(NamedTuple):
 
 def backup(directory: str, target: str) -> tuple[int, int]:
     """Returns how many ham and spam the backup holds. It waits for no writer."""
-    own_files = [os.path.join(directory, name) for name in (SAMPLES, MODEL, CACHE, HISTORY)]
+    own_files = [os.path.join(directory, name) for name in _OWN_FILES]
     if os.path.realpath(target) in map(os.path.realpath, own_files):
         raise ModelError(f"{target} is one of the model's own files; choose another name")
     if os.path.exists(target) and not os.path.isfile(target):
@@ -59,8 +61,9 @@ def restore(directory: str, source: str, jobs: int = 1, progress: Progress = SIL
 
 def _clear_the_way(directory: str) -> None:
     """The old model goes on scoring until the new one is there, unless it could not be replaced."""
-    with suppress(FileNotFoundError):
-        os.unlink(os.path.join(directory, CACHE))
+    for name in (CACHE, FOLDERS):
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(directory, name))
     try:
         Model(directory)
     except NewerReleaseError:

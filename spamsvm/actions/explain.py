@@ -7,12 +7,14 @@ from heapq import nlargest
 from typing import Any, NamedTuple
 
 from spamsvm.actions.samples import listed
-from spamsvm.errors import ModelError
+from spamsvm.actions.sort import explain_folder
+from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
 from spamsvm.model.contributions import features_of
 from spamsvm.model.model import Model
 from spamsvm.model.reasons import reasons_from
+from spamsvm.model.sorter import read_sorter
 from spamsvm.model.verdict import deciding_reading, judgement
 from spamsvm.store.intake import stored_vectors
 from spamsvm.store.samples import Store, reading
@@ -60,6 +62,7 @@ class Explanation(NamedTuple):
     neighbours: list[Neighbour]  # those that weighed most; none if the samples are not at hand
     remainder: float
     resembling: list[Neighbour]  # those most like the message
+    sorting: dict[str, Any] | None  # its best folder, if any folders are known
 
     def as_dict(self) -> dict[str, Any]:
         """Returns what `spamsvm explain --format json` prints."""
@@ -101,7 +104,14 @@ def explain(model: Model, raw: bytes, most_neighbours: int, jobs: int = 1) -> Ex
         neighbours=heaviest,
         remainder=score - bias - sum(neighbour.contribution for neighbour in heaviest),
         resembling=nearest,
+        sorting=sorting_of(model.directory, raw),
     )
+
+
+def sorting_of(directory: str, raw: bytes) -> dict[str, Any] | None:
+    with suppress(NotTrainedError):
+        return explain_folder(read_sorter(directory), raw)
+    return None
 
 
 def _neighbours(

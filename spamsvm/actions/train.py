@@ -9,7 +9,7 @@ from spamsvm.actions.filing import Filing
 from spamsvm.actions.labelled_mail import Batch
 from spamsvm.actions.samples import Listed, listed
 from spamsvm.errors import MissingClassError, SpamSVMError
-from spamsvm.learning.catching_up import refit_all
+from spamsvm.learning.catching_up import refit_all, refit_folders
 from spamsvm.learning.tuning import Trial
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model import readiness
@@ -110,6 +110,7 @@ def _fit(transaction: Transaction, done: Training, must_refit: bool, tune: bool)
         done.most_doubted = [listed(transaction.store, each) for each in doubted[:_MOST_LISTED]]
     else:
         summary = transaction.model.summary
+        refit_folders(transaction)
     if summary.ham and summary.spam:
         done.doubted, done.expected_spam_caught = summary.doubted, summary.expected_spam_caught
         done.ready, done.outlook = readiness.is_ready(summary), readiness.outlook(summary)

@@ -13,6 +13,7 @@ SECTIONS = {
     "Set it up": {"train": "train"},
     "Judge mail": {
         "classify": "classify",
+        "sort": "sort",
         "filter": "delivery_help",
         "check": "delivery_help",
         "serve": "serve",

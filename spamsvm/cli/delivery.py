@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 
-from spamsvm.errors import SpamSVMError
+from spamsvm.errors import MissingClassError, SpamSVMError
 from spamsvm.stdin import standard_input
 
 # What each option takes: one of some words, any text as described, or with () nothing.
@@ -17,6 +17,7 @@ FILTER_OPTIONS = _CHECK_OPTIONS | {
     "--on-error": ("pass", "defer"),
     "--headers": ("all", "own"),
     "--history": (),
+    "--sort": (),
 }
 
 _TRY_AGAIN = 75  # EX_TEMPFAIL
@@ -82,10 +83,12 @@ class _Judged:
         self._model = Model(resolved(options.get("--model"))).for_user(self._user)
         self.judgement = judge(self._model, raw)
 
-    def stamped(self, own_only: bool) -> bytes:
-        from spamsvm.model.headers import stamped_with_verdict
+    def fields(self, own_only: bool) -> list[tuple[str, str]]:
+        from spamsvm.model.headers import verdict_fields
 
-        return stamped_with_verdict(self._raw, self.judgement, own_only)
+        is_ham = self.judgement.verdict == "ham"
+        folder = _folder_fields(self._raw, self._options) if is_ham else []
+        return verdict_fields(self.judgement, own_only) + folder
 
     def record(self) -> None:
         """The message is on its way by now, and no failure here may say otherwise."""
@@ -102,17 +105,38 @@ class _Judged:
 
 def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, _Judged | str]:
     """Returns the message to deliver, and its verdict or else what went wrong."""
+    folder = []
     try:
-        judged = _Judged(raw, _options(arguments, FILTER_OPTIONS))
-        return judged.stamped(own_only), judged
+        from spamsvm.model.headers import stamped_with
+
+        judged = _Judged(raw, options := _options(arguments, FILTER_OPTIONS))
+        return stamped_with(raw, judged.fields(own_only), own_only), judged
+    except MissingClassError as error:  # someone may sort mail, and have no spam
+        failure, folder = _reason(error), _folder_fields(raw, options)
     except BaseException as error:
         failure = _reason(error)
     try:
-        from spamsvm.model.headers import stamped_with_error
+        from spamsvm.model.headers import error_fields, stamped_with
 
-        return stamped_with_error(raw, failure, own_only), failure
+        return stamped_with(raw, error_fields(failure) + folder, own_only), failure
     except BaseException:
         return raw, failure
+
+
+def _folder_fields(raw: bytes, options: dict[str, str]) -> list[tuple[str, str]]:
+    """Trouble with sorting costs a message only its folder, never its verdict."""
+    if "--sort" not in options:
+        return []
+    try:
+        from spamsvm.mail.wrapper import unwrapped
+        from spamsvm.model.directory import resolved
+        from spamsvm.model.headers import folder_fields
+        from spamsvm.model.sorter import read_sorter
+
+        guess = read_sorter(resolved(options.get("--model"))).guess(unwrapped(raw))
+        return folder_fields(guess.folder) if guess.sure else []
+    except BaseException:
+        return []
 
 
 def _options(arguments: list[str], known: dict[str, tuple[str, ...] | str]) -> dict[str, str]:

@@ -23,6 +23,7 @@ from spamsvm.cli.options import model_option, user_option
     help="With own, write only X-SpamSVM and leave another filter's verdict alone.",
 )
 @click.option("--history", is_flag=True, help="Record the verdict, for `spamsvm history`.")
+@click.option("--sort", is_flag=True, help="Add X-SpamSVM-Folder to ham whose folder is sure.")
 def filter(**_: str) -> None:
     """Copy one message from stdin to stdout, with verdict headers.
 

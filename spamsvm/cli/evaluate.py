@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from spamsvm.actions.labelled_mail import Places, batches_from
+from spamsvm.actions.labelled_mail import Places
 from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
 from spamsvm.cli.terminal import (
@@ -52,6 +52,7 @@ def evaluate(
     ham: tuple[str, ...],
     spam: tuple[str, ...],
     inbox: tuple[str, ...],
+    folders: tuple[str, ...],
     exclude: tuple[str, ...],
     folds: int,
     replay: bool,
@@ -79,7 +80,8 @@ def evaluate(
         with progress_bars() as progress:
             figures, outcomes, trials = measuring.evaluate(
                 model,
-                batches_from(Places(ham, spam, inbox), tally, progress, exclude),
+                Places(ham, spam, inbox, folders),
+                exclude,
                 given,
                 tally,
                 folds=folds,
@@ -91,7 +93,8 @@ def evaluate(
             if report:
                 from spamsvm.evaluation.report import page
 
-                report.write_text(page(figures, outcomes, trials.learning_curve()), "utf-8")
+                curve = trials.learning_curve() if trials else {}
+                report.write_text(page(figures, outcomes, curve), "utf-8")
         say_skipped(tally.skipped, err=True)
         if form == "json":
             click.echo(json.dumps(figures))

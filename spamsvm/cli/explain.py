@@ -1,8 +1,9 @@
 """spamsvm explain"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
+from typing import Any
 
 import click
 
@@ -11,7 +12,7 @@ from spamsvm.actions.explain import Explanation, Neighbour, Share
 from spamsvm.cli import options
 from spamsvm.cli.inputs import Lookup, named_mail
 from spamsvm.cli.terminal import fitted, say, screen_width, sender_and_subject, short_id
-from spamsvm.errors import MailError
+from spamsvm.errors import MailError, MissingClassError
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model.model import Model
 from spamsvm.workers import default_jobs
@@ -41,8 +42,17 @@ def explain(model: str, user: str, path: str | None, details: bool, form: str, t
     Example:
       spamsvm explain new.mbox:3
     """
-    trained = Model(model).for_user(user)
     raw = _only_message(path, Lookup(model, user))
+    try:
+        trained = Model(model).for_user(user)
+    except MissingClassError:  # someone may sort mail, and have no spam
+        if not (sorting := explaining.sorting_of(model, raw)):
+            raise
+        if form == "json":
+            click.echo(json.dumps({"sorting": sorting}))
+        else:
+            _show_folder(sorting)
+        return
     explanation = explaining.explain(trained, raw, top, default_jobs())
     if form == "json":
         click.echo(json.dumps(explanation.as_dict()))
@@ -64,18 +74,34 @@ def _only_message(path: str | None, lookup: Lookup) -> bytes:
 
 def _show(explanation: Explanation) -> None:
     width = screen_width() - 9
-    chance = min(99, max(1, round(100 * explanation.probability)))
     verdict = f"{_VERDICTS[explanation.verdict]}, with score {explanation.score:+.2f}"
     click.echo(f"From:    {fitted(explanation.sender, width)}".rstrip())
     click.echo(f"Subject: {fitted(explanation.subject, width)}".rstrip())
-    click.echo(f"Verdict: {verdict}; about {chance}% likely to be spam")
+    click.echo(f"Verdict: {verdict}; about {_chance(explanation.probability)} likely to be spam")
     click.echo("\nWhy")
     for reason in explanation.reasons:
         say(reason, bullet="  - ")
+    if explanation.sorting and explanation.verdict != "spam":
+        click.echo()
+        _show_folder(explanation.sorting)
     if resembling := explanation.resembling[:_MOST_RESEMBLING]:
         click.echo("\nStored messages that resemble it")
         for neighbour in resembling:
             click.echo(f"  {_described(neighbour, screen_width() - 2)}")
+
+
+def _show_folder(sorting: Mapping[str, Any]) -> None:
+    sure = "sure" if sorting["sure"] else "not sure, so it would stay in the inbox"
+    say(f"Best folder: {sorting['folder']}; about {_chance(sorting['probability'])} likely, {sure}")
+    if terms := sorting["terms"]:
+        say(
+            "like the mail there, it has " + ", ".join(f'"{term}"' for term in terms), bullet="  - "
+        )
+    say(f"the next best: {', '.join(sorting['next_best'])}", bullet="  - ")
+
+
+def _chance(probability: float) -> str:
+    return f"{min(0.99, max(0.01, probability)):.0%}"
 
 
 def _show_details(explanation: Explanation, top: int) -> None:

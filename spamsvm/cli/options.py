@@ -127,6 +127,7 @@ def labelled_paths_options(command: Function) -> Function:
         ),
         mail_option("--spam", "Spam."),
         mail_option("--ham", "Good mail, all of it."),
+        mail_option("--folders", "Your own mail folders, to sort new mail into. They hold ham."),
         click.option(
             "--exclude",
             metavar="PATTERN",
@@ -145,6 +146,7 @@ def settings_options(command: Function) -> Function:
         number("--ham-loss", "The share of good mail that may be called spam. Default: 0.001."),
         number("--spam-cutoff", "Spam is a score from X up. Default: learned."),
         number("--ham-cutoff", "Ham is a score from -X down; give either sign. Default: learned."),
+        number("--sort-certainty", "How likely a folder must be to count as sure. Default: 0.9."),
         click.option(
             "--authserv-id",
             metavar="NAME",

@@ -33,6 +33,7 @@ def train(
     ham: tuple[str, ...],
     spam: tuple[str, ...],
     inbox: tuple[str, ...],
+    folders: tuple[str, ...],
     exclude: tuple[str, ...],
     dry_run: bool,
     yes: bool,
@@ -52,12 +53,13 @@ def train(
     Example:
       spamsvm train --inbox ~/Maildir --spam ~/Maildir/.Junk
       spamsvm train --ham ~/Mail/archive ~/Mail/work --spam ~/Mail/junk
+      spamsvm train --folders ~/Maildir
     """
     with tallied() as tally:
         with progress_bars(asking=not yes) as progress:
             done = training.train(
                 model,
-                batches_from(Places(ham, spam, inbox), tally, progress, exclude),
+                batches_from(Places(ham, spam, inbox, folders), tally, progress, exclude),
                 settings,
                 reset_settings=reset_settings,
                 fresh=fresh,
@@ -70,7 +72,7 @@ def train(
         _show_trials(done.trials)
         _show_doubted(done)
         _show_changes(done, dry_run)
-        if not (done.ham and done.spam):
+        if not (done.ham and done.spam or folders and done.folders > 1):
             raise MissingClassError(done.ham, done.spam)
 
 
@@ -117,7 +119,12 @@ def _show_changes(done: training.Training, dry_run: bool) -> None:
     if done.skipped[training.FORGOTTEN]:
         say("To learn a forgotten message again, give it to 'spamsvm learn'.")
     say(f"The samples {hold} {done.ham:,} ham and {done.spam:,} spam.")
+    if done.folders:
+        needed = " Sorting needs two or more." * (done.folders == 1)
+        say(f"Folders to sort into: {done.folders:,}; newly filed: {done.filed:,}.{needed}")
     if done.outlook:
         say(done.outlook)
+    elif done.folders > 1 and not done.spam:
+        say("To filter spam as well, add some with --spam.")
     if dry_run and done.seems_swapped:
         warn(training.swapping(done, "would change"))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from spamsvm.actions.labelled_mail import Batch
-from spamsvm.errors import MailError, NotTrainedError
+from spamsvm.errors import NotTrainedError
 from spamsvm.features.matrix import Matrix
 from spamsvm.learning import provenance
 from spamsvm.learning.examples import Examples
@@ -80,7 +80,7 @@ def from_batches(
     conflicts = sightings.take_conflicts()
     tally.skipped += {DUPLICATES: sightings.duplicates, UNDER_BOTH_LABELS: len(conflicts)}
     rows = [best_rows[identity] for identity in sorted(best_rows) if identity not in conflicts]
-    return _corpus(matrix, entries, rows)
+    return Corpus(Examples(matrix, entries), entries, rows)
 
 
 def from_store(directory: str, settings: Settings, jobs: int, progress: Progress) -> Corpus:
@@ -104,10 +104,4 @@ def from_store(directory: str, settings: Settings, jobs: int, progress: Progress
 
     with reading(directory) as store:
         matrix = Matrix(vectors(store))
-    return _corpus(matrix, entries, list(range(len(entries))))
-
-
-def _corpus(matrix: Matrix, entries: list[Entry], rows: list[int]) -> Corpus:
-    if len({entries[row].label for row in rows}) < 2:
-        raise MailError("an evaluation needs both ham and spam; give --ham and --spam")
-    return Corpus(Examples(matrix, entries), entries, rows)
+    return Corpus(Examples(matrix, entries), entries, list(range(len(entries))))

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from spamsvm.actions.labelled_mail import Batch
+from spamsvm.actions.labelled_mail import Places, batches_from
+from spamsvm.errors import MailError
 from spamsvm.evaluation import corpus, metrics
+from spamsvm.evaluation import folders as sorting
 from spamsvm.evaluation.trials import Outcome, Trials
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model import readiness
@@ -14,12 +16,13 @@ from spamsvm.progress import Progress
 class Evaluation(NamedTuple):
     figures: dict[str, Any]  # what `spamsvm evaluate --format json` prints
     outcomes: Sequence[Outcome]
-    trials: Trials  # for a report to draw a learning curve from
+    trials: Trials | None  # for a report's learning curve; None if there is only mail to sort
 
 
 def evaluate(
     directory: str,
-    batches: Sequence[Batch],
+    places: Places,
+    exclude: Sequence[str],
     given: Mapping[str, Any],
     tally: Tally,
     *,
@@ -29,20 +32,33 @@ def evaluate(
     jobs: int,
     progress: Progress,
 ) -> Evaluation:
-    """Measures on the batches, or with none on the stored samples. It changes nothing."""
+    """Measures on the places, or with none on the stored samples. It changes nothing."""
     settings = corpus.settings_of(directory, given)
+    batches = batches_from(places, tally, progress, exclude)
+    if batches:  # the folders are read twice, which spares holding their mail
+        trees = batches_from(Places(folders=places.folders), Tally(), progress, exclude)
+        filed = sorting.given_mail(trees, settings, jobs, progress)
+    else:
+        filed = sorting.stored_mail(directory, jobs, progress)
+    figures: dict[str, Any] = {
+        "settings": {"kernel": settings.kernel} | settings.in_effect(),
+        "sorting": sorting.figures(filed, settings, progress),
+    }
     if batches:
         mail = corpus.from_batches(batches, tally, settings, jobs, progress)
     else:
         mail = corpus.from_store(directory, settings, jobs, progress)
+    if len({mail.entries[row].label for row in mail.rows}) < 2:
+        if not figures["sorting"]:
+            raise MailError("an evaluation needs both ham and spam; give --ham and --spam")
+        return Evaluation(figures, (), None)
     if is_mixed := mail.is_from_different_mailboxes():
         progress.warn(readiness.DIFFERENT_MAILBOXES)
     trials = Trials(mail, settings, folds, jobs, progress)
     outcomes = trials.replay() if replay else trials.cross_validate()
-    figures = {
+    figures |= {
         "method": "replay in order of arrival" if replay else f"{folds}-fold cross-validation",
         **metrics.summary(outcomes, mail, mistakes),
-        "settings": {"kernel": settings.kernel} | settings.in_effect(),
         "different_mailboxes": is_mixed,
     }
     return Evaluation(figures, outcomes, trials)

@@ -31,9 +31,9 @@ def page(
             "<main>",
             *map(_table, tables.tables(figures)),
             "</main><main>",
-            *(_chart(*drawing) for drawing in drawings),
+            *(_chart(*drawing) for drawing in drawings if outcomes),
             "</main>",
-            *_mistakes(figures["mistakes"]),
+            *(_mistakes(figures["mistakes"]) if outcomes else ()),
         ],
     )
 

@@ -24,6 +24,23 @@ def percent(share: float, total: int) -> str:
 
 
 def conclusion(figures: Figures) -> str:
+    parts = [_on_spam(figures)] if "ham" in figures else []
+    return " ".join(parts + ([_on_sorting(figures["sorting"])] if figures["sorting"] else []))
+
+
+def _on_sorting(sorting: Figures) -> str:
+    count, sure = sorting["messages"], sorting["sure"]
+    best = f"Of {sorting['folders']:,} folders it guesses the right one for "
+    best += f"{percent(sorting['right']['rate'], count)} of the mail."
+    if not sure["count"]:
+        return f"{best} It is never sure, and so would file nothing."
+    right = percent(sorting["right_when_sure"]["rate"], sure["count"])
+    return (
+        f"{best} It is sure enough to file {percent(sure['rate'], count)}, {right} of it rightly."
+    )
+
+
+def _on_spam(figures: Figures) -> str:
     ham, spam, lost = figures["ham"], figures["spam"], figures["ham_lost"]
     caught = percent(1 - figures["spam_missed"]["rate"], spam)
     losses = f"{lost['count']:,}" if lost["count"] else "none"
@@ -37,7 +54,7 @@ def conclusion(figures: Figures) -> str:
 
 
 def method(figures: Figures) -> str:
-    if figures["method"].startswith("replay"):
+    if figures.get("method", "replay").startswith("replay"):
         return "Each message was judged by a filter that knew only the mail before it."
     return (
         f"Each message was judged by a filter that had not seen it ({figures['method']}). "
@@ -46,7 +63,16 @@ def method(figures: Figures) -> str:
 
 
 def tables(figures: Figures) -> list[Table]:
-    return [_verdicts(figures), _rates(figures), *_alternatives(figures)]
+    found = (
+        [_verdicts(figures), _rates(figures), *_alternatives(figures)] if "ham" in figures else []
+    )
+    if confused := figures["sorting"] and figures["sorting"]["confused"]:
+        rows = [
+            (it["folder"], it["guess"], f"{it['count']:,}", f"{it['sure']:,}") for it in confused
+        ]
+        heading = ("you filed it in", "it guessed", "times", "when sure")
+        found.append(Table("Folders that get confused", heading, rows))
+    return found
 
 
 def _verdicts(figures: Figures) -> Table:

@@ -1,10 +1,17 @@
 """Brings every file that scoring reads up to date with the samples."""
 
+import hashlib
+import os
 from collections.abc import Sequence
+from functools import partial
 
+from spamsvm.errors import ModelError, NewerReleaseError
+from spamsvm.features.terms import TERMS_VERSION
 from spamsvm.learning import full_fit, quick_update
 from spamsvm.learning.full_fit import Refit
 from spamsvm.learning.personal_fit import refit_users
+from spamsvm.model import file as model_file
+from spamsvm.model.directory import FOLDERS
 from spamsvm.store.transaction import Transaction
 
 
@@ -12,6 +19,7 @@ def refit_all(transaction: Transaction, *, tuning: bool = False) -> Refit:
     """Fits everything anew from the samples."""
     refit = full_fit.refit(transaction, tuning=tuning)
     refit_users(transaction)
+    refit_folders(transaction)
     return refit
 
 
@@ -30,3 +38,36 @@ def take_in(transaction: Transaction, taught: Sequence[int]) -> None:
         quick_update.update(transaction, model, taught)
     else:
         refit_changed(transaction)
+
+
+def refit_folders(transaction: Transaction) -> None:
+    """Fits the sorter anew, unless it rests on just the mail that is filed now."""
+    store, path = transaction.site, os.path.join(transaction.directory, FOLDERS)
+    filed, certainty = store.filed(), store.settings().sort_certainty
+    if len({place.folder for place in filed.values()}) < 2:
+        transaction.stage(FOLDERS, None)
+        return
+    folders = [(number, place.folder) for number, place in filed.items()]
+    basis = hashlib.sha256(ascii((TERMS_VERSION, certainty, folders)).encode()).hexdigest()
+    if basis == _basis_of(path):
+        return
+    from spamsvm.learning import filed_mail, folder_fit  # most people file nothing
+    from spamsvm.model.sorter import write_sorter
+
+    mail = filed_mail.from_store(store, filed, transaction.jobs, transaction.progress)
+    transaction.progress.start("fitting folders")
+    is_enough = len(set(mail.folders)) > 1
+    sorter = folder_fit.fit_sorter(*mail, certainty) if is_enough else None
+    transaction.stage(FOLDERS, partial(write_sorter, sorter, basis) if sorter else None)
+
+
+def _basis_of(path: str) -> str | None:
+    try:
+        header, _ = model_file.read(path)
+    except NewerReleaseError:
+        raise
+    except (ModelError, FileNotFoundError):
+        return None
+    if header["terms_version"] > TERMS_VERSION:
+        raise NewerReleaseError(path)
+    return str(header["basis"])

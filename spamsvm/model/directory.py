@@ -10,6 +10,7 @@ from spamsvm.progress import SILENT, Progress
 MODEL = "model.bin"
 SAMPLES = "samples.sqlite"
 CACHE = "cache.sqlite"
+FOLDERS = "folders.bin"
 HISTORY = "history.sqlite"
 USERS = "users"
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spamsvm.mail.stamp import header_end, stamped
+from spamsvm.mail.stamp import Fields, header_end, stamped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,22 +10,23 @@ if TYPE_CHECKING:
 
 REQUIRED_POINTS = 5.0  # where spam begins on SpamAssassin's scale
 
-_FOLDER = "X-SpamSVM-Folder"
-_OWN = ("X-SpamSVM", _FOLDER)
-_ALL = (*_OWN, "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")
+_OWN = _VERDICT, _FOLDER, _MAILDIR = "X-SpamSVM", "X-SpamSVM-Folder", "X-SpamSVM-Maildir"
+VERDICT_NAMES = (*_OWN, "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")
 _MOST_STARS = 50
 _SEARCHED_BYTES = 16 << 10  # the stamp goes on top, and later servers add little
 
 
 def stamped_verdict(raw: bytes) -> str | None:
     """Returns the verdict that `filter` once gave this message, if its header has one."""
-    verdict = _stamp_in(raw, _OWN[0]).partition(";")[0]
+    verdict = _stamp_in(raw, _VERDICT).partition(";")[0]
     return verdict if verdict in ("spam", "ham", "unsure") else None
 
 
 def stamped_folder(raw: bytes) -> str:
-    """Returns the value of the header that `filter --sort` once gave this message, or ""."""
-    return _stamp_in(raw, _FOLDER)
+    """Returns the folder that `filter --sort` once gave this message, or no text."""
+    from spamsvm.mail.decoding import header_text
+
+    return header_text(_stamp_in(raw, _FOLDER).encode())
 
 
 def _stamp_in(raw: bytes, name: str) -> str:
@@ -37,20 +38,39 @@ def _stamp_in(raw: bytes, name: str) -> str:
     return rest.partition(b"\n")[0].strip().decode(errors="replace")
 
 
-def stamped_with_verdict(raw: bytes, judgement: Judgement, own_only: bool = False) -> bytes:
+def verdict_fields(judgement: Judgement, own_only: bool = False) -> list[tuple[str, str]]:
     verdict, score, confidence, _, points = judgement
-    fields = [("X-SpamSVM", f"{verdict}; score={score:.4f}; confidence={confidence:.4f}")]
+    fields = [(_VERDICT, f"{verdict}; score={score:.4f}; confidence={confidence:.4f}")]
     if own_only:
-        return stamped(raw, fields, _OWN)
+        return fields
     if verdict == "spam":
         fields.append(("X-Spam-Flag", "YES"))
     status = "Yes" if verdict == "spam" else "No"
     scale = f"score={points:.1f} required={REQUIRED_POINTS}"
-    tests = f"tests=SPAMSVM_{verdict.upper()}"
-    fields.append(("X-Spam-Status", f"{status}, {scale} {tests}"))
+    fields.append(("X-Spam-Status", f"{status}, {scale} tests=SPAMSVM_{verdict.upper()}"))
     fields.append(("X-Spam-Level", "*" * int(max(0, min(points, _MOST_STARS)))))
-    return stamped(raw, fields, _ALL)
+    return fields
 
 
-def stamped_with_error(raw: bytes, reason: str, own_only: bool = False) -> bytes:
-    return stamped(raw, [("X-SpamSVM", f"error; reason={reason}")], _OWN if own_only else _ALL)
+def error_fields(reason: str) -> list[tuple[str, str]]:
+    return [(_VERDICT, f"error; reason={reason}")]
+
+
+def folder_fields(folder: str) -> list[tuple[str, str]]:
+    """Names the folder as a person sees it, and as a Maildir has it, which procmail can use."""
+    from spamsvm.mail.folder_names import as_header_text, as_maildir_name
+
+    return [(_FOLDER, as_header_text(folder)), (_MAILDIR, as_maildir_name(folder))]
+
+
+def stamped_with(raw: bytes, fields: Fields, own_only: bool = False) -> bytes:
+    """Returns the message with these fields, and without any of ours that it brought along."""
+    return stamped(raw, fields, _OWN if own_only else VERDICT_NAMES)
+
+
+def stamped_with_verdict(raw: bytes, judgement: Judgement) -> bytes:
+    return stamped_with(raw, verdict_fields(judgement))
+
+
+def stamped_with_error(raw: bytes, reason: str) -> bytes:
+    return stamped_with(raw, error_fields(reason))

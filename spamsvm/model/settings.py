@@ -25,6 +25,7 @@ class Settings(NamedTuple):
     spam_cutoff: float | None = None  # None is learned
     ham_cutoff: float | None = None
     ham_loss: float = 0.001
+    sort_certainty: float = 0.9  # the probability from which a folder is sure
     authserv_id: str | None = None  # the server whose Authentication-Results are trusted
 
     @property
@@ -63,6 +64,7 @@ class Settings(NamedTuple):
             "degree": kernel.name == "poly",
             "coef0": kernel.name in ("poly", "sigmoid"),
             "ham_loss": self.spam_cutoff is None,
+            "sort_certainty": self.sort_certainty != Settings().sort_certainty,
             "authserv_id": self.authserv_id is not None,
         }
         values = self._asdict() | kernel._asdict() | {"C": "inf" if math.isinf(self.C) else self.C}
@@ -84,6 +86,7 @@ _RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
     "spam_cutoff": (lambda value: 0 <= value < math.inf, "0 or more"),
     "ham_cutoff": (lambda value: 0 <= value < math.inf, "0 or more"),
     "ham_loss": (lambda value: 0 < value < 1, "a share between 0 and 1, such as 0.001"),
+    "sort_certainty": (lambda value: 0 < value < 1, "a share between 0 and 1, such as 0.9"),
     "authserv_id": (_is_one_word, "the name that starts your server's Authentication-Results"),
 }
 
