@@ -14,7 +14,7 @@ namespace {
 struct Example {
     std::vector<std::size_t> members;
     std::vector<double> gram;  // the dot products of their rows, once they are needed
-    bool settled = false;      // it had no gap at the last visit
+    bool settled = false;      // its gap was negligible at the last visit
 };
 
 class Solver {
@@ -37,9 +37,10 @@ public:
 
     SharedSlackFit solve(double goal, std::size_t max_passes) && {
         constexpr std::size_t review_period = 8;  // of the examples that seem settled
+        negligible_ = goal / 2 / static_cast<double>(examples_.size() + 1);
         bool review = true;
         for (std::size_t passes = 1; passes <= max_passes; ++passes) {
-            const bool reached = pass(review) <= goal;
+            const bool reached = pass(review) <= (review ? goal : goal / 2);
             if (reached && review) break;
             review = reached || passes % review_period == 0;
         }
@@ -72,8 +73,8 @@ private:
         for (std::size_t m = 0; m < shares_.size(); ++m) {
             gap += shares_[m] * (largest - violations_[m]);
         }
-        example.settled = gap == 0;
-        if (example.settled) return 0;
+        example.settled = gap <= negligible_;
+        if (example.settled) return gap;
         if (example.gram.empty()) example.gram = gram_of(example.members);
         for (std::size_t steps = 1; steps < shares_.size(); ++steps) step(example.gram);
         for (std::size_t m = 0; m < shares_.size(); ++m) {
@@ -127,6 +128,7 @@ private:
     Hyperplane<double> plane_;
     std::vector<double> coefficients_;
     std::vector<Example> examples_;
+    double negligible_ = 0;                    // a gap that is not worth the writes to w
     std::vector<double> violations_, shares_;  // of the example that is being visited
     std::vector<double> scratch_;              // zeros, between uses
 };

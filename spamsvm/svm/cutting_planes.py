@@ -18,7 +18,7 @@ from spamsvm.svm.solvers import fit_shared_slack
 from spamsvm.svm.structure import Structure
 
 # A round solves its own problem to this share of the duality gap, or for this many passes.
-_SHARE_OF_GAP = 0.05
+_SHARE_OF_GAP = 0.2
 _MOST_PASSES = 1000
 _MOST_IDLE_ROUNDS = 3  # after which a constraint that has no weight is dropped
 
