@@ -31,7 +31,7 @@ Data: TypeAlias = tuple[Any, Any]  # a matrix, and a label for each row
 
 PREDICTED_ROWS = 1000
 ONE_CLASS_MESSAGES = 3000
-SECONDS_FOR_REPEATS = 3
+SECONDS_FOR_REPEATS = 2
 MOST_REPEATS = 9
 
 

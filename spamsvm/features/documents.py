@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 from email.message import Message as EmailMessage
-from email.policy import EmailPolicy
+from email.policy import compat32
 from typing import Any
 
 from spamsvm.mail.decoding import to_bytes
@@ -63,9 +63,7 @@ def _as_bytes(document: Document) -> bytes:
 def _encoded(message: EmailMessage) -> bytes:
     """The bytes of a message that was made from text, which `email` writes only if it is ASCII."""
     message = copy.deepcopy(message)
-    policy = message.policy
-    if isinstance(policy, EmailPolicy):
-        policy = policy.clone(utf8=True)
+    policy = compat32  # It writes any header, with encoded words where needed.
     for part in message.walk():
         part.preamble = part.epilogue = None  # No mail program shows these.
         try:
