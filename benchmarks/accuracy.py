@@ -7,10 +7,12 @@ import argparse
 import random
 import subprocess
 import tempfile
+import warnings
 from array import array
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from measuring import in_order, listing
@@ -19,7 +21,8 @@ from sklearn.metrics import roc_auc_score
 from spamsvm import SpamFilter
 from spamsvm.features.extraction import VIEWS, vector, view_of
 from spamsvm.features.matrix import Matrix
-from spamsvm.learning.fit import Examples, Problem
+from spamsvm.learning.examples import Examples
+from spamsvm.learning.fit import Problem
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.model.settings import Settings
 
@@ -68,8 +71,8 @@ def without_view(view: str) -> Callable[[list[Batch], str], Iterator[Judged]]:
 
     def replay(batches: list[Batch], _folder: str) -> Iterator[Judged]:
         mail = sum(batches, [])
-        signs = array("b", [1 if label == "spam" else -1 for label, _ in mail])
-        examples = Examples(Matrix(map(kept, paths_of(mail))), signs, array("d", [1] * len(mail)))
+        labels = [SimpleNamespace(label=label, origin="folder", vouched=False) for label, _ in mail]
+        examples = Examples(Matrix(map(kept, paths_of(mail))), labels)
         step = len(batches[0])
         for seen in range(step, len(mail), step):
             problem = Problem(examples, "views", range(seen))
@@ -122,6 +125,7 @@ def main() -> None:
     parser.add_argument("--views", action="store_true", help="leave out each view in turn")
     parser.add_argument("--drift", action="store_true", help="compare quick updates with a refit")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", RuntimeWarning)  # of conflicts in the corpora, and the like
     filters = {"spamsvm": by_training, "bogofilter": by_bogofilter}
     if options.views:
         filters = {f"without {view}": without_view(view) for view in ("nothing", *VIEWS)}

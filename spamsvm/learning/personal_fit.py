@@ -24,7 +24,7 @@ from spamsvm.store.transaction import Transaction
 
 _ANCHORS = 500
 _MOST_WEIGHTS = 32_000  # a quarter of a megabyte, which a server can read for every message
-_MUCH_ALIKE = 0.35  # an anchor that the corrections move by this share of their own move
+_MUCH_ALIKE = 0.6  # an anchor that the corrections move by this share of their own move
 
 
 def refit_users(transaction: Transaction, users: Sequence[str] | None = None) -> None:
