@@ -44,7 +44,7 @@ def run_the_readmes_commands():
 
 def test_the_readmes_commands(home):
     output = run_the_readmes_commands()
-    assert all(text in output for text in (b"Added", b"Learned as spam", b"Toward", b"ham lost"))
+    assert all(text in output for text in (b"Added", b"Learned as spam", b"Why", b"ham lost"))
     assert (home / ".local/share/spamsvm/model.bin").exists()
 
 

@@ -2,14 +2,17 @@
 
 import os
 import pty
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from recipes.systems import RECIPES, holds, mail_in, sent_by
+from recipes.systems import RECIPES, holds, mail_in, make_maildir, require, sent_by
 from server.harness import Server, counts
-from support import require_program, run, sample
+from support import message, prose, require_program, run, sample, write_folder
 
 from spamsvm.model.directory import MODEL
+from spamsvm.model.headers import folder_fields, stamped_with
 
 SPAM, HAM = sample("spam", 500), sample("ham", 500) + b"From now on\n.\n\n"
 
@@ -142,3 +145,64 @@ def test_the_mutt_key_explains(home):
     (home.inbox / "cur/1.host:2,S").write_bytes(HAM)
     first_line = run("explain", home.model, stdin=HAM).stdout.splitlines()[0]
     assert first_line in press_in_mutt(home, home.inbox, ",x")
+
+
+LDA = Path("/usr/lib/dovecot/dovecot-lda")
+LDA_SETTINGS = """
+base_dir = {root}/run
+log_path = /dev/null
+ssl = no
+stats_writer_socket_path =
+sendmail_path = /bin/false
+mail_location = maildir:{root}/Maildir
+mail_plugins = sieve
+namespace inbox {{
+  inbox = yes
+  separator = /
+}}
+plugin {{
+  sieve = {root}/sorting.sieve
+}}
+"""
+FOLDERS = {
+    "Work/Città": ".Work.Citt&AOA-",
+    'a b; $(touch hacked) `x` "q" R&D|': '.a b; $(touch hacked) `x` "q" R&-D|',
+    "Gone": None,
+}
+
+
+def test_procmail_files_ham_into_folders_of_any_name_that_exist(home):
+    def letter(folder, number):
+        own = " ".join(f"{word}{len(folder)}" for word in ("one", "two", "three", "four", "five"))
+        return message(f"{own}\n{prose('ham', f'{folder}{number}', 10)}", seed=number)
+
+    for folder, directory in FOLDERS.items():
+        write_folder(home.path / "old" / folder, [letter(folder, n) for n in range(30)])
+        if directory:
+            make_maildir(home.inbox / directory)
+    run("train", home.model, "--folders", home.path / "old")
+    deliver = procmail(home, RECIPES / "procmailrc-sorting")
+    forged = b"X-SpamSVM-Maildir: .Work.Citt&AOA-\n"
+    for raw in (*(letter(folder, 99) for folder in FOLDERS), forged + SPAM):
+        deliver(raw)
+    for folder, directory in FOLDERS.items():
+        assert holds(home.inbox / (directory or ""), letter(folder, 99))
+    assert holds(home.junk, SPAM) and not list(home.path.rglob("hacked"))
+    (home.path / ".local/bin/spamsvm").unlink()
+    deliver(b"X-SpamSVM-Maildir: ..\n" + HAM)
+    assert len(mail_in(home.inbox)) == 2
+
+
+def test_sieve_files_ham_into_folders_of_any_name_that_exist(root):
+    require(LDA.exists(), "needs dovecot-core")
+    names = {**FOLDERS, "Junk/../Elsewhere": None}
+    for directory in filter(None, [".", *names.values()]):
+        make_maildir(root / "Maildir" / directory)
+    (root / "conf").write_text(LDA_SETTINGS.format(root=root))
+    shutil.copy(RECIPES / "sorting.sieve", root)
+    subprocess.run(["chown", "-R", "nobody", root], check=True)
+    for folder, directory in names.items():
+        raw = stamped_with(HAM, folder_fields(folder))
+        account = {"user": "nobody", "group": "nogroup", "env": {"HOME": root, "USER": "nobody"}}
+        subprocess.run([LDA, "-c", root / "conf"], input=raw, check=True, **account)
+        assert mail_in(root / "Maildir" / (directory or ""))[-1] == raw
