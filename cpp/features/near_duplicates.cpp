@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
-#include <unordered_map>
+#include <utility>
 
 namespace spamsvm::features {
 namespace {
@@ -70,21 +70,27 @@ private:
 }  // namespace
 
 std::vector<std::int32_t> near_duplicate_groups(const Matrix& matrix) {
-    const auto words = [&](std::size_t row) { return compared_columns(matrix, row); };
+    const auto compared = [&](std::size_t row) { return compared_columns(matrix, row); };
     Groups groups(matrix.rows());
-    std::unordered_map<std::uint64_t, std::size_t> last_with_band;
+    // Sorted and not hashed, since senders have a say in the keys.
+    std::vector<std::pair<std::uint64_t, std::size_t>> keyed_rows;
+    keyed_rows.reserve(bands * matrix.rows());
     for (std::size_t row = 0; row < matrix.rows(); ++row) {
-        const Sketch sketch = sketch_of(words(row));
+        const Sketch sketch = sketch_of(compared(row));
         for (std::size_t band = 0; band < bands; ++band) {
             std::uint64_t key = band;
             for (std::size_t k = 0; k < band_size; ++k)
                 key = key * 31 + sketch[band * band_size + k];
-            std::size_t& other = last_with_band.try_emplace(key, row).first->second;
-            if (groups.first_of(other) != groups.first_of(row) &&
-                are_alike(words(other), words(row))) {
-                groups.join(other, row);
-            }
-            other = row;
+            keyed_rows.emplace_back(key, row);
+        }
+    }
+    std::sort(keyed_rows.begin(), keyed_rows.end());
+    for (std::size_t k = 1; k < keyed_rows.size(); ++k) {
+        const auto [key, row] = keyed_rows[k];
+        const auto [key_before, other] = keyed_rows[k - 1];
+        if (key == key_before && groups.first_of(other) != groups.first_of(row) &&
+            are_alike(compared(other), compared(row))) {
+            groups.join(other, row);
         }
     }
     std::vector<std::int32_t> firsts(matrix.rows());
