@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn import svm as libsvm
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_moons
 from sklearn.metrics.pairwise import rbf_kernel
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
@@ -236,6 +236,16 @@ def all_cases(options: argparse.Namespace) -> dict[str, Case]:
             spamsvm.KernelSVR(**threads, **regression),
             {"LIBSVM": libsvm.SVR(**regression)},
             regression_objective,
+        ),
+        "clustering": Case(
+            "Clustering, 10,000 rows in two moons",
+            partial(make_moons, 10_000, noise=0.05, random_state=0),
+            spamsvm.SupportVectorClustering(gamma=20, **threads, **cache_size),
+            {},
+            lambda fitted, _: fitted.n_clusters_,
+        ),
+        "bayesian": Case(
+            "Bayesian fit, mail", mail, spamsvm.BayesianSVM(), {}, lambda fitted, _: fitted.C_
         ),
     }
 

@@ -8,7 +8,6 @@ Each CORPUS has an index in order of arrival, as in accuracy.py. The result is M
 import argparse
 import re
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from email.parser import BytesHeaderParser
@@ -106,13 +105,10 @@ def bayesian(mail: Mail) -> list[str]:
     earlier, later = mail.earlier_and_later()
     vectorizer = MailVectorizer()  # Without y, whose scaling would make its own rows look easy.
     rows = vectorizer.fit_transform(earlier.messages)
-    start = time.perf_counter()
     svm = BayesianSVM().fit(rows, earlier.is_spam)
-    seconds = time.perf_counter() - start
     ours = svm.predict_proba(vectorizer.transform(later.messages))[:, 1]
     truth, both = later.is_spam, (ours, filter_results(earlier, later)[1])
-    cells = [f"{log_loss(truth, p):.3f} / {ranking_error(truth, p):.2f}" for p in both]
-    return [*cells, f"{seconds:.1f}"]
+    return [f"{log_loss(truth, p):.3f} / {ranking_error(truth, p):.2f}" for p in both]
 
 
 def clustering(mail: Mail) -> list[str]:
@@ -156,12 +152,7 @@ TRIALS: dict[str, tuple[Callable[[Mail], list[str]], list[str]]] = {
     ),
     "bayesian": (
         bayesian,
-        [
-            "Log loss / 1 - AUC in %, on later mail",
-            "Bayesian",
-            "The filter",
-            "Seconds to fit the Bayesian",
-        ],
+        ["Log loss / 1 - AUC in %, on later mail", "Bayesian", "The filter"],
     ),
     "clustering": (
         clustering,

@@ -50,7 +50,7 @@ public:
                               fit.margin, fit.duality_gap, fit.converged, fit.iterations);
     }
 
-    // `fields` is a solvers.Dual.
+    // `fields` is an extension_solvers.Dual.
     py::tuple solve(const KernelFields& kernel, const py::tuple& fields, double tolerance,
                     std::size_t max_iterations) {
         const Borrowed<double> linear(fields[0], "linear"), lower(fields[1], "lower"),

@@ -1,6 +1,7 @@
 from typing import TypeAlias
 
-from spamsvm.svm.solvers import AnyRows, Buffer, Dual, Kernel, LinearStart
+from spamsvm.svm.extension_solvers import Dual
+from spamsvm.svm.solvers import AnyRows, Buffer, Kernel, LinearStart
 
 _Floats: TypeAlias = memoryview[float]
 # loss, tol, max_iter, seed, bias_scale, primal

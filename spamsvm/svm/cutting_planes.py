@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from spamsvm.svm.extension_solvers import fit_shared_slack
 from spamsvm.svm.inputs import Floats, Matrix, as_rows
-from spamsvm.svm.solvers import fit_shared_slack
 from spamsvm.svm.structure import Structure
 
 # A round solves its own problem to this share of the duality gap, or for this many passes.

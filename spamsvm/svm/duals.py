@@ -1,4 +1,4 @@
-"""The one-class machine and regression, as cases of the general dual in `solvers.Dual`:
+"""The one-class machine and regression, as cases of the general dual in `Dual`:
 
     minimise  u'Ku / 2 + p'u    where  lower <= u <= upper, and each group keeps its sum
 
@@ -9,8 +9,8 @@ them without numpy.
 
 import numpy as np
 
+from spamsvm.svm.extension_solvers import Dual
 from spamsvm.svm.inputs import Floats
-from spamsvm.svm.solvers import Dual
 
 
 def one_class(weights: Floats, nu: float) -> Dual:

@@ -7,18 +7,9 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from spamsvm.svm.base import Machine
+from spamsvm.svm.extension_solvers import Dual, DualFit, solve_dual
 from spamsvm.svm.inputs import Floats, Matrix, Positions, as_rows
-from spamsvm.svm.solvers import (
-    AnyRows,
-    DenseRows,
-    DotProducts,
-    Dual,
-    DualFit,
-    Kernel,
-    SupportIndex,
-    index_support,
-    solve_dual,
-)
+from spamsvm.svm.solvers import AnyRows, DenseRows, DotProducts, Kernel, SupportIndex, index_support
 
 _VALUES_PER_BATCH = 2**21
 

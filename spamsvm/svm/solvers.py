@@ -16,8 +16,8 @@ from spamsvm.svm import _native
 # An array.array, memoryview or numpy array. Python 3.11 has no type that covers them all.
 Buffer: TypeAlias = Any
 
-_NO_FLOAT32 = memoryview(b"").cast("f")
-_NO_FLOAT64 = memoryview(b"").cast("d")
+NO_FLOAT32 = memoryview(b"").cast("f")
+NO_FLOAT64 = memoryview(b"").cast("d")
 
 
 class Rows(NamedTuple):
@@ -52,8 +52,8 @@ class LinearFit(NamedTuple):
 class LinearStart(NamedTuple):
     """Where a linear fit begins: the `start`, `start_weights` and `start_bias` of `fit_linear`."""
 
-    coefficients: Buffer = _NO_FLOAT64
-    weights: Buffer = _NO_FLOAT32
+    coefficients: Buffer = NO_FLOAT64
+    weights: Buffer = NO_FLOAT32
     bias: float = 0.0
 
 
@@ -89,8 +89,8 @@ def fit_linear(
         needs the squared hinge, and starts from `start_weights` and `start_bias` alone.
     """
     fit = _native.fit_linear_float64 if precise else _native.fit_linear_float32
-    start = _NO_FLOAT64 if start is None else start
-    start_weights = _NO_FLOAT32 if start_weights is None else start_weights
+    start = NO_FLOAT64 if start is None else start
+    start_weights = NO_FLOAT32 if start_weights is None else start_weights
     settings = (loss, tol, max_iter, seed, bias_scale, primal)
     origin = LinearStart(start, start_weights, start_bias)
     return LinearFit(*fit(rows, signs, costs, settings, origin))
@@ -136,25 +136,8 @@ def fit_one_against_rest(
         raise ValueError("own_factors and starts need one entry for each machine")
     machines = list(zip(wanted, factors, origins, strict=True))
     settings = (loss, tol, max_iter, seed, bias_scale, primal)
-    fits = fit(rows, classes, count, costs, machines, settings, threads or _default_threads())
+    fits = fit(rows, classes, count, costs, machines, settings, threads or default_threads())
     return [LinearFit(*fields) for fields in fits]
-
-
-def fit_shared_slack(
-    rows: AnyRows, losses: Buffer, examples: Buffer, start: Buffer, *, gap: float, max_iter: int
-) -> tuple[memoryview[float], memoryview[float]]:
-    """Minimise |w|^2 / 2 + sum_i C_i max_k (losses[k] - w . rows[k]), over the k of example i.
-
-    It returns w and the dual coefficient of each row, after the duality gap has fallen to about
-    `gap` or after `max_iter` passes.
-
-    Parameters
-    ----------
-    losses : float64, one for each row.
-    examples : int32, the example that each row belongs to.
-    start : float64 coefficients, none negative. Those of example i add up to its C_i.
-    """
-    return _native.fit_shared_slack(rows, losses, examples, start, gap, max_iter)
 
 
 def linear_scores(rows: AnyRows, weights: Buffer, bias: float) -> memoryview[float]:
@@ -202,7 +185,7 @@ class DotProducts:
     """
 
     def __init__(self, rows: AnyRows, cache_mb: float = 200, threads: int | None = None) -> None:
-        self._native = _native.DotProducts(rows, cache_mb, threads or _default_threads())
+        self._native = _native.DotProducts(rows, cache_mb, threads or default_threads())
 
 
 def fit_kernel(
@@ -229,79 +212,8 @@ def fit_kernel(
 
     Raises ValueError if `nu` is infeasible, or if `nu` or the hard margin leaves no margin.
     """
-    start = _NO_FLOAT64 if start is None else start
+    start = NO_FLOAT64 if start is None else start
     return KernelFit(*dots._native.fit(kernel, signs, costs, nu, tol, max_iter, start))
-
-
-class PairFit(NamedTuple):
-    """One machine of `fit_one_against_one`. The fields are as in `KernelFit`."""
-
-    bias: float
-    margin: float
-    duality_gap: float
-    converged: bool
-    iterations: int
-
-
-def fit_one_against_one(
-    rows: AnyRows,
-    kernel: Kernel,
-    classes: Buffer,
-    count: int,
-    costs: Buffer,
-    *,
-    nu: float | None = None,
-    tol: float = 1e-3,
-    max_iter: int = 10_000_000,
-    start: Buffer | None = None,
-    cache_mb: float = 200,
-    threads: int | None = None,
-) -> tuple[memoryview[float], list[PairFit]]:
-    """Fit a kernel SVM for each pair of classes, side by side and sharing their dot products.
-
-    `classes` is int32, from 0 to `count` - 1, and the rest is as in `fit_kernel`. The machines are
-    those of (0, 1), (0, 2), ..., (1, 2), ..., each positive for its first class. They come after
-    the coefficients, which have that of row i against the k-th other class at `k * rows + i`.
-    `start` is laid out in the same way.
-    """
-    settings = (nu, tol, max_iter, _NO_FLOAT64 if start is None else start)
-    coefficients, machines = _native.fit_one_against_one(
-        rows, kernel, classes, count, costs, *settings, cache_mb, threads or _default_threads()
-    )
-    return coefficients, [PairFit(*fields) for fields in machines]
-
-
-class Dual(NamedTuple):
-    """The problem behind every kernel machine, with one entry in each array for each variable.
-
-        minimise  u'Ku / 2 + linear'u    where  lower <= u <= upper
-
-    and the variables of each group keep the sum that they have in `start`. Each of the n rows may
-    have several variables: variable v belongs to row v % n.
-    """
-
-    linear: Buffer  # float64
-    lower: Buffer  # float64
-    upper: Buffer  # float64
-    groups: Buffer  # int8, 0 or 1
-    start: Buffer  # float64, within the bounds
-
-
-class DualFit(NamedTuple):
-    """The solution of a `Dual`."""
-
-    coefficients: memoryview[float]  # float64, u
-    gradient: memoryview[float]  # float64, Ku + linear
-    levels: tuple[float, float]  # for each group, the gradient of its variables within bounds
-    converged: bool
-    iterations: int  # pairs optimised
-
-
-def solve_dual(
-    dots: DotProducts, kernel: Kernel, dual: Dual, *, tol: float = 1e-3, max_iter: int = 10_000_000
-) -> DualFit:
-    """Solve by sequential minimal optimisation, until no gradient is out of place by over `tol`."""
-    return DualFit(*dots._native.solve_dual(kernel, dual, tol, max_iter))
 
 
 def index_support(rows: AnyRows, coefficients: Buffer) -> bytes:
@@ -318,7 +230,7 @@ class SupportIndex:
     """
 
     def __init__(self, buffer: Buffer, threads: int | None = None) -> None:
-        self._native = _native.SupportIndex(buffer, threads or _default_threads())
+        self._native = _native.SupportIndex(buffer, threads or default_threads())
 
     def __len__(self) -> int:
         return self._native.size()
@@ -334,7 +246,8 @@ class SupportIndex:
         return self._native.kernel_values(query_rows, kernel)
 
 
-def _default_threads() -> int:
+def default_threads() -> int:
+    """Return `OMP_NUM_THREADS`, or else the number of CPUs."""
     # joblib sets this in its workers, which keeps a parallel grid search from crowding the CPUs.
     limit = os.environ.get("OMP_NUM_THREADS", "")
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

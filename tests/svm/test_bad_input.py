@@ -5,21 +5,18 @@ import pytest
 from scipy import sparse
 from svm.problems import ESTIMATORS
 
+from spamsvm.svm.extension_solvers import Dual, fit_one_against_one, fit_shared_slack, solve_dual
 from spamsvm.svm.solvers import (
     DenseRows,
     DotProducts,
-    Dual,
     Kernel,
     Rows,
     SupportIndex,
     fit_kernel,
     fit_linear,
-    fit_one_against_one,
     fit_one_against_rest,
-    fit_shared_slack,
     index_support,
     linear_scores,
-    solve_dual,
 )
 
 ROWS = Rows(np.int64([0, 2, 3]), np.int32([0, 2, 1]), np.float32([1, 2, 3]), 3)

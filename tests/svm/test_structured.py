@@ -75,7 +75,7 @@ def test_a_users_structure_pickles_and_cross_validates():
 
 @pytest.mark.parametrize("fit_intercept", [False, True])
 def test_flat_labels_give_crammer_and_singer(fit_intercept):
-    settings = {"C": 0.1, "fit_intercept": fit_intercept, "tol": 1e-6}
+    settings = {"C": 0.1, "fit_intercept": fit_intercept, "tol": 1e-6, "max_iter": 10**6}
     peer = LinearSVC(multi_class="crammer_singer", random_state=0, **settings)
     peer.fit(FLOWERS, SPECIES)
     ours = StructuredSVM(**settings).fit(FLOWERS, SPECIES)
