@@ -20,7 +20,7 @@ _LEAST_SWEEPING = 5
 class Forgetting(NamedTuple):
     """What `forget` did, or in a dry run would do."""
 
-    removed: int
+    ids: set[str]  # of the samples that were removed
     absent: int  # of those named, how many were not among the samples
     ham: int  # among the samples afterwards
     spam: int
@@ -58,17 +58,18 @@ def forget(
         most = f"{len(doomed):,} of the {had:,} samples"
         if is_sweeping and not progress.allows(f"this would erase {most}, for good."):
             raise SpamSVMError("nothing was changed")
-        erased = (identities - spared) | {sample.id for sample in doomed}
+        gone = {sample.id for sample in doomed}
+        erased = (identities - spared) | gone
         for sample in doomed:
             transaction.remove(sample.number)
-        for each in store.undo_log.erase(erased, before) | {sample.id for sample in doomed}:
+        for each in store.undo_log.erase(erased, before) | gone:
             store.mark_forgotten(each)
         if dry_run:
-            return Forgetting(len(doomed), absent, *store.counts())
+            return Forgetting(gone, absent, *store.counts())
         verdicts = history.erase(directory, erased, before, user or None)
         if doomed or not transaction.model:
             refit_changed(transaction)
-        done = Forgetting(len(doomed), absent, *store.counts(), verdicts)
+        done = Forgetting(gone, absent, *store.counts(), verdicts)
     if is_sweeping:
         progress.warn(f"this erased {most}; only a backup can bring them back")
     return done

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from spamsvm.bogofilter import formats, inputs
 from spamsvm.bogofilter.options import Options
-from spamsvm.errors import MailError, ModelError
+from spamsvm.errors import MailError, MissingClassError, ModelError
 
 if TYPE_CHECKING:
     from spamsvm.model.model import Model
@@ -33,10 +33,14 @@ class Front:
         self._last_failure = formats.reason(error)
 
     def judge(self, raw: bytes) -> tuple[str, float]:
-        """The verdict and the spamicity."""
+        """Returns the verdict and the spamicity."""
         from spamsvm.model.verdict import judge
 
-        judgement = judge(self._model, raw)
+        try:
+            judgement = judge(self._model, raw)
+        except MissingClassError:  # mail programs teach one class first, and take 3 for a crash
+            self._last_verdict = "unsure"
+            return "unsure", 0.5
         self._last_verdict = judgement.verdict
         if "l" in self._options.flags:
             import syslog

@@ -36,6 +36,7 @@ _SHORT = "pevtTsnSNuMbBI:O:d:lVhCq"
 _LONG = {
     "passthrough": "p",
     "ham-true": "e",
+    "nonspam-exits-zero": "e",
     "verbosity": "v",
     "terse": "t",
     "fixed-terse-format": "T",

@@ -142,10 +142,10 @@ def forget(
                 progress=progress,
             )
         verb, holding = ("Would forget", "would hold") if dry_run else ("Forgot", "hold")
-        say(f"{verb} {done.removed:,}. The samples {holding} {_counted(done.ham, done.spam)}.")
+        say(f"{verb} {len(done.ids):,}. The samples {holding} {_counted(done.ham, done.spam)}.")
         if done.verdicts:
             say(f"Verdicts erased from the history: {done.verdicts:,}.")
-        if done.removed and not dry_run:
+        if done.ids and not dry_run:
             say("To learn a forgotten message again, give it to 'spamsvm learn'.")
         if done.absent:
             warn(f"{done.absent:,} of those named were not among the samples")

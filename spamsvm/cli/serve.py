@@ -1,14 +1,18 @@
 """spamsvm serve"""
 
+import math
 import re
+from contextlib import ExitStack
+from typing import Any
 
 import click
 
 from spamsvm.cli.options import model_option
-from spamsvm.server import listening
 from spamsvm.server.limits import Limits
 
 _DEFAULTS = Limits()
+_PORT = click.IntRange(0, 65535)
+_LOOPBACK = "127.0.0.1"
 
 
 def _octal_mode(_context: click.Context, _option: click.Parameter, value: str | None) -> int | None:
@@ -19,16 +23,27 @@ def _octal_mode(_context: click.Context, _option: click.Parameter, value: str | 
 
 @click.command()
 @model_option
-@click.option("--socket", "path", metavar="PATH", help="Listen on this Unix socket.")
+@click.option("--socket", metavar="PATH", help="Answer spamd's clients on this Unix socket.")
+@click.option("--port", type=_PORT, metavar="N", help="Answer them on this TCP port.")
+@click.option("--milter-socket", metavar="PATH", help="Be a milter on this Unix socket.")
+@click.option("--milter-port", type=_PORT, metavar="N", help="Be a milter on this TCP port.")
 @click.option(
     "--socket-mode",
     metavar="MODE",
     callback=_octal_mode,
-    help="Who may use the socket.  [default: 600, its owner]",
+    help="Who may use the sockets.  [default: 600, their owner]",
 )
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Listen on this TCP port.")
-@click.option("--host", metavar="ADDRESS", help="The port's address.  [default: 127.0.0.1]")
-@click.option("--allow-tell", is_flag=True, help="Let every client teach the model.")
+@click.option("--host", metavar="ADDRESS", help=f"The ports' address.  [default: {_LOOPBACK}]")
+@click.option("--allow-tell", is_flag=True, help="Let every client teach.")
+@click.option("--per-user", is_flag=True, help="Let each user's lessons change only their filter.")
+@click.option("--history", is_flag=True, help="Record verdicts, for `spamsvm history`.")
+@click.option(
+    "--reject-score",
+    type=float,
+    metavar="X",
+    help="Have the milter refuse spam that scores X or more, such as 1.2, for every recipient.",
+)
+@click.option("--metrics-port", type=_PORT, metavar="N", help="Offer Prometheus metrics here.")
 @click.option(
     "--max-size",
     type=click.IntRange(1),
@@ -53,34 +68,63 @@ def _octal_mode(_context: click.Context, _option: click.Parameter, value: str | 
     metavar="SECONDS",
     help="The time to send a request, and again to take the reply.",
 )
-def serve(
-    model: str,
-    path: str | None,
-    socket_mode: int | None,
-    port: int | None,
-    host: str | None,
-    allow_tell: bool,
-    max_size: int,
-    max_connections: int,
-    timeout: int,
-) -> None:
-    """Answer spamc, Exim and other clients of SpamAssassin's spamd.
+def serve(model: str, max_size: int, max_connections: int, timeout: int, **given: Any) -> None:
+    """Run as a server, for Postfix, Dovecot, Exim and spamc.
 
-    It takes up a new model by itself, logs a line a message, and stops on SIGTERM.
+    It speaks the protocol of SpamAssassin's spamd, the milter protocol, or both. It takes up a new
+    model by itself, logs a line a message, and stops on SIGTERM.
 
     \b
     Example:
       spamsvm serve --socket ~/spamsvm.socket --allow-tell
+      spamsvm serve --port 783 --milter-port 8894 --per-user --history
     """
-    from spamsvm.server.reloading import LatestModel  # not for --help to pay for
-    from spamsvm.server.running import run
+    from spamsvm.server import listening, running  # not for --help to pay for
+    from spamsvm.server.core import Core, Policy
+    from spamsvm.server.metrics import metrics_on
+    from spamsvm.server.milter import service as milter
+    from spamsvm.server.reloading import LatestModel
+    from spamsvm.server.spamd import service as spamd
 
-    if path and port is None and host is None:
-        place = listening.on_socket(path, 0o600 if socket_mode is None else socket_mode)
-    elif port is not None and path is None and socket_mode is None:
-        place = listening.on_port(host or "127.0.0.1", port)
-    else:
-        raise click.UsageError("give either --socket PATH [--socket-mode] or --port N [--host]")
-    latest = LatestModel(model, may_be_untrained=allow_tell)
-    with place as listener:
-        run(listener, latest, Limits(max_size, timeout, max_connections), allow_tell=allow_tell)
+    _require_clear(given)
+    policy = Policy(**{name: given[name] for name in Policy._fields})
+    latest = LatestModel(model, may_be_untrained=policy.allow_tell)
+    host, mode = given["host"] or _LOOPBACK, given["socket_mode"]
+    with ExitStack() as stack:
+        entrances = []
+        for prefix, service in (("", spamd), ("milter_", milter)):
+            path, port = given[f"{prefix}socket"], given[f"{prefix}port"]
+            if path or port is not None:
+                listener = stack.enter_context(
+                    listening.on_socket(path, 0o600 if mode is None else mode)
+                    if path
+                    else listening.on_port(host, port)
+                )
+                greeting = f"{prefix.replace('_', ' ')}listening on"
+                entrances.append(
+                    running.Entrance(listener, greeting, service.attend, service.turn_away)
+                )
+        metrics = metrics_on(model, host, given["metrics_port"])
+        running.run(
+            Core(latest, Limits(max_size, timeout, max_connections), policy, metrics), entrances
+        )
+
+
+def _require_clear(given: dict[str, Any]) -> None:
+    has = {name for name, value in given.items() if value not in (None, "")}
+    spamd, milter = has & {"socket", "port"}, has & {"milter_socket", "milter_port"}
+    if not (spamd or milter) or len(spamd) > 1 or len(milter) > 1:
+        raise click.UsageError(
+            "give --socket PATH or --port N, or --milter-socket PATH or --milter-port N, "
+            "or one of each pair"
+        )
+    for option, needs in (
+        ("socket_mode", {"socket", "milter_socket"}),
+        ("host", {"port", "milter_port", "metrics_port"}),
+        ("reject_score", {"milter_socket", "milter_port"}),
+    ):
+        if option in has and not has & needs:
+            wanted = " or ".join(f"--{name}" for name in sorted(needs))
+            raise click.UsageError(f"give --{option} only with {wanted}".replace("_", "-"))
+    if "reject_score" in has and not 0 <= given["reject_score"] < math.inf:
+        raise click.UsageError("give --reject-score a score of 0 or more, such as 1.2")

@@ -51,6 +51,11 @@ def header_end(raw: bytes) -> int:
     return found.start() + 1 if found else len(raw)
 
 
+def field_value(text: str) -> str:
+    """Returns the text as one short line of printable ASCII."""
+    return _NOT_PRINTABLE.sub(" ", text)[:_LONGEST_VALUE]
+
+
 def _end_of(optional: re.Pattern[bytes], raw: bytes, start: int) -> int:
     match = optional.match(raw, start)
     return match.end() if match else start
@@ -62,7 +67,7 @@ def _line_end(raw: bytes, start: int) -> bytes:
 
 
 def _line(name: str, value: str) -> bytes:
-    return f"{name}: {_NOT_PRINTABLE.sub(' ', value)[:_LONGEST_VALUE]}".rstrip().encode()
+    return f"{name}: {field_value(value)}".rstrip().encode()
 
 
 def _fields_named(names: Iterable[str]) -> re.Pattern[bytes]:

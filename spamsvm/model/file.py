@@ -33,19 +33,25 @@ def write(path: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> No
 
 
 def read(path: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
-    """Returns the header, with the format's `version` added, and the arrays.
+    return parse(load(path), path)
 
-    The file is read and not mapped, because `cp` over a mapped file kills the process.
-    """
+
+def load(path: str) -> bytes:
+    """The file is read and not mapped, because `cp` over a mapped file kills the process."""
     try:
         with open(path, "rb") as file:
-            data = memoryview(file.read())
+            return file.read()
     except FileNotFoundError:
         raise
     except OSError as error:
         raise ModelError(
             f"cannot read {path} ({error.strerror}); check the directory and its permissions"
         ) from None
+
+
+def parse(whole: bytes, path: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
+    """Returns the header, with the format's `version` added, and the arrays."""
+    data = memoryview(whole)
     if len(data) < _PREFIX.size:
         raise _damaged(path)
     magic, version, checksum, size = _PREFIX.unpack_from(data)

@@ -55,11 +55,14 @@ class Model:
     A file of any earlier release scores too, since no feature id ever gets a new meaning.
     """
 
-    def __init__(self, directory: str, path: str | None = None) -> None:
+    def __init__(self, directory: str, path: str | None = None, data: bytes | None = None) -> None:
         self.directory = directory
         self._path = path or os.path.join(directory, MODEL)
         self._fingerprint = model_file.fingerprint(self._path)
-        header, arrays = _read(self._path)
+        self._data = data or _load(self._path)
+        header, arrays = model_file.parse(self._data, self._path)
+        if header["feature_version"] > FEATURE_VERSION:
+            raise NewerReleaseError(self._path)
         self.is_old = (
             header["feature_version"] < FEATURE_VERSION
             or header["version"] < model_file.FORMAT_VERSION
@@ -80,6 +83,10 @@ class Model:
         )
         self.pins = pins.from_sections(arrays)
         self.difference: Difference | None = None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The site's model crosses to another process as the bytes that were read."""
+        return Model, (self.directory, self._path, self._data)
 
     def for_user(self, user: str) -> Model:
         """Returns the model with this user's own corrections, as they are at this moment."""
@@ -176,14 +183,11 @@ def _header(summary: Summary) -> dict[str, Any]:
     return {"feature_version": FEATURE_VERSION, "summary": summary._asdict()}
 
 
-def _read(path: str) -> tuple[dict[str, Any], dict[str, memoryview]]:
+def _load(path: str) -> bytes:
     try:
-        header, arrays = model_file.read(path)
+        return model_file.load(path)
     except FileNotFoundError:
         raise NotTrainedError(
             f"there is no model in {os.path.dirname(path)}; "
             "run 'spamsvm train --ham PATH --spam PATH'"
         ) from None
-    if header["feature_version"] > FEATURE_VERSION:
-        raise NewerReleaseError(path)
-    return header, arrays

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spamsvm.mail.message import Message
-from spamsvm.mail.wrapper import readings
 from spamsvm.model import wording
 from spamsvm.model.contributions import Feature, features_of
 from spamsvm.model.model import Model
@@ -26,9 +25,11 @@ class _Reason(NamedTuple):
     text: str
 
 
-def reasons_for(model: Model, raw: bytes) -> list[str]:
-    """Returns up to five reasons, the strongest first. One that speaks against starts "but"."""
-    ways = readings(raw)
+def reasons_for(model: Model, ways: Sequence[Message]) -> list[str]:
+    """Takes a message's readings, and returns up to five reasons, the strongest first.
+
+    One that speaks against the verdict starts with "but".
+    """
     scores = model.scores(ways)
     deciding = deciding_reading(scores)
     return reasons_from(model, ways[deciding], features_of(model, ways[deciding]), scores[deciding])

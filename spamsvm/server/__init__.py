@@ -1,1 +1,1 @@
-"""The spamd protocol, so that no message pays for starting Python."""
+"""The server, so that no message pays for starting Python: a shared core, and two protocols."""

@@ -1,18 +1,19 @@
 """One client's socket: lines and chunks in, a reply out, all against a deadline."""
 
 import asyncio
-import os
+import math
 import socket
 from collections.abc import Awaitable
 from contextlib import suppress
 from typing import TypeVar
 
 from spamsvm.server import limits
-from spamsvm.server.protocol import Refusal
-
-CHUNK_BYTES = 64 << 10
 
 _T = TypeVar("_T")
+
+
+class HeadTooLong(Exception):
+    """The lines at the start of a request go on past the limit."""
 
 
 class Client:
@@ -23,16 +24,17 @@ class Client:
         self._socket = connection
         self._loop = asyncio.get_running_loop()
         self._seconds = seconds
+        self._most_seconds = math.inf
         self._deadline = self._loop.time() + seconds
         self._timeout: asyncio.Timeout | None = None
         self._head_bytes_left = limits.HEAD_BYTES
         self.unread = b""
 
     async def line(self) -> bytes | None:
-        """The next line of the request's head, or None if the client has closed its side."""
+        """Returns the next line of the request's head, or None if the client has finished."""
         while (end := self.unread.find(b"\n", 0, self._head_bytes_left)) < 0:
             if len(self.unread) >= self._head_bytes_left:
-                raise Refusal(os.EX_PROTOCOL, "the request's headers are too long")
+                raise HeadTooLong
             if not (chunk := await self._receive()):
                 return None
             self.unread += chunk
@@ -41,18 +43,34 @@ class Client:
         return line.removesuffix(b"\r")
 
     async def chunk(self, most: int) -> bytes:
+        if not self.unread:
+            await asyncio.sleep(0)  # a quick sender of much must give the others their turn
         data = self.unread or await self._receive()
         self.unread = data[most:]
         return data[:most]
 
+    async def exactly(self, count: int) -> bytes:
+        """Raises EOFError if the client closes its side first."""
+        pieces = []
+        while count:
+            pieces.append(await self.chunk(count))
+            if not pieces[-1]:
+                raise EOFError
+            count -= len(pieces[-1])
+        return b"".join(pieces)
+
+    def renew(self, seconds: float | None = None) -> None:
+        """Starts the time anew: `seconds`, or else what a request is allowed."""
+        self._deadline = self._loop.time() + min(seconds or self._seconds, self._most_seconds)
+
     async def reply(self, data: bytes) -> None:
-        self._deadline = self._loop.time() + self._seconds
+        self.renew()
         try:
             sent = self._socket.send(data)
         except BlockingIOError:
             sent = 0
         if sent < len(data):
-            await self._in_time(self._loop.sock_sendall(self._socket, memoryview(data)[sent:]))
+            await self.in_time(self._loop.sock_sendall(self._socket, memoryview(data)[sent:]))
 
     async def hang_up(self) -> None:
         """Reads to the end first: closing on unread bytes would destroy the reply on its way."""
@@ -64,18 +82,20 @@ class Client:
 
     def hurry(self, seconds: float) -> None:
         """From now on, waits no longer than this for the client."""
-        self._seconds = min(self._seconds, seconds)
+        self._most_seconds = seconds
         self._deadline = min(self._deadline, self._loop.time() + seconds)
         if self._timeout and not self._timeout.expired():
             self._timeout.reschedule(self._deadline)
 
     async def _receive(self) -> bytes:
         try:
-            return self._socket.recv(CHUNK_BYTES)  # usually there already, which saves a timer
+            return self._socket.recv(
+                limits.CHUNK_BYTES
+            )  # usually there already, which saves a timer
         except BlockingIOError:
-            return await self._in_time(self._loop.sock_recv(self._socket, CHUNK_BYTES))
+            return await self.in_time(self._loop.sock_recv(self._socket, limits.CHUNK_BYTES))
 
-    async def _in_time(self, transfer: Awaitable[_T]) -> _T:
+    async def in_time(self, transfer: Awaitable[_T]) -> _T:
         try:
             async with asyncio.timeout_at(self._deadline) as self._timeout:
                 return await transfer

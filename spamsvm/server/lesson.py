@@ -1,51 +1,62 @@
-"""Learns or forgets one message in a process of its own.
+"""Learns a batch of lessons in a process of its own.
 
 There it holds up no scoring, and the memory of a refit goes back to the system when it ends.
 """
 
-import os
-import subprocess
+import pickle
+import signal
 import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
 
+from spamsvm.actions.forget import forget
+from spamsvm.actions.learn import Lesson
 from spamsvm.errors import SpamSVMError
-from spamsvm.server.protocol import Refusal
-from spamsvm.stdin import standard_input
+from spamsvm.mail.mailboxes.found import Found
+from spamsvm.mail.message import Message
+from spamsvm.mail.reduction import identity
+from spamsvm.mail.wrapper import unwrapped
+from spamsvm.server.faults import fault_of
+from spamsvm.server.teaching import Request
+from spamsvm.store.transaction import writing
+from spamsvm.workers import default_jobs
 
 _SOURCE = "serve"
-_CHANGED = "changed"
 
 
-def teach(directory: str, lesson: str, raw: bytes) -> bool:
-    """Whether the lesson (spam, ham or forget) changed anything."""
-    command = [sys.executable, "-P", "-m", __name__, directory, lesson]
-    try:
-        # In its own session, Ctrl-C at the server's terminal does not cut it short.
-        done = subprocess.run(command, input=raw, capture_output=True, start_new_session=True)
-    except OSError as error:
-        raise Refusal(os.EX_TEMPFAIL, f"cannot start learning: {error.strerror}") from error
-    said = done.stdout.decode(errors="replace").strip()
-    if done.returncode:
-        raise Refusal(os.EX_TEMPFAIL, said or "learning failed; run spamsvm learn to see why")
-    return said == _CHANGED
+def outcomes(directory: str, requests: Sequence[Request]) -> list[bool | SpamSVMError]:
+    """Returns, for each request, whether it changed anything or else why it failed."""
+    by_user: dict[str, list[int]] = defaultdict(list)
+    for place, request in enumerate(requests):
+        by_user[request.user].append(place)
+    results: dict[int, bool | SpamSVMError] = {}
+    for user, places in by_user.items():
+        for forgets, run in groupby(places, lambda place: requests[place].lesson == "forget"):
+            together = {place: requests[place] for place in run}
+            try:
+                changes = (_forget if forgets else _learn)(directory, user, list(together.values()))
+                results.update(zip(together, changes, strict=True))
+            except Exception as error:
+                results.update(dict.fromkeys(together, fault_of(error)))
+    return [results[place] for place in range(len(requests))]
 
 
-def _main(directory: str, lesson: str) -> int:
-    from spamsvm.actions.forget import forget
-    from spamsvm.actions.learn import learn
-    from spamsvm.mail.mailboxes.found import Found
+def _learn(directory: str, user: str, requests: Sequence[Request]) -> list[bool]:
+    with writing(directory, "learn", user=user, jobs=default_jobs()) as transaction:
+        lesson, done = Lesson(transaction), []
+        for label, run in groupby(requests, lambda request: request.lesson):
+            done += lesson.teach(label, [Found(request.raw, _SOURCE) for request in run])
+        lesson.conclude()
+    return [outcome != "unchanged" for outcome in done]
 
-    found = [Found(standard_input().read(), _SOURCE)]
-    try:
-        if lesson == "forget":
-            changed = bool(forget(directory, found).removed)
-        else:
-            changed = learn(directory, lesson, found).outcomes != ["unchanged"]
-    except SpamSVMError as error:
-        print(error)
-        return 1
-    print(_CHANGED if changed else "")
-    return 0
+
+def _forget(directory: str, user: str, requests: Sequence[Request]) -> list[bool]:
+    raws = [request.raw for request in requests]
+    erased = forget(directory, [Found(raw, _SOURCE) for raw in raws], user=user).ids
+    return [bool(erased & {identity(unwrapped(raw)), identity(Message(raw))}) for raw in raws]
 
 
 if __name__ == "__main__":
-    sys.exit(_main(*sys.argv[1:]))
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server gives it time, and then kills it
+    pickle.dump(outcomes(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -5,10 +5,18 @@ from typing import NamedTuple
 from spamsvm.mail.limits import KB, MB, MESSAGE_BYTES
 
 HEAD_BYTES = 8 * KB
-SMALL_MESSAGE_BYTES = MB  # a larger one draws on the memory that all connections share
-LARGEST_MESSAGES_AT_ONCE = 4
+CHUNK_BYTES = 32 * KB
+
+# A small message needs no room. A usual one shares the first room, and a larger one the second.
+SMALL_BYTES, USUAL_BYTES = 16 * KB, 256 * KB
+USUAL_ROOM_BYTES, LARGE_ROOM_BYTES = 32 * MB, 48 * MB
+
+LESSON_BATCH_BYTES = 16 * MB
+UNRECORDED_BYTES = 16 * MB  # of mail that waits to be written to the history
+
 STOPPING_SECONDS = 5
 HANG_UP_SECONDS = 2
+MILTER_IDLE_SECONDS = 3600  # its connection lasts as long as the SMTP session
 
 
 class Limits(NamedTuple):
@@ -16,4 +24,4 @@ class Limits(NamedTuple):
 
     message_bytes: int = MESSAGE_BYTES
     seconds: float = 30
-    connections: int = 256
+    connections: int = 2048

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from spamsvm.errors import SpamSVMError
 
-_BACKLOG = 1024
+_BACKLOG = 4096
 
 
 class ListenError(SpamSVMError):

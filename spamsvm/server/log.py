@@ -6,7 +6,7 @@ import select
 import time
 from contextlib import suppress
 
-from spamsvm.server.protocol import Request, header_of
+from spamsvm.mail.stamp import header_end
 from spamsvm.text import without_controls
 
 _STDERR = 2
@@ -35,10 +35,10 @@ class _Log:
 log = _Log()
 
 
-def log_message(request: Request, raw: bytes, outcome: str, seconds: float) -> None:
+def log_message(outcome: str, raw: bytes, user: str, seconds: float) -> None:
     """Of the message itself, only its size and its Message-ID are told."""
-    found = _MESSAGE_ID.search(b"\n" + header_of(raw[:_SEARCHED_BYTES]))
+    start = raw[:_SEARCHED_BYTES]
+    found = _MESSAGE_ID.search(b"\n" + start[: header_end(start)])
     message_id = found[1].decode() if found else "-"
-    user = request.headers.get("user", "-")[:64].replace(" ", "?")
-    measures = f"bytes={len(raw)} ms={seconds * 1000:.1f}"
-    log(f"{request.verb} {outcome} {measures} user={user} id={message_id}")
+    user = user[:64].replace(" ", "?") or "-"
+    log(f"{outcome} bytes={len(raw)} ms={seconds * 1000:.1f} user={user} id={message_id}")

@@ -1,53 +1,75 @@
 """The server's life: it accepts clients and watches the model until it is told to stop."""
 
 import asyncio
+import resource
 import signal
 import socket
-import sys
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from spamsvm.server.client import Client
-from spamsvm.server.limits import STOPPING_SECONDS, Limits
+from spamsvm.server.core import Core
+from spamsvm.server.limits import STOPPING_SECONDS
 from spamsvm.server.listening import address_of
 from spamsvm.server.log import log
-from spamsvm.server.reloading import LatestModel
-from spamsvm.server.service import Service
 
 _WATCH_SECONDS = 0.2
 _PAUSE_SECONDS = 0.05
-_THREAD_TURN_SECONDS = 0.0005  # how long a large message can keep the loop from running
+_LAST_WORDS_SECONDS = 2  # to say that the work was given up
+
+Visit = Callable[[Core, Client], Coroutine[Any, Any, None]]
 
 
-def run(listener: socket.socket, latest: LatestModel, limits: Limits, *, allow_tell: bool) -> None:
+class Entrance(NamedTuple):
+    """A socket, and the protocol that is spoken there."""
+
+    listener: socket.socket
+    greeting: str  # for the log
+    attend: Visit
+    turn_away: Visit
+
+
+def run(core: Core, entrances: Sequence[Entrance]) -> None:
     """Serves until SIGTERM or SIGINT, and then finishes the requests in hand."""
-    sys.setswitchinterval(_THREAD_TURN_SECONDS)
-    door = _Door(listener, Service(latest, limits, allow_tell), limits)
-    asyncio.run(_serve(door, latest, address_of(listener)))
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):  # the usual 1,024 is fewer than the connections allowed
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    try:
+        asyncio.run(_serve(core, entrances))
+    finally:
+        core.give_up()
 
 
-async def _serve(door: "_Door", latest: LatestModel, address: str) -> None:
+async def _serve(core: Core, entrances: Sequence[Entrance]) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop.set)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # scripts send it to make spamd reload
-    door.open()
-    log(f"listening on {address}")
+    doors = [_Door(core, entrance) for entrance in entrances]
+    for door, entrance in zip(doors, entrances, strict=True):
+        door.open()
+        log(f"{entrance.greeting} {address_of(entrance.listener)}")
     while not stop.is_set():
-        await asyncio.to_thread(latest.refresh)
+        await asyncio.to_thread(core.latest.refresh)
         with suppress(TimeoutError):
             await asyncio.wait_for(stop.wait(), _WATCH_SECONDS)
-    await door.close()
+    loop.call_later(STOPPING_SECONDS, core.give_up)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(STOPPING_SECONDS + _LAST_WORDS_SECONDS):
+            await asyncio.gather(*(door.close() for door in doors))
+            await core.recorder.finish()
     log("stopped")
 
 
 class _Door:
     """Lets clients in up to the limit, turns as many again away, and leaves the rest waiting."""
 
-    def __init__(self, listener: socket.socket, service: Service, limits: Limits) -> None:
-        listener.setblocking(False)
-        self._listener = listener
-        self._service = service
-        self._limits = limits
+    def __init__(self, core: Core, entrance: Entrance) -> None:
+        entrance.listener.setblocking(False)
+        self._core = core
+        self._entrance = entrance
+        self._listener = entrance.listener
         self._inside: dict[asyncio.Task[None], Client] = {}
         self._leaving: dict[asyncio.Task[None], Client] = {}
         self._is_closed = False
@@ -67,7 +89,8 @@ class _Door:
         await asyncio.gather(*self._inside, *self._leaving)
 
     def _accept(self) -> bool:
-        if len(self._leaving) >= self._limits.connections:
+        limits = self._core.limits
+        if len(self._leaving) >= limits.connections:
             self._pause()
             return False
         try:
@@ -78,12 +101,12 @@ class _Door:
             log(f"cannot accept a client: {error.strerror}")
             self._pause()
             return False
-        client = Client(connection, self._limits.seconds)
-        if len(self._inside) < self._limits.connections:
-            tasks, visit = self._inside, self._service.attend(client)
+        client = Client(connection, limits.seconds)
+        if len(self._inside) < limits.connections:
+            tasks, visit = self._inside, self._entrance.attend
         else:
-            tasks, visit = self._leaving, self._service.turn_away(client)
-        task = asyncio.create_task(visit)
+            tasks, visit = self._leaving, self._entrance.turn_away
+        task = asyncio.create_task(visit(self._core, client))
         tasks[task] = client
         task.add_done_callback(tasks.pop)
         return True

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.mail.limits import KB
+from spamsvm.mail.message import Message
 from spamsvm.mail.reduction import identity, reduced
-from spamsvm.mail.wrapper import unwrapped
+from spamsvm.mail.wrapper import readings
 from spamsvm.model.directory import HISTORY, SAMPLES, create_file
 from spamsvm.model.model import Model
 from spamsvm.model.reasons import reasons_for
@@ -55,15 +56,26 @@ class Entry(NamedTuple):
     packed: bytes | None = None  # the reduced message, compressed
 
 
-def entry_for(model: Model, raw: bytes, judgement: Judgement, action: str, user: str = "") -> Entry:
-    """Returns what is to be recorded of a verdict, with the reasons as they are now."""
-    message = unwrapped(raw)
+def entry_for(
+    model: Model,
+    raw: bytes,
+    judgement: Judgement,
+    action: str,
+    user: str = "",
+    ways: Sequence[Message] = (),
+) -> Entry:
+    """Returns what is to be recorded of a verdict, with the reasons as they are now.
+
+    `ways` are the message's readings, if the caller has them.
+    """
+    ways = ways or readings(raw)
+    message = ways[0]
     kept = reduced(message)
     fields = message.header.text(b"message-id"), message.header.text(b"from"), message.subject
     message_id, sender, subject = (readable(field[:_LONGEST_FIELD]) for field in fields)
     return Entry(
         *(time.time(), identity(message), message_id, sender, subject),
-        *(judgement.verdict, judgement.score, reasons_for(model, raw), action, user),
+        *(judgement.verdict, judgement.score, reasons_for(model, ways), action, user),
         zlib.compress(kept, 1) if len(kept) <= _MOST_KEPT_BYTES else None,
     )
 

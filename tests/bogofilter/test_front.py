@@ -3,11 +3,12 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from mail.generators import ENVELOPE, lay_out, mboxrd
 from server.harness import counts, without_stamp
-from support import run, sample
+from support import SPAMSVM, run, sample
 
 from spamsvm.bogofilter import formats
 
@@ -113,3 +114,10 @@ def test_no_number_has_an_exponent(flags, spamicity, line):
 
 def test_a_file_name_stays_on_its_line():
     assert formats.line("T", "a\n\x1b[2J", "spam", 1) == "a??[2J S 1\n"
+
+
+def test_with_only_ham_learned_it_is_unsure_and_no_crash(tmp_path):
+    front = [Path(SPAMSVM).with_name("spamsvm-bogofilter"), "-d", tmp_path / "new"]
+    for flags, status in (("--register-ham", 0), ("-T", 2), ("--nonspam-exits-zero", 0)):
+        done = subprocess.run([*front, flags], input=sample("ham", 1), capture_output=True)
+        assert (done.returncode, done.stderr) == (status, b"")

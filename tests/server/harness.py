@@ -5,6 +5,7 @@ import re
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 from support import SPAMSVM, require_program, run
 
@@ -81,6 +82,10 @@ class Server:
         place = ["-U", self.address] if is_unix else ["-d", "127.0.0.1", "-p", str(self.address[1])]
         command = [require_program("spamc"), *place, *arguments]
         return subprocess.run(command, input=raw, capture_output=True, timeout=60)
+
+    def children(self):
+        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        return [int(pid) for path in lists for pid in path.read_text().split()]
 
     def stop(self):
         self.process.terminate()

@@ -3,11 +3,12 @@
 import signal
 import socket
 import stat
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from server.harness import body_of, reply_to, request, status_of, wait_until, without_stamp
-from support import run, sample
+from server.harness import body_of, counts, reply_to, request, status_of, wait_until, without_stamp
+from support import SPAMSVM, run, sample
 
 from spamsvm.model.directory import MODEL, SAMPLES, writer_lock
 
@@ -149,3 +150,44 @@ def test_a_lesson_that_fails_is_refused(server, own_model):
     (own_model / SAMPLES).write_bytes(b"junk" * 5000)
     assert status_of(server.ask(tell("ham", SPAM))) == 75
     assert server.calls_spam(SPAM)
+
+
+def test_sigterm_is_obeyed_while_a_lesson_waits_for_the_lock(server, own_model):
+    with writer_lock(own_model):
+        waiting = server.connect(tell("ham", SPAM))
+        wait_until(server.children)
+        assert server.stop() == 0 and status_of(reply_to(waiting)) == 75
+    assert counts(own_model) == (120, 120)
+
+
+def test_a_log_that_nobody_reads_stops_no_mail(own_model, socket_path):
+    command = [SPAMSVM, "serve", "--model", own_model, "--socket", socket_path]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        assert b"listening" in process.stderr.readline()
+        for _ in range(1500):
+            with socket.socket(socket.AF_UNIX) as client:
+                client.connect(str(socket_path))
+                client.settimeout(60)
+                client.sendall(request("CHECK", SPAM))
+                assert b"Spam: True" in reply_to(client)
+        process.stderr.read1(1 << 20)
+        process.terminate()
+        assert b"lines that nobody read" in process.stderr.read()
+
+
+def test_a_large_move_is_learned_whole_and_in_a_few_updates(server, own_model):
+    clients = [server.connect(tell("spam", sample("spam", 200 + n))) for n in range(500)]
+    assert all(b"DidSet" in reply_to(client) for client in clients)
+    assert counts(own_model) == (120, 620) and server.log.count("took up a new model") < 20
+
+
+def test_lessons_in_one_batch_keep_their_order_and_their_own_answers(server, own_model):
+    forget = request("TELL", SPAM, "Remove: local")
+    lessons = [tell("ham", HAM), tell("ham", SPAM), tell("ham", SPAM), forget, forget]
+    with writer_lock(own_model):
+        clients = []
+        for lesson in [*lessons, tell("spam", HAM)]:
+            clients.append(server.connect(lesson))
+            server.calls_spam(SPAM)  # by its reply, the lesson before it has been read
+    changed = [b"Did" in reply_to(client) for client in clients]
+    assert changed == [True, True, False, True, False, True] and server.calls_spam(HAM)

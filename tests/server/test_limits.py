@@ -1,10 +1,13 @@
 """A bad, slow or oversized request gets an error, and holds nobody up."""
 
+import os
 import random
+import signal
 import zlib
 
+import pytest
 from server.harness import body_of, reply_to, request, status_of, wait_until, without_stamp
-from support import sample
+from support import message, sample
 
 SPAM = sample("spam", 500)
 PACKED = zlib.compress(SPAM)
@@ -66,15 +69,38 @@ def test_spamc_delivers_a_refused_message_whole(serve):
     assert server.spamc(raw, "-x").returncode != 0
 
 
-def test_large_messages_share_their_room_and_small_ones_need_none(serve):
-    server, large = serve("--max-size", 2 * MB), request("CHECK", SPAM.ljust(2 * MB, b"x"))
-    unfinished = [server.connect(large[:-1]) for _ in range(4)]
-    assert server.calls_spam(SPAM)
-    assert status_of(server.ask(large)) == 75
+def test_large_messages_wait_for_room_and_smaller_ones_do_not(server):
+    large = request("CHECK", SPAM.ljust(20 * MB, b"x"))
+    unfinished = [server.connect(large[:-1]) for _ in range(2)]
+    third = server.connect()
+    third.settimeout(1)
+    sent = 0
+    with pytest.raises(TimeoutError):  # the server has stopped reading
+        while sent < len(large):
+            sent += third.send(large[sent : sent + MB])
+    assert server.calls_spam(SPAM) and server.calls_spam(SPAM * 200)
     for client in unfinished:
         client.send(b"x")
         assert status_of(reply_to(client)) == 0
-    assert status_of(server.ask(large)) == 0
+    third.settimeout(60)
+    third.sendall(large[sent:])
+    assert status_of(reply_to(third)) == 0
+
+
+@pytest.mark.parametrize(
+    "heavy",
+    [SPAM * 1000, message("%PDF-", "Content-Type: application/pdf\n")],
+    ids=["large", "pdf"],
+)
+def test_heavy_mail_is_judged_apart_and_its_process_may_die(server, heavy):
+    expected = server.ask(request("CHECK", heavy))
+    (worker,) = server.children()
+    os.kill(worker, signal.SIGSTOP)
+    stuck = server.connect(request("PROCESS", heavy))
+    assert server.calls_spam(SPAM) and server.calls_spam(SPAM * 200)
+    os.kill(worker, signal.SIGKILL)
+    assert without_stamp(body_of(reply_to(stuck))) == heavy
+    assert server.ask(request("CHECK", heavy)) == expected
 
 
 def test_a_slow_request_is_timed_out(serve):

@@ -52,11 +52,18 @@ def test_symbols_and_reports(server):
     assert server.spamc(HAM, "-r").stdout == b""
 
 
-def test_a_report_has_a_length_except_for_exim(server):
-    head = rb"SPAMD/1\.1 0 EX_OK\r\nSpam: True ; \d+\.\d / 5\.0\r\n"
-    assert re.match(head + rb"\r\n\w", server.ask(request("REPORT", SPAM, version="1.2")))
-    reply = server.ask(request("REPORT", SPAM))
-    assert re.match(head + rb"Content-length: %d\r\n\r\n" % len(body_of(reply)), reply)
+def test_a_report_gives_the_plain_reasons(server):
+    assert b"Why:\n - " in (report := server.spamc(SPAM, "-R").stdout) and b"your spam" in report
+
+
+def test_x_envelope_from_stands_in_for_the_return_path(server):
+    def score(field):
+        raw = field + b" <x@elsewhere.example>\n" + SPAM
+        reply = body_of(server.ask(request("PROCESS", raw)))
+        assert without_stamp(reply) == raw
+        return re.search(rb"score=(\S+);", reply)[1]
+
+    assert score(b"X-Envelope-From:") == score(b"Return-Path:") != score(b"X-Other:")
 
 
 def test_ping_and_skip(server):
@@ -67,7 +74,7 @@ def test_ping_and_skip(server):
 def test_a_request_is_understood_however_it_is_written(server):
     plain = request("PROCESS", SPAM)
     expected = server.ask(plain)
-    assert server.ask(b"PROCESS SPAMC/1.2\n\n" + SPAM) == expected
+    assert server.ask(b"PROCESS SPAMC/1.5\n\n" + SPAM) == expected
     assert server.ask(plain.replace(b"Content-length: ", b"X: y\r\nCONTENT-LENGTH:")) == expected
     assert reply_to(server.connect(plain + b"\r\n")) == expected
     client = server.connect()
@@ -98,7 +105,7 @@ def test_a_tell_is_in_effect_when_it_is_answered(server, own_model):
 def test_a_tell_that_asks_nothing_local_or_is_unclear_teaches_nothing(server, own_model):
     before = counts(own_model)
     remote = server.ask(request("TELL", SPAM, "Message-class: spam", "Set: remote"))
-    assert remote == b"SPAMD/1.1 0 EX_OK\r\n\r\n"
+    assert remote == b"SPAMD/1.1 0 EX_OK\r\n\r\n\r\n"
     assert status_of(server.ask(request("TELL", SPAM, "Message-class: -x", "Set: local"))) == 76
     both = request("TELL", SPAM, "Message-class: ham", "Set: local", "Remove: local")
     assert status_of(server.ask(both)) == 76

@@ -26,7 +26,8 @@ class Refusal(Exception):
     """Ends a request with a status line alone, which no client can take for a message."""
 
     def __init__(self, code: int, reason: str) -> None:
-        super().__init__(f"{code} {_CODE_NAMES[code]} {without_controls(reason[:_LONGEST_REASON])}")
+        self.name = _CODE_NAMES[code]
+        super().__init__(f"{code} {self.name} {without_controls(reason[:_LONGEST_REASON])}")
 
     def reply(self) -> bytes:
         return f"SPAMD/1.1 {self}\r\n".encode("ascii", "replace")
@@ -43,8 +44,12 @@ class Request(NamedTuple):
         return self.verb == "TELL" or (self.verb in VERBS_WITH_MESSAGE and self.minor_version > 0)
 
     @property
+    def user(self) -> bytes:
+        return self.headers.get("user", "").encode("latin-1")
+
+    @property
     def length(self) -> int | None:
-        """None if the message runs until the client closes its side."""
+        """The length, or None if the message runs until the client closes its side."""
         value = self.headers.get("content-length")
         if value is not None and not _LENGTH.fullmatch(value):
             raise Refusal(os.EX_PROTOCOL, "Content-length is not a number")
@@ -77,7 +82,7 @@ def parse_request_line(line: bytes) -> Request:
 
 
 def add_header(request: Request, line: bytes) -> None:
-    name, colon, value = (piece.strip() for piece in line.decode("latin-1").partition(":"))
+    name, colon, value = (piece.strip().decode("latin-1") for piece in line.partition(b":"))
     if not colon:
         raise Refusal(os.EX_PROTOCOL, "a header has no colon")
     if (
@@ -108,7 +113,7 @@ def tell_reply(lesson: str | None, changed: bool) -> bytes:
 
 
 def header_of(raw: bytes) -> bytes:
-    """The start of a message, up to where spamc joins the original body to a HEADERS reply."""
+    """Returns the start of a message, up to where spamc joins the body to a HEADERS reply."""
     lf = raw.find(b"\n\n")
     end = len(raw) if lf < 0 else lf + 2
     crlf = raw.find(b"\r\n\r\n", 0, end)

@@ -1,0 +1,60 @@
+"""What the two protocols share: the model, the memory, the judges, the teacher and the records."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spamsvm.errors import SettingsError
+from spamsvm.model.model import Model
+from spamsvm.model.personal import user_name
+from spamsvm.server.judges import Judges
+from spamsvm.server.limits import Limits
+from spamsvm.server.metrics import Metrics
+from spamsvm.server.recording import Recorder, Verdict
+from spamsvm.server.reloading import LatestModel
+from spamsvm.server.room import Room
+from spamsvm.server.teaching import Teacher
+
+
+class Policy(NamedTuple):
+    """What the admin has switched on."""
+
+    allow_tell: bool = False
+    per_user: bool = False
+    history: bool = False
+    reject_score: float | None = None
+
+
+class Core:
+    def __init__(
+        self, latest: LatestModel, limits: Limits, policy: Policy, metrics: Metrics
+    ) -> None:
+        self.latest, self.limits, self.policy, self.metrics = latest, limits, policy, metrics
+        self.room = Room()
+        self.judges = Judges()
+        # A queue of lessons must leave connections free for scoring.
+        self.teacher = Teacher(latest, max(1, limits.connections // 2))
+        self.recorder = Recorder(self.judges, metrics)
+
+    def filter_of(self, users: Sequence[str]) -> str:
+        """Returns whose filter judges mail for these users: the only one's, or else the site's."""
+        return users[0] if self.policy.per_user and len(users) == 1 else ""
+
+    def note(self, protocol: str, model: Model, raw: bytes, verdict: Verdict, start: float) -> None:
+        """Counts and records a verdict on a message that had arrived at `start`."""
+        self.metrics.verdict(protocol, verdict.judgement.verdict, time.perf_counter() - start)
+        if self.policy.history:
+            self.recorder.record(model, raw, verdict)
+
+    def give_up(self) -> None:
+        """Makes all work that is still in hand fail at once."""
+        self.teacher.close()
+        self.judges.close()
+
+
+def user_in(written: bytes) -> str:
+    """Returns the user that a client named, or "" if that is no name."""
+    try:
+        return user_name(written.decode(errors="replace"))
+    except SettingsError:
+        return ""

@@ -1,0 +1,96 @@
+"""Puts the packets of an SMTP session together into messages, as they will be once delivered."""
+
+from collections import Counter
+from email.utils import formatdate
+
+from spamsvm.model.headers import VERDICT_NAMES
+from spamsvm.server.milter import protocol
+
+_VERDICT_NAMES = {name.lower().encode(): name.encode() for name in VERDICT_NAMES}
+_MOST_RECIPIENTS = 1000
+_LONGEST_NAME = 400
+_MACROS = (b"j", b"v", b"i", b"tls_version")
+
+
+class Mail:
+    """One message, and its envelope."""
+
+    def __init__(self, sender: bytes = b"") -> None:
+        self.sender = sender
+        self.recipients: list[bytes] = []
+        self.has_more_recipients = False
+        self.forged: Counter[bytes] = Counter()  # how many verdict fields it has, by name
+        self.size = 0
+        self.pieces: list[bytes] | None = []  # None once it is known that it cannot be judged
+
+    def add(self, piece: bytes) -> None:
+        self.size += len(piece)
+        if self.pieces is not None:
+            self.pieces.append(piece)
+
+
+class Session:
+    def __init__(self) -> None:
+        self.mail = Mail()
+        self._macros: dict[bytes, bytes] = {}
+        self._client = self._address = self._helo = b""
+
+    def take(self, letter: bytes, data: bytes) -> None:
+        match letter:
+            case protocol.MACROS:
+                given = protocol.macros_in(data)
+                self._macros |= {name: _word(given[name]) for name in _MACROS if name in given}
+            case protocol.CONNECT:
+                self._client, self._address = map(_word, protocol.client_in(data))
+            case protocol.HELO:
+                self._helo = _word(protocol.strings_in(data)[0])
+            case protocol.SENDER:
+                self.mail = Mail(_address_in(data))
+            case protocol.RECIPIENT if len(self.mail.recipients) < _MOST_RECIPIENTS:
+                self.mail.recipients.append(_address_in(data))
+            case protocol.RECIPIENT:
+                self.mail.has_more_recipients = True
+            case protocol.FIELD:
+                name, _, value = data.removesuffix(b"\0").partition(b"\0")
+                self.mail.add(b"%s: %s\n" % (name, value))
+                if verdict_name := _VERDICT_NAMES.get(name.strip().lower()):
+                    self.mail.forged[verdict_name] += 1
+            case protocol.END_OF_HEADER:
+                self.mail.add(b"\n")
+            case protocol.BODY | protocol.END_OF_MESSAGE:
+                self.mail.add(data)
+            case protocol.ABORT | protocol.NEXT_SESSION:
+                self.mail = Mail()
+
+    def finish(self) -> tuple[Mail, bytes | None]:
+        """Returns the message's envelope and its bytes, and makes ready for the next one."""
+        mail, self.mail = self.mail, Mail()
+        pieces, mail.pieces = mail.pieces, None
+        return mail, None if pieces is None else b"".join([self._delivery_fields(mail), *pieces])
+
+    def _delivery_fields(self, mail: Mail) -> bytes:
+        """The model learned from delivered mail, which has two fields that a milter never sees."""
+        macros = self._macros
+        client = b"unknown" if self._client.startswith(b"[") else self._client
+        software = b"(Postfix)" if macros.get(b"v", b"").startswith(b"Postfix") else b""
+        host, way = macros.get(b"j", b""), b"ESMTPS" if macros.get(b"tls_version") else b"ESMTP"
+        lines = [
+            b"Return-Path: <%s>" % mail.sender,
+            b"Received: from %s (%s [%s])" % (self._helo, client, self._address),
+            b"\tby %s %s with %s id %s" % (host, software, way, macros.get(b"i", b"0")),
+            b"\t%s; %s" % (_only(mail.recipients), formatdate().encode()),
+        ]
+        return b"\n".join([*lines, b""])
+
+
+def _only(recipients: list[bytes]) -> bytes:
+    return b"for <%s>" % recipients[0] if len(recipients) == 1 else b""
+
+
+def _address_in(data: bytes) -> bytes:
+    return _word(protocol.strings_in(data)[0]).removeprefix(b"<").removesuffix(b">")
+
+
+def _word(text: bytes) -> bytes:
+    """The sender chooses most of these, and none may begin a line of its own."""
+    return b" ".join(text[:_LONGEST_NAME].split())

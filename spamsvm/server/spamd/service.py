@@ -1,0 +1,109 @@
+"""One connection, from its request to its reply and its line in the log."""
+
+import os
+import time
+from contextlib import suppress
+
+from spamsvm.errors import SpamSVMError
+from spamsvm.server import teaching
+from spamsvm.server.client import Client
+from spamsvm.server.core import Core, user_in
+from spamsvm.server.faults import Bug, Unavailable
+from spamsvm.server.log import log, log_message
+from spamsvm.server.recording import Verdict
+from spamsvm.server.spamd import answering, protocol
+from spamsvm.server.spamd.protocol import Refusal, Request
+from spamsvm.server.spamd.receiving import read_message, read_request
+
+_CODES: dict[type, int] = {Bug: os.EX_SOFTWARE, Unavailable: os.EX_TEMPFAIL}
+
+
+async def attend(core: Core, client: Client) -> None:
+    try:
+        with suppress(OSError):  # a client that is gone still has its copy of the message
+            await client.reply(await _reply_or_refusal(core, client))
+    finally:
+        core.room.release(client)
+        await client.hang_up()
+
+
+async def turn_away(core: Core, client: Client) -> None:
+    refusal = Refusal(os.EX_TEMPFAIL, "too many connections; try again")
+    with suppress(OSError):
+        await client.reply(_refused(core, refusal))
+    await client.hang_up()
+
+
+async def _reply_or_refusal(core: Core, client: Client) -> bytes:
+    try:
+        return await _reply(core, client)
+    except Refusal as refusal:
+        return _refused(core, refusal)
+    except Unavailable as error:
+        return _refused(core, Refusal(os.EX_TEMPFAIL, str(error)))
+    except TimeoutError:
+        return _refused(core, Refusal(os.EX_TEMPFAIL, "the request took too long to arrive"))
+    except ConnectionError:
+        raise
+    except Exception as error:
+        return _refused(core, Refusal(os.EX_SOFTWARE, type(error).__name__))
+
+
+async def _reply(core: Core, client: Client) -> bytes:
+    request = await read_request(client)
+    if request is None or request.verb == "SKIP":
+        return b""
+    if request.verb == "PING":
+        return protocol.PONG
+    raw = await read_message(client, request, core)
+    start = time.perf_counter()
+    if request.verb == "TELL":
+        reply, outcome = await _tell(core, request, raw)
+    else:
+        reply, outcome = await _judge(core, request, raw, start)
+    user = request.headers.get("user", "")
+    log_message(f"{request.verb} {outcome}", raw, user, time.perf_counter() - start)
+    return reply
+
+
+async def _judge(core: Core, request: Request, raw: bytes, start: float) -> tuple[bytes, str]:
+    """Returns the reply, and the outcome for the log."""
+    answering.require_answerable(request, raw)
+    users = [user_in(request.user)]
+    owner, judged = core.filter_of(users), answering.as_delivered(raw)
+    try:
+        model = core.latest.get()
+        reply, judgement = await core.judges.run(
+            answering.answer, model, judged, request, owner, raw
+        )
+    except SpamSVMError as error:
+        code = _CODES.get(type(error), os.EX_UNAVAILABLE)
+        reply = answering.without_verdict(request, raw, code, str(error))
+        core.metrics.error("no verdict")
+        return reply, f"error: {error}"
+    action = "stamped" if request.verb in ("PROCESS", "HEADERS") else "answered"
+    core.note("spamd", model, judged, Verdict(judgement, owner, users, action), start)
+    return reply, f"{judgement.verdict} score={judgement.score:.4f}"
+
+
+async def _tell(core: Core, request: Request, raw: bytes) -> tuple[bytes, str]:
+    if not core.policy.allow_tell:
+        raise Refusal(os.EX_UNAVAILABLE, "TELL is off; start the server with --allow-tell")
+    if not raw.strip():
+        raise Refusal(os.EX_DATAERR, "TELL has no message")
+    user = core.filter_of([user_in(request.user)])
+    if core.policy.per_user and not user:
+        raise Refusal(os.EX_PROTOCOL, "TELL needs a User, since each has a filter of their own")
+    asked, changed = request.lesson, False
+    if asked:
+        lesson = teaching.Request(asked, user, answering.as_delivered(raw))
+        changed = await core.teacher.teach(lesson)
+        core.metrics.lesson(asked)
+    outcome = f"{asked or 'remote'} {'done' if changed else 'unchanged'}"
+    return protocol.tell_reply(asked, changed), outcome
+
+
+def _refused(core: Core, refusal: Refusal) -> bytes:
+    log(f"refused: {refusal}")
+    core.metrics.error(refusal.name)
+    return refusal.reply()
