@@ -54,7 +54,12 @@ def _learn(directory: str, user: str, requests: Sequence[Request]) -> list[bool]
 def _forget(directory: str, user: str, requests: Sequence[Request]) -> list[bool]:
     raws = [request.raw for request in requests]
     erased = forget(directory, [Found(raw, _SOURCE) for raw in raws], user=user).ids
-    return [bool(erased & {identity(unwrapped(raw)), identity(Message(raw))}) for raw in raws]
+    changes = []
+    for raw in raws:
+        own = {identity(unwrapped(raw)), identity(Message(raw))}
+        changes.append(bool(erased & own))
+        erased -= own  # a second request for the same message changed nothing
+    return changes
 
 
 if __name__ == "__main__":

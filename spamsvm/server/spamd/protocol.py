@@ -94,7 +94,8 @@ def add_header(request: Request, line: bytes) -> None:
 
 def verdict_reply(request: Request, is_spam: bool, points: float, body: bytes | None) -> bytes:
     """Gives spamd's headers in spamd's order, since some clients read them by position."""
-    verdict = [f"Spam: {is_spam} ; {points:.1f} / {REQUIRED_POINTS}"]
+    no, yes = ("No", "Yes") if request.verb == "REPORT_IFSPAM" else ("False", "True")
+    verdict = [f"Spam: {yes if is_spam else no} ; {points:.1f} / {REQUIRED_POINTS}"]
     if body is None:
         return _success(verdict, b"")
     length = [f"Content-length: {len(body)}"]
