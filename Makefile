@@ -5,19 +5,16 @@ FUZZ_ROUNDS ?= 20000
 
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
-DEMO := --model build/demo-model
 SANITIZE := -std=c++17 -O1 -g -pthread -Icpp -fsanitize=address,undefined,float-cast-overflow \
 	-fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -Wall -Wextra -Wconversion -Werror
 
 .PHONY: demo test lint sanitize clean
 
 demo: $(INSTALLED)
-	rm -rf build/demo-model
-	$(BIN)/spamsvm train $(DEMO) --ham corpora/ham --spam corpora/spam
-	$(BIN)/spamsvm classify $(DEMO) corpora/sample.mbox
+	PATH=$(abspath $(BIN)):$$PATH sh scripts/demo.sh build/demo
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 lint: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet ruff mypy

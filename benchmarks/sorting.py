@@ -13,12 +13,19 @@ from collections import defaultdict
 from itertools import cycle, islice
 from pathlib import Path
 
+import numpy as np
 from measuring import IMPORT_CLICK, in_order, measure, spamsvm
+from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from spamsvm import SpamFilter
+from spamsvm import SpamFilter, StructuredSVM, Taxonomy
+from spamsvm.features.terms import terms_of
+from spamsvm.learning.folder_fit import fit_sorter
+from spamsvm.mail.message import Message
+
+MEASURES = ("accuracy", "tree", "speed", "scale")
 
 Mail = list[tuple[str, Path]]
 
@@ -74,6 +81,26 @@ def accuracy(mail: Mail, home: Path) -> None:
     print(f"  sure of {statistics.fmean(sure):.0%}, right on {statistics.fmean(when_sure):.1%}")
 
 
+def on_a_tree(mail: Mail) -> None:
+    """Beside the sorter, a structured SVM on its rows. A name's first word is its parent folder."""
+    letters = [terms_of(Message(path.read_bytes())) for _, path in mail]
+    paths = [folder.replace("_", "/", 1) for folder, _ in mail]
+    right = defaultdict(list)
+    for start in range(500, len(mail), 1000):
+        sorter = fit_sorter(letters[:start], paths[:start], 0.9)
+        rows, _ = sorter.rows(letters[: start + 300])
+        matrix = csr_matrix((rows.values, rows.indices, rows.offsets))
+        ages = np.arange(start)[::-1]
+        structured = StructuredSVM(Taxonomy(), tol=0.05)
+        structured.fit(matrix[:start], paths[:start], 0.1 + 2 * 0.5 ** (ages / 500))
+        for name, guesses in (
+            ("sorter", [guess.folder for guess in sorter.guesses(letters[start : start + 300])]),
+            ("structured", structured.predict(matrix[start:])),
+        ):
+            right[name] += map(str.__eq__, guesses, paths[start:])
+    print("  right:", ", ".join(f"{name} {statistics.fmean(it):.1%}" for name, it in right.items()))
+
+
 def costs(mail: Mail, home: Path, runs: int, *, with_baseline: bool) -> None:
     spam = home / "spam.eml"
     spam.write_bytes(b"Subject: WIN\n\nclaim your lottery prize now\n")
@@ -114,7 +141,7 @@ def lay_out_large(tree: Path, mail: Mail) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path)
-    parser.add_argument("--measure", choices=("accuracy", "speed", "scale"), default="accuracy")
+    parser.add_argument("--measure", choices=MEASURES, default="accuracy")
     options = parser.parse_args()
     for corpus in options.corpora:
         print(corpus.name)
@@ -123,6 +150,8 @@ def main() -> None:
             home = Path(name)
             if options.measure == "accuracy":
                 accuracy(mail, home)
+            elif options.measure == "tree":
+                on_a_tree(mail)
             elif options.measure == "speed":
                 lay_out(home / "mail", mail)
                 costs(mail, home, 5, with_baseline=True)

@@ -20,6 +20,7 @@ from spamsvm.actions.sort import Sorted, sort
 from spamsvm.actions.train import Training, train
 from spamsvm.actions.undo import Undoing, undo
 from spamsvm.errors import MailError, MissingClassError, SettingsError
+from spamsvm.features.documents import as_bytes
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 from spamsvm.model.directory import resolved
@@ -223,7 +224,7 @@ def _patterns(exclude: str | Sequence[str]) -> Sequence[str]:
 def _sources(mail: Mail) -> list[labelled_mail.Source]:
     def source(given: Source) -> labelled_mail.Source:
         if isinstance(given, bytes | EmailMessage):
-            return Found(bytes(given), "-")
+            return Found(as_bytes(given), "-")
         if "\n" in os.fspath(given):
             raise MailError("text is taken as a path; give a message as bytes")
         return os.path.expanduser(given)

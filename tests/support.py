@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import spamsvm
+from spamsvm.features.extraction import vector
 
 ROOT = Path(__file__).resolve().parent.parent
 SPAMSVM = str(Path(sys.executable).with_name("spamsvm"))
@@ -91,3 +92,10 @@ def counts(model):
     """Of the ham and the spam among the samples."""
     info = spamsvm.SpamFilter(model).info()
     return info["ham"], info["spam"]
+
+
+def named_features(message, tokenizer, **options):
+    """A message's vector, and the readable name of each of its ids."""
+    names = {}
+    ids = vector(message, tokenizer, names=names, **options)
+    return ids, {feature: name.decode(errors="replace") for feature, name in names.items()}

@@ -77,15 +77,20 @@ FeatureSet& reused_feature_set() {
 
 template <class Add>
 py::bytes ids_from(const Add& add, bool in_order, const std::optional<py::dict>& names_out) {
-    Names names;
-    std::vector<Id> ids;
-    {
+    const auto read = [&](Names* wanted) {
         const py::gil_scoped_release release;
         FeatureSet& features = reused_feature_set();
-        features.start(names_out ? &names : nullptr);
+        features.start(wanted);
         add(features);
-        ids = features.take(in_order);
+        return features.take(in_order);
+    };
+    const std::vector<Id> ids = read(nullptr);
+    // Naming is slow, so a second reading names only the ids that the caller has no name for.
+    Names names;
+    for (std::size_t k = 0; names_out && k < ids.size(); ++k) {
+        if (!names_out->contains(py::int_(ids[k]))) names.emplace(ids[k], "");
     }
+    if (!names.empty()) read(&names);
     for (const auto& [id, name] : names) (*names_out)[py::int_(id)] = py::bytes(name);
     return {reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(Id)};
 }

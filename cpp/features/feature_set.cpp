@@ -39,9 +39,10 @@ std::vector<Id> FeatureSet::take(bool in_order) {
 }
 
 void FeatureSet::record_name(Id id, const Family& family, std::string_view token) {
-    if (names_->count(id)) return;
+    const auto entry = names_->find(id);
+    if (entry == names_->end() || !entry->second.empty()) return;
     const std::string prefix = family.name.empty() ? "" : std::string(family.name) + ": ";
-    names_->emplace(id, prefix + std::string(token));
+    entry->second = prefix + std::string(token);
 }
 
 }  // namespace spamsvm::features

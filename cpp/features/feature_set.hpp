@@ -53,7 +53,7 @@ class FeatureSet {
 public:
     FeatureSet() : bits_(id_count / 64) {}
 
-    // Forgets all ids. With `names`, the readable name of each new id is recorded there.
+    // Forgets all ids. With `names`, the ids that it lists get their readable names there.
     void start(Names* names);
 
     void add(const Family& family, std::string_view token) { add_token(family, token); }
@@ -81,7 +81,7 @@ public:
     bool records_names() const { return names_ != nullptr; }
     void record_name(Id id, const Family& family, std::string_view token);
     void record_name(Id id, const Family& family, std::u32string_view token) {
-        record_name(id, family, text::to_utf8(token));
+        if (names_->count(id)) record_name(id, family, text::to_utf8(token));
     }
 
     template <class Char>

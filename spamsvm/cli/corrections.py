@@ -172,8 +172,8 @@ def undo(model: str, user: str, dry_run: bool) -> None:
         done = undo(model, user=user, dry_run=dry_run, jobs=default_jobs(), progress=progress)
     verb, holding = ("Would take", "would hold") if dry_run else ("Took", "hold")
     say(
-        f"{verb} back the '{done.command}' of {done.time:%Y-%m-%d %H:%M}: "
-        f"{done.removed:,} samples removed, and {done.restored:,} as they were before. "
+        f"{verb} back the '{done.command}' of {done.time:%Y-%m-%d %H:%M}. "
+        f"Samples removed: {done.removed:,}; put back as they were: {done.restored:,}. "
         f"The samples {holding} {_counted(done.ham, done.spam)}. "
         f"Earlier steps that can be taken back: {done.steps_left}."
     )

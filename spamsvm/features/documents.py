@@ -18,7 +18,7 @@ _HEADER_OF_TEXT = b"Comments: a plain text\n\n"  # No feature comes from this fi
 
 
 def messages_of(documents: Any, kind: str) -> Iterator[Message]:
-    """A message for each of a list or a column of documents. `kind` is one of INPUTS."""
+    """Yields a message for each of a list or a column of documents. `kind` is one of INPUTS."""
     if kind not in INPUTS:
         raise ValueError(f"input must be one of {INPUTS}, not {kind!r}")
     if isinstance(documents, Document):
@@ -30,11 +30,11 @@ def messages_of(documents: Any, kind: str) -> Iterator[Message]:
                 "table has empty cells, drop those rows or use fillna('')."
             )
         if kind == "message":
-            yield unwrapped(_as_bytes(document))
+            yield unwrapped(as_bytes(document))
         elif isinstance(document, EmailMessage):
             raise TypeError("an email message is no plain text; use input='message' for it")
         else:
-            yield Message(_HEADER_OF_TEXT + _as_bytes(document))
+            yield Message(_HEADER_OF_TEXT + as_bytes(document))
 
 
 def _one_column(documents: Any) -> Any:
@@ -51,7 +51,7 @@ def _one_column(documents: Any) -> Any:
     return documents[names[0]] if names else documents[:, 0]
 
 
-def _as_bytes(document: Document) -> bytes:
+def as_bytes(document: Document) -> bytes:
     try:
         return to_bytes(document) if isinstance(document, str) else bytes(document)
     except UnicodeEncodeError:
@@ -61,7 +61,7 @@ def _as_bytes(document: Document) -> bytes:
 
 
 def _encoded(message: EmailMessage) -> bytes:
-    """The bytes of a message that was made from text, which `email` writes only if it is ASCII."""
+    """Returns the bytes of a message made from text, which `email` writes only if it is ASCII."""
     message = copy.deepcopy(message)
     policy = compat32  # It writes any header, with encoded words where needed.
     for part in message.walk():

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from spamsvm.features import _native
 from spamsvm.features.fields import learned_fields, shown_from
-from spamsvm.mail.charsets import to_bytes, to_text
+from spamsvm.mail.charsets import to_bytes
 from spamsvm.mail.contents import contents_of
 from spamsvm.mail.cuts import original_size
 from spamsvm.mail.message import Message
@@ -49,15 +49,6 @@ def vector(
         in_order,
         names,
     )
-
-
-def named_features(
-    message: Message, tokenizer: str, *, authserv_id: str | None = None
-) -> tuple[bytes, dict[int, str]]:
-    """Returns what `vector` does, and the readable name of each id."""
-    names: dict[int, bytes] = {}
-    ids = vector(message, tokenizer, names=names, authserv_id=authserv_id)
-    return ids, {feature: to_text(name) for feature, name in names.items()}
 
 
 def view_of(feature: int) -> str:

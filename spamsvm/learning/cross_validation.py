@@ -1,5 +1,6 @@
 """Cross-validation: folds that keep near-copies together, and scores from outside each."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
@@ -15,6 +16,7 @@ FOLDS = 4
 Folds = Sequence[Sequence[int]]
 
 _ROUGH_TOLERANCE = 0.1
+_LEAST_BY_ID = 25  # groups of a class for each fold
 _MOST_JOBS = 3  # each has its own copy of the scaled values
 
 
@@ -28,8 +30,12 @@ def split(examples: Examples, rows: Sequence[int], count: int = FOLDS) -> Folds:
         own = [group for group in groups.values() if examples.signs[group[0]] == sign]
         if len(own) < count:
             return []
-        for place, group in enumerate(sorted(own, key=len, reverse=True)):
-            folds[place % count] += group  # a group counts as one, whatever its size
+        # By its id, a group keeps its fold as mail is added, and so the cut-offs hold still.
+        # Only a few groups have to be dealt in turn, or a fold could miss out.
+        is_dealt = len(own) < _LEAST_BY_ID * count
+        for place, group in enumerate(own):
+            key = place if is_dealt else zlib.crc32(examples.ids[group[0]].encode())
+            folds[key % count] += group
     return folds
 
 

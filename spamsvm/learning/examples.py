@@ -19,6 +19,8 @@ class Labelled(Protocol):
     """What a fit needs to know of a sample."""
 
     @property
+    def id(self) -> str: ...
+    @property
     def label(self) -> str: ...
     @property
     def origin(self) -> str: ...
@@ -27,10 +29,11 @@ class Labelled(Protocol):
 
 
 class Examples:
-    """A matrix, and for each of its rows a label, a sign (+1 for spam) and a weight."""
+    """A matrix, and for each of its rows an id, a label, a sign (+1 for spam) and a weight."""
 
     def __init__(self, matrix: Matrix, samples: Sequence[Labelled]) -> None:
         self.matrix = matrix
+        self.ids = [sample.id for sample in samples]
         self.labels = [sample.label for sample in samples]
         self.signs = array("b", [1 if label == "spam" else -1 for label in self.labels])
         self.weights = array("d", map(_weight, matrix.word_counts()))

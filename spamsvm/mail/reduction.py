@@ -24,11 +24,11 @@ def reduced(message: Message) -> bytes:
     return _reduced(message, contents_of(message))
 
 
-def identity(message: Message, reduced_form: bytes | None = None) -> str:
+def identity(message: Message) -> str:
     """Returns a digest of what no mailbox and no filter changes.
 
     Stored and forgotten identities cannot be computed again, so this uses only the readings that
-    are frozen: the first parse, the cut, and the charsets of browsers. `reduced_form` is not used.
+    are frozen: the first parse, the cut, and the charsets of browsers.
     """
     root = message.frozen_parts[0]
     fields = [b" ".join(root.header.raw(name).split()) for name in _IDENTIFYING_FIELDS]

@@ -15,8 +15,7 @@ DIFFERENT_MAILBOXES = (
 def is_ready(summary: Summary) -> bool:
     if summary.expected_spam_caught is None:  # an earlier release did not measure it
         return min(summary.ham, summary.spam) >= _PLENTY
-    is_measured = min(summary.ham, summary.spam) >= _LEAST_TO_MEASURE
-    return is_measured and summary.expected_spam_caught >= _READY_SHARE
+    return _is_measured(summary) and summary.expected_spam_caught >= _READY_SHARE
 
 
 def outlook(summary: Summary) -> str:
@@ -28,12 +27,18 @@ def outlook(summary: Summary) -> str:
     share = f"about {min(99, step * round(100 * caught / step))}%" if caught >= 0.05 else "little"
     if is_ready(summary):
         state = f"The filter is ready, and expects to catch {share} of your spam."
+    elif caught >= _READY_SHARE:
+        state = f"The filter is not ready: it may catch {share} of your spam, but that is a guess."
     else:
         state = (
             f"The filter is not ready: it expects to catch {share} of your spam, "
             "and says unsure where it might lose good mail."
         )
     return f"{state} {_what_would_help(summary)}"
+
+
+def _is_measured(summary: Summary) -> bool:
+    return min(summary.ham, summary.spam) >= _LEAST_TO_MEASURE
 
 
 def _what_would_help(summary: Summary) -> str:

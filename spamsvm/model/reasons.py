@@ -17,6 +17,7 @@ _MOST_EXAMPLES = 3
 _LONGEST_EXAMPLE = 40
 _WORTH_SAYING = 0.1  # as a share of the strongest reason
 _TELLING = 5  # one fact that a person can check is worth more than a likeness of that weight
+_VAGUE = 0.5  # and a likeness that they cannot see is worth less
 _MOSTLY = 0.5
 
 
@@ -70,6 +71,7 @@ def _found(model: Model, features: Sequence[Feature]) -> Iterator[_Reason]:
     for topic, members in topics.items():
         if weight := _weight_of(model, members, features):
             side = 1 if weight > 0 else -1
+            weight *= _VAGUE if topic in wording.VAGUE_TOPICS else 1
             yield _Reason(weight, wording.likeness(topic, side, _examples(members, side)))
 
 

@@ -58,6 +58,7 @@ _LIKENESSES = {
     "layout": ("it is built and laid out like your {kind}", ""),
     "headers": ("its hidden headers look like those of your {kind}", ""),
 }
+VAGUE_TOPICS = ("phrasing", "headers")
 _TOPIC_BY_FAMILY = {
     family: topic
     for topic, families in {
@@ -77,7 +78,7 @@ _TOPIC_BY_VIEW = {
     "structure": "layout",
     "sender": "sender",
 }
-_WORD = re.compile(r"\w{3,}|[^\x00-\u2fff]{2,}")
+_WORD = re.compile(r"(?!\d+$)\w{3,}|[^\x00-\u2fff]{2,}")
 _ADDRESS_OR_SITE = re.compile(r"[\w.+@-]+\.[^\W\d_]{2,}")
 
 

@@ -1,3 +1,5 @@
+import email
+
 import pytest
 from support import as_mbox, results, sample
 
@@ -28,3 +30,11 @@ def test_failures_name_their_cause(own_model, tmp_path):
     (tmp_path / "a.pst").write_bytes(b"!BDN" + bytes(100))
     with pytest.warns(RuntimeWarning, match="readpst"):
         assert len(spam_filter.classify([tmp_path / "a.pst", sample("ham", 1)])) == 1
+
+
+def test_an_email_object_may_hold_any_text(model):
+    text = sample("spam", 900).decode() + "però\n"
+    spam_filter = spamsvm.SpamFilter(model)
+    assert spam_filter.classify(email.message_from_string(text)) == spam_filter.classify(
+        text.encode()
+    )

@@ -4,9 +4,10 @@ import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
-from support import SPAMSVM, counts, require_program, results, run, sample, write_mail
+from support import SPAMSVM, as_mbox, counts, require_program, results, run, sample, write_mail
 
 from spamsvm import SpamFilter
 from spamsvm.store.transaction import writing
@@ -87,3 +88,14 @@ def test_files_of_a_newer_release_are_left_alone(own_model, name):
     before = path.read_bytes()
     assert b"upgrade spamsvm" in run("train", own_model, status=1).stderr
     assert path.read_bytes() == before
+
+
+def test_the_workers_of_a_killed_writer_end_and_keep_no_lock(own_model):
+    """Those of the standard library's pool live on."""
+    command = [SPAMSVM, "train", "--model", own_model, "--jobs", "2", "--ham", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as training:
+        training.stdin.write(as_mbox(sample("ham", n) * 20 for n in range(1000)))
+        assert Path(f"/proc/{training.pid}/task/{training.pid}/children").read_text()
+        training.kill()
+        assert training.stdout.read() == b""  # which ends only once every worker has
+    run("learn", own_model, "ham", stdin=SPAM)

@@ -78,7 +78,7 @@ def test_a_dry_run_changes_no_byte_and_creates_nothing(model, own_model, tmp_pat
     done = run("train", own_model, *swapped(model), "--dry-run")
     assert b"relabel 240" in done.stdout and b"swapped" in done.stderr
     assert b"Would forget 240" in run("forget", own_model, "--all", "--dry-run").stdout
-    assert b"240 samples" in run("undo", own_model, "--dry-run").stdout
+    assert b"removed: 240" in run("undo", own_model, "--dry-run").stdout
     assert {path: path.read_bytes() for path in own_model.iterdir()} == before
     assert b"add 120 ham" in run("train", tmp_path / "new", *swapped(model), "--dry-run").stdout
     assert not (tmp_path / "new").exists()

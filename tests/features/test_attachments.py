@@ -7,9 +7,9 @@ import zlib
 
 import pytest
 from mail.generators import identity_of
-from support import HTML, PLAIN, message, prose, require_program
+from support import HTML, PLAIN, message, named_features, prose, require_program
 
-from spamsvm.features.extraction import named_features, vector
+from spamsvm.features.extraction import vector
 from spamsvm.mail.attachments import pdf as pdf_reader
 from spamsvm.mail.message import Message
 from spamsvm.mail.reduction import reduced

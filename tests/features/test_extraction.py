@@ -2,9 +2,9 @@ import base64
 import zlib
 
 import pytest
-from support import HTML, PLAIN, ROOT, message, sample
+from support import HTML, PLAIN, ROOT, message, named_features, sample
 
-from spamsvm.features.extraction import FEATURE_VERSION, named_features, vector
+from spamsvm.features.extraction import FEATURE_VERSION, vector
 from spamsvm.mail.message import Message
 from spamsvm.mail.reduction import reduced
 

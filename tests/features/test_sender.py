@@ -1,7 +1,7 @@
 import pytest
+from support import named_features
 
 from spamsvm.features import _native
-from spamsvm.features.extraction import named_features
 from spamsvm.mail.message import Message
 
 RESULTS = "Authentication-Results: "

@@ -12,7 +12,7 @@ import zipfile
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.mail.mailboxes.paths import read_paths
-from spamsvm.mail.reduction import identity, reduced
+from spamsvm.mail.reduction import identity
 from spamsvm.mail.wrapper import unwrapped
 
 ENVELOPE = b"From sam@example.org Thu Jan  1 00:00:00 2026\n"
@@ -179,4 +179,4 @@ def read(*paths, excluding=(), **options):
 
 def identity_of(raw):
     message = unwrapped(raw)
-    return identity(message, reduced(message))
+    return identity(message)

@@ -11,6 +11,8 @@
 #include "features/message.hpp"
 #include "features/near_duplicates.hpp"
 #include "features/projection.hpp"
+#include "features/sparse_weights.hpp"
+#include "features/terms.hpp"
 
 using namespace spamsvm::features;
 
@@ -63,13 +65,32 @@ std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::si
     const Message message{text,           fields, text,   round % 7 ? bodies : std::vector<Body>{},
                           {{true, text}}, bodies, {text}, {{"fact", text}}};
     expect(suffixes.site_of(text).size() <= text.size(), "a site within its host");
-    Names names;
-    features.start(round % 8 ? nullptr : &names);
-    round % 5 ? add_views(features, message, suffixes, round % 3 ? "" : "a")
-              : add_keywords(features, message);
-    std::vector<Id> ids = features.take(true);
-    expect(round % 8 || names.size() == ids.size(), "a name for each id");
+    const auto read = [&](Names* names) {
+        features.start(names);
+        round % 5 ? add_views(features, message, suffixes, round % 3 ? "" : "a")
+                  : add_keywords(features, message);
+        return features.take(true);
+    };
+    const std::vector<Id> ids = read(nullptr);
+    if (round % 8 == 0) {
+        Names names;
+        for (const Id id : ids) names.emplace(id, "");
+        expect(read(&names) == ids && names.size() == ids.size(), "a name for each id");
+    }
     return ids;
+}
+
+void check_terms(std::string_view text) {
+    Names names;
+    const std::vector<Id> terms = terms_of({text, text, {text}, {text, ""}}, &names);
+    const std::vector<Id> known(terms.begin(), terms.begin() + (terms.end() - terms.begin()) / 2);
+    const Vocabulary vocabulary = Vocabulary().with(known);
+    const std::vector<float> idf = inverse_frequencies(vocabulary, {known});
+    const TermRows rows = weighted_rows(vocabulary, idf, {terms, known});
+    expect(rows.familiarity[0] < 1.001f && rows.familiarity[1] > 0.999f, "term rows of length 1");
+    const std::vector<float> values = values_of(known, vocabulary, idf);
+    const SparseWeights few = largest_differences(vocabulary, idf, idf, {}, 3);
+    expect(sparse_dot(known, values, few.ids, few.weights) == 0, "no difference from itself");
 }
 
 void check_scaling(const std::vector<std::vector<Id>>& vectors) {
@@ -99,6 +120,7 @@ int main(int count, char** arguments) {
     for (std::size_t round = 1; round <= rounds; ++round) {
         const std::vector<char> text = random_text(random);
         vectors.push_back(checked_ids(features, {text.data(), text.size()}, round));
+        if (round % 50 == 0) check_terms({text.data(), text.size()});
         if (round % 500 == 0) check_scaling(std::exchange(vectors, {}));
     }
     std::printf("text_fuzz: %zu rounds passed\n", rounds);
