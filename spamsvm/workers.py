@@ -41,7 +41,7 @@ def in_batches(
     size_of: Callable[[Item], int],
     jobs: int,
 ) -> Iterator[tuple[list[Item], Result]]:
-    """Each batch of the items, with what `work` made of it."""
+    """Yields each batch of the items, with what `work` made of it."""
     batches = _batches(items, size_of)
     first = list(islice(batches, 3))
     return each_done(work, chain(first, batches), jobs if len(first) == 3 else 1)
@@ -50,7 +50,7 @@ def in_batches(
 def each_done(
     work: Callable[[Item], Result], tasks: Iterable[Item], jobs: int
 ) -> Iterator[tuple[Item, Result]]:
-    """Each task with its result. Only those two are pickled: `work` is inherited."""
+    """Yields each task with its result. Only those two are pickled: `work` is inherited."""
     if jobs == 1:
         return ((task, work(task)) for task in tasks)
     return _in_workers(work, tasks, jobs)

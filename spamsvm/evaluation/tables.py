@@ -48,9 +48,10 @@ def _on_spam(figures: Figures) -> str:
         f"The filter would catch {caught} of the {spam:,} spam, and call {losses} of the "
         f"{ham:,} good messages spam."
     )
+    at_worst = percent(lost["high"], 1)
     if figures["different_mailboxes"]:
         return f"{sentence} Do not rely on that: the two seem to come from different mailboxes."
-    return f"{sentence} On more mail like this, it could lose up to {percent(lost['high'], 1)}."
+    return f"{sentence} On more mail like this, it could lose up to {at_worst} of the good."
 
 
 def method(figures: Figures) -> str:

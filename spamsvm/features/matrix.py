@@ -50,7 +50,7 @@ class Matrix:
     def scaled(
         self, scales: memoryview[float] | None
     ) -> tuple[memoryview[int], memoryview[int], memoryview[float], int]:
-        """CSR offsets, columns, values and width. The next call overwrites the values."""
+        """Returns CSR offsets, columns, values and width. The next call overwrites the values."""
         if scales is None:
             self._native.set_binary_values()
         else:

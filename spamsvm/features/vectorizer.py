@@ -155,6 +155,6 @@ class MailVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _ids_in(bitmap: bytes) -> list[int]:
-    """The feature of each column but the last."""
+    """Return the feature of each column but the last."""
     bits = np.unpackbits(np.frombuffer(bitmap, np.uint8), bitorder="little")
     return list(np.flatnonzero(bits).tolist())

@@ -4,7 +4,9 @@ The latest mail is first held out and guessed, as new mail will be. How those gu
 probabilities.
 """
 
+import math
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 
 from spamsvm.features.terms import largest_weights, learn_terms
@@ -39,10 +41,8 @@ def fit_sorter(letters: list[bytes], filed: Sequence[str], certainty: float) -> 
 
 def _fitted(empty: Sorter, rows: solvers.Rows, classes: Sequence[int], known: int) -> Sorter:
     """Returns the sorter with machines that are fitted on the first `known` rows."""
-    half_life, count = max(_HALF_LIFE, known / _HALF_LIVES_AT_MOST), len(empty.folders)
-    fading = (0.5 ** ((known - 1 - row) / half_life) for row in range(known))
-    weights = (_OLDEST_WEIGHT + (_NEWEST_WEIGHT - _OLDEST_WEIGHT) * each for each in fading)
-    costs = array("d", [_PENALTY * weight for weight in weights] + [0] * (len(classes) - known))
+    count = len(empty.folders)
+    costs = array("d", _costs(classes[:known]) + [0] * (len(classes) - known))
     offsets, columns, values, biases = array("q", [0]), array("i"), array("f"), []
     for first in range(0, count, _AT_ONCE):
         for fit in solvers.fit_one_against_rest(
@@ -60,3 +60,18 @@ def _fitted(empty: Sorter, rows: solvers.Rows, classes: Sequence[int], known: in
     machines = solvers.Rows(offsets, columns, values, rows.columns)
     packed = solvers.index_support(machines, array("d", [1] * count))
     return empty._replace(weights=packed, biases=biases)
+
+
+def _costs(classes: Sequence[int]) -> list[float]:
+    """Recent mail counts for more, and so does that of small folders, which large ones drown."""
+    half_life = max(_HALF_LIFE, len(classes) / _HALF_LIVES_AT_MOST)
+    fading = (0.5 ** (age / half_life) for age in reversed(range(len(classes))))
+    weights = [_OLDEST_WEIGHT + (_NEWEST_WEIGHT - _OLDEST_WEIGHT) * each for each in fading]
+    totals: dict[int, float] = defaultdict(float)
+    for folder, weight in zip(classes, weights, strict=True):
+        totals[folder] += weight
+    mean = sum(weights) / len(totals)
+    return [
+        _PENALTY * weight * math.sqrt(mean / totals[folder])
+        for folder, weight in zip(classes, weights, strict=True)
+    ]

@@ -21,7 +21,7 @@ _LONGEST_VALUE = 900
 
 
 def stamped(raw: bytes, fields: Fields, replacing: Iterable[str]) -> bytes:
-    """The message with `fields` on top, and without its own fields of the names in `replacing`."""
+    """Returns the message with `fields` on top, and without its own that `replacing` names."""
     start = _end_of(_ENVELOPE, raw, 0)
     newline = _line_end(raw, start)
     top = _end_of(_LEADING_LINES, raw, start)

@@ -90,11 +90,15 @@ def _examples(members: Sequence[Feature], side: int) -> list[str]:
     tokens = (wording.example_in(each) for each in leaning if side * each.contribution > 0)
     examples: list[str] = []
     for token in tokens:
-        if token and len(token) <= _LONGEST_EXAMPLE and not any(token in e for e in examples):
+        if token and len(token) <= _LONGEST_EXAMPLE and all(_differ(token, e) for e in examples):
             examples.append(token)
             if len(examples) == _MOST_EXAMPLES:
                 break
     return examples
+
+
+def _differ(one: str, other: str) -> bool:
+    return one not in other and other not in one
 
 
 def _remarks(model: Model, features: Sequence[Feature], is_unsure: bool) -> Iterator[str]:

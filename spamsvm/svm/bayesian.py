@@ -126,7 +126,7 @@ class BayesianSVM(TwoClassClassifier):
 def _log_odds_line(
     scores: Floats, is_positive: NDArray[np.bool_], counts: Floats
 ) -> tuple[float, float]:
-    """The slope and offset that turn scores into log-odds, by the method of Platt (1999)."""
+    """Return the slope and offset that turn scores into log-odds, by the method of Platt (1999)."""
     positives, negatives = counts @ is_positive, counts @ ~is_positive
     # Targets just short of 0 and 1 keep the slope finite where the scores part the classes.
     targets = np.where(is_positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))

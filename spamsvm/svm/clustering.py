@@ -108,6 +108,6 @@ class SupportVectorClustering(ClusterMixin, KernelMachine):  # type: ignore[misc
 
 
 def _by_size(labels: Positions) -> Positions:
-    """The same clusters, numbered from the largest."""
+    """Return the same clusters, numbered from the largest."""
     ranks = np.argsort(-np.bincount(labels[labels >= 0]), kind="stable").argsort()
     return np.where(labels >= 0, ranks[labels], -1)

@@ -41,13 +41,13 @@ class _Constraints:
         self._coefficients, self._idle_rounds = costs, np.zeros(count, int)
 
     def slacks(self, weights: Floats) -> Floats:
-        """The largest violation of each example's constraints."""
+        """Return the largest violation of each example's constraints."""
         slacks = np.zeros(self._first_found)
         np.maximum.at(slacks, self._examples, self._losses - self._rows @ weights)
         return slacks
 
     def lower_bound(self, weights: Floats) -> float:
-        """The dual objective, given the weights that `solve` returned."""
+        """Return the dual objective, given the weights that `solve` returned."""
         return float(self._coefficients @ self._losses - weights @ weights / 2)
 
     def add(self, rows: Matrix, losses: Floats, wanted: NDArray[np.bool_]) -> None:

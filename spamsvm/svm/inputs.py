@@ -38,7 +38,7 @@ def checked_rows_and_targets(
 
 
 def checked_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
-    """A weight for each row, from None, one number or an array."""
+    """Return a weight for each row, from None, one number or an array."""
     given = np.asarray(1.0 if sample_weight is None else sample_weight)
     if given.ndim == 0:
         given = np.full(rows, given)

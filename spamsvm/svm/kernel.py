@@ -209,7 +209,7 @@ class KernelSVM(Classifier, KernelMachine):
         return bool(converged.all())
 
     def _from_pairs(self, X: Matrix, summary: Callable[[Floats, int], Floats] | None) -> Floats:
-        """f(x) of each machine, or a summary of that for each class, for each row of X."""
+        """Return f(x) of each machine, or a summary of that for each class, for each row of X."""
         queries = self._queries(X, thorough=True)
         index = SupportIndex(self._index, self.n_threads)
         results = []

@@ -66,7 +66,7 @@ class KernelMachine(Machine):
         self.support_vectors_ = matrix[self.support_]
 
     def _scores(self, X: Matrix) -> Floats:
-        """f(x) of the machine that `_keep` stored, for each row of X."""
+        """Return f(x) of the machine that `_keep` stored, for each row of X."""
         queries = as_rows(self._queries(X))
         index = SupportIndex(self._index, self.n_threads)
         coefficients = self._coefficients[self._coefficients != 0]
@@ -83,12 +83,12 @@ def kernel_batches(
 
 
 def index_all(matrix: Matrix, threads: int | None) -> SupportIndex:
-    """An index of every row of the matrix, for `kernel_batches`."""
+    """Return an index of every row of the matrix, for `kernel_batches`."""
     return SupportIndex(index_support(as_rows(matrix), np.ones(matrix.shape[0])), threads)
 
 
 def gamma_for(gamma: float | str, rows: AnyRows) -> float:
-    """The number that "scale" or "auto" stands for on these rows."""
+    """Return the number that "scale" or "auto" stands for on these rows."""
     if not isinstance(gamma, str):
         return gamma
     if gamma == "auto":

@@ -17,7 +17,7 @@ _LEAK = 1e-6  # gives the score 0 to the rows that no label can reach
 def nearest(
     points: Matrix, queries: Matrix, count: int, threads: int | None
 ) -> tuple[Floats, Positions]:
-    """The squared distances and positions of each query's nearest points, the nearest first."""
+    """Return the squared distances and positions of each query's nearest points, in order."""
     if not sparse.issparse(points):
         distances, found = NearestNeighbors(n_neighbors=count).fit(points).kneighbors(queries)
         return distances**2, found

@@ -15,7 +15,7 @@ from spamsvm.svm.inputs import Floats
 
 
 def sums(values: Floats, coefficients: Floats, counts: NDArray[Any]) -> Floats:
-    """f(x) less the bias, for each query and pair, from the queries' kernel values."""
+    """Return f(x) less the bias, for each query and pair, from the queries' kernel values."""
     bounds = pairwise(np.r_[0, np.cumsum(counts)])
     # shares[c, k] is what the support vectors of class c add against the k-th other class.
     shares = np.stack([coefficients[:, low:high] @ values[:, low:high].T for low, high in bounds])
@@ -32,13 +32,13 @@ def by_machine(coefficients: Floats, counts: NDArray[Any]) -> Floats:
 
 
 def votes(scores: Floats, classes: int) -> Floats:
-    """How many pairs each class wins, for each query."""
+    """Return how many pairs each class wins, for each query."""
     won = (scores > 0).astype(np.float64)
     return _credited(won, 1 - won, classes)
 
 
 def ranking(scores: Floats, classes: int) -> Floats:
-    """The votes, plus less than a third of one from the scores, which breaks their ties."""
+    """Return the votes, plus less than a third of one from the scores, which breaks their ties."""
     totals = _credited(scores, -scores, classes)
     return np.asarray(votes(scores, classes) + totals / (3 * (np.abs(totals) + 1)))
 

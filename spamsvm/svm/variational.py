@@ -61,7 +61,7 @@ class Posterior:
         self.covariance = Covariance(np.zeros((0, self._coordinates.shape[1] + 1)), self.tau)
 
     def hyperplane(self) -> tuple[Floats, float]:
-        """The posterior mean of w and of b."""
+        """Return the posterior mean of w and of b."""
         weights, bias = self._mean[:-1], self._mean[-1]
         return self.subspace.expand(weights) if self.subspace.is_complete else weights, bias
 
@@ -107,7 +107,7 @@ class Posterior:
         return np.asarray(np.sqrt((1 - self._signs * scores) ** 2 + self._variances))
 
     def _derivatives(self) -> tuple[Floats, Floats]:
-        """The slope and the curvature of each row's loss, with respect to its score."""
+        """Return the slope and the curvature of each row's loss, with respect to its score."""
         radii = self._radii(self._scores)
         slopes = -self._signs * (1 + (1 - self._signs * self._scores) / radii)
         return slopes, self._variances / radii**3
@@ -122,7 +122,7 @@ class Posterior:
         return covariance, private * shared + shared**2 * covariance.within(self._coordinates)
 
     def _hessian(self, curvatures: Floats) -> Floats:
-        """The prior's precision + sum_i curvatures[i] x_i x_i', within the subspace."""
+        """Return the prior's precision + sum_i curvatures[i] x_i x_i', within the subspace."""
         scaled = np.c_[self._coordinates, np.ones(len(curvatures))]
         scaled *= np.sqrt(curvatures)[:, np.newaxis]
         hessian = scaled.T @ scaled

@@ -1,7 +1,8 @@
-"""Model folders that a release wrote, which every later release must open. Never rewrite them.
+"""Model directories that a release wrote, which every later release must open. Never rewrite them.
 
 Each is named for its format version and kernel. It was trained on stored/mail with a ham cut-off
-of 0.1, was taught one more ham, and forgot one spam. Beside it is what that release then said.
+of 0.1, was taught one more ham, and forgot one spam. From version 2 it also has two mail folders,
+a user who junked one ham, and a verdict in its history. Beside it is what that release then said.
 """
 
 import json
@@ -16,7 +17,7 @@ from spamsvm import SpamFilter
 STORED = Path(__file__).with_name("stored")
 
 
-@pytest.fixture(params=["1-linear", "1-rbf"])
+@pytest.fixture(params=["1-linear", "1-rbf", "2-linear", "2-rbf"])
 def folder(request, tmp_path):
     return shutil.copytree(STORED / request.param, tmp_path / request.param)
 
@@ -38,3 +39,18 @@ def test_samples_corrections_and_settings_are_whole(folder, tmp_path):
     info = SpamFilter(folder).info()
     assert (info["kernel"], info["ham_cutoff"]) == (folder.name.partition("-")[2], 0.1)
     assert counts(folder) == (5, 3)
+
+
+@pytest.mark.parametrize("folder", ["2-linear", "2-rbf"], indirect=True)
+def test_users_folders_history_and_undo_records_are_whole(folder):
+    junked, school = STORED / "mail/ham/library-due.eml", STORED / "mail/ham/scuola.eml"
+    for _ in ("as stored", "and refitted"):
+        assert results(folder, "--user", "kim@example.org", junked)[0]["verdict"] == "spam"
+        assert SpamFilter(folder).sort(school)[0].folder == "Home"
+        (folder / "folders.bin").unlink()
+        run("train", folder)
+    entry = json.loads(run("history", folder, "--format", "json").stdout)
+    assert (entry["verdict"], entry["action"]) == ("spam", "stamped") and entry["reasons"]
+    run("undo", folder, "--user", "kim@example.org")
+    assert results(folder, "--user", "kim@example.org", junked)[0]["verdict"] == "ham"
+    assert SpamFilter(folder).undo().command == "learn" and counts(folder) == (4, 3)
