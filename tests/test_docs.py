@@ -38,7 +38,7 @@ def home(tmp_path, monkeypatch):
 
 
 def run_the_readmes_commands():
-    script = blocks("README.md", "sh")[1]
+    script = blocks("README.md", "sh")[2]
     return subprocess.run(["sh", "-ec", script], capture_output=True, check=True).stdout
 
 

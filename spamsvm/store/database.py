@@ -1,5 +1,6 @@
 """Connections to samples.sqlite. Its write-ahead log lets readers and a writer pass each other."""
 
+import json
 import os
 import sqlite3
 import time
@@ -146,10 +147,11 @@ def _version(connection: sqlite3.Connection, path: str) -> int:
 def _explaining(path: str) -> Iterator[None]:
     try:
         yield
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError, json.JSONDecodeError) as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
         if isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR:
             raise ModelError(
                 f"cannot use {path} ({error}); check the free space and permissions"
             ) from error
-        raise DamagedSamplesError(path, str(error)) from error
+        finding = str(error) if isinstance(error, sqlite3.Error) else "it holds garbled text"
+        raise DamagedSamplesError(path, finding) from error

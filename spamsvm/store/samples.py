@@ -113,9 +113,9 @@ class Store:
         return [number for (number,) in rows]
 
     def provenance(self, number: int) -> Provenance:
-        query = "SELECT source, arrived, learned FROM samples WHERE number = ?"
+        query = "SELECT CAST(source AS BLOB), arrived, learned FROM samples WHERE number = ?"
         source, *times = self._run(query, (number,)).fetchone()
-        return Provenance(os.fsdecode(source), *times)
+        return Provenance(os.fsdecode(source or b""), *times)
 
     def packed_message(self, number: int) -> bytes:
         """Returns the compressed message, or no bytes if damage has put it out of reach."""

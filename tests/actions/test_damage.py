@@ -137,6 +137,12 @@ def test_a_damaged_sample_is_named_skipped_and_can_be_taught_again(own_model, tm
     assert run("train", own_model).stderr == b"" and counts(own_model) == (120, 120)
 
 
+def test_a_garbled_schema_is_named_as_damage(own_model):
+    path = own_model / "samples.sqlite"
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE filed", b"CREATE \xd4ABLE filed"))
+    assert b"spamsvm restore" in run("info", own_model, status=1).stderr
+
+
 def test_cp_over_the_model_file_does_not_touch_a_model_in_use(own_model):
     in_use, before = Model(str(own_model)), score(own_model)
     (own_model / "model.bin").write_bytes(b"")

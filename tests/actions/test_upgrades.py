@@ -15,7 +15,7 @@ from spamsvm.model import file as model_file
 from spamsvm.store import migrations
 
 STORED = Path(__file__).with_name("stored")
-FIXTURES = sorted(path.name for path in STORED.glob("[0-9]*") if path.is_dir())
+FIXTURES = ["1-linear", "1-rbf", "2-linear"]
 LOAN = (STORED / "mail/spam/loan.eml").read_bytes()
 
 LATER_RELEASE = """
