@@ -45,16 +45,22 @@ def _page(root: click.Context) -> Iterator[str]:
     yield ".SH DESCRIPTION"
     yield from _paragraphs(group)
     yield ".SH COMMANDS"
-    for name in group.list_commands(root):
-        command = group.get_command(root, name)
+    yield from _commands(group, root)
+    yield _CLOSING
+
+
+def _commands(group: click.Group, parent: click.Context, *above: str) -> Iterator[str]:
+    for name in group.list_commands(parent):
+        command = group.get_command(parent, name)
         assert command
-        context = click.Context(command, root, name)
-        yield f'.SS "{_escaped(" ".join([name, *command.collect_usage_pieces(context)]))}"'
+        context = click.Context(command, parent, name)
+        yield f'.SS "{_escaped(" ".join([*above, name, *command.collect_usage_pieces(context)]))}"'
         yield from _paragraphs(command)
         for parameter in command.params:
             if record := parameter.get_help_record(context):
                 yield f".TP\n\\fB{_escaped(record[0])}\\fR\n{_escaped(record[1])}"
-    yield _CLOSING
+        if isinstance(command, click.Group):
+            yield from _commands(command, context, *above, name)
 
 
 def _paragraphs(command: click.Command) -> Iterator[str]:

@@ -1,19 +1,23 @@
 import subprocess
+import sys
 
 import pytest
 from support import SPAMSVM, require_program
 
 import spamsvm
 from spamsvm.cli import COMMANDS
+from spamsvm.cli.imap import imap
+
+ALL_COMMANDS = [*COMMANDS, *(f"imap {name}" for name in imap.commands)]
 
 
 def output(*arguments, **options):
     return subprocess.run([SPAMSVM, *arguments], capture_output=True, check=True, **options).stdout
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ALL_COMMANDS)
 def test_help_has_an_example_and_fits(command):
-    text = output(command, "--help").decode()
+    text = output(*command.split(), "--help").decode()
     assert f"spamsvm {command}" in text.partition("Example")[2]
     assert max(map(len, text.splitlines())) <= 80
 
@@ -31,4 +35,11 @@ def test_the_manual_page_renders_with_every_command():
     man = [require_program("man"), "--warnings", "-l", "-"]
     done = subprocess.run(man, input=output("manual"), capture_output=True, check=True)
     assert done.stderr == b""
-    assert all(f"spamsvm {command}".encode() in done.stdout for command in COMMANDS)
+    assert all(f"spamsvm {command}".encode() in done.stdout for command in ALL_COMMANDS)
+    assert b"--judge-inbox" in done.stdout
+
+
+def test_help_imports_nothing_for_imap():
+    line = [sys.executable, "-X", "importtime", "-m", "spamsvm", "--help"]
+    log = subprocess.run(line, capture_output=True, check=True).stderr
+    assert b"click" in log and b"imapclient" not in log and b"keyring" not in log
