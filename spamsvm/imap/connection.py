@@ -65,15 +65,15 @@ class Connection:
     def layout(self) -> Layout:
         with _trying("list the folders"):
             listed = [Listed.of(*each) for each in self._client.list_folders()]
-            _, *foreign = self._client.namespace() if self.can("NAMESPACE") else [()]
-        prefixes = [prefix for spaces in foreign for prefix, _ in spaces or () if prefix]
-        return layout_of(listed, [it.decode("latin-1") for it in prefixes], self._account)
+            own, *foreign = self._client.namespace() if self.can("NAMESPACE") else [()]
+        namespaces = dict.fromkeys(_prefixes(*foreign), False) | dict.fromkeys(_prefixes(own), True)
+        return layout_of(listed, namespaces, self._account)
 
     def create(self, name: str) -> None:
         """Makes a folder beside the user's others."""
         with _trying(f"make the folder {name}"):
-            spaces = self._client.namespace().personal if self.can("NAMESPACE") else None
-            wire = (spaces[0][0].decode() if spaces else "") + name
+            own = self._client.namespace().personal if self.can("NAMESPACE") else ()
+            wire = next(iter(_prefixes(own)), "") + name
             self._client.create_folder(wire)
             self._client.subscribe_folder(wire)
 
@@ -233,6 +233,10 @@ def _trying(work: str) -> Iterator[None]:
         ) from error
     except (IMAPClient.Error, ValueError) as error:  # the second is an answer that makes no sense
         raise RefusedError(f"cannot {work} ({_TIMING.sub('', str(error))[:200]})") from error
+
+
+def _prefixes(*namespaces: Sequence[tuple[bytes, object]] | None) -> list[str]:
+    return [prefix.decode("latin-1") for kind in namespaces for prefix, _ in kind or ()]
 
 
 def _texts(fetched: Fetched) -> dict[int, bytes]:

@@ -1,6 +1,6 @@
 """What each folder of an account is for: by the settings, by its role, or else by its name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -87,9 +87,9 @@ class Layout(NamedTuple):
         return self.folders["INBOX"]
 
 
-def layout_of(listed: Sequence[Listed], foreign: Sequence[str], account: Account) -> Layout:
-    """`foreign` has the prefixes of other people's folders, and of shared ones."""
-    own = [it for it in listed if not it.wire.startswith(tuple(foreign))]
+def layout_of(listed: Sequence[Listed], namespaces: Mapping[str, bool], account: Account) -> Layout:
+    """`namespaces` says for each prefix whether its folders are the user's own, or are shared."""
+    own = [it for it in listed if _is_own(it, namespaces)]
     present = [it for it in own if not it.flags & _NOT_THERE and it.wire.upper() != "INBOX"]
     usable = [it for it in present if it.wire.isascii() and it.wire.isprintable()]
     problems = [
@@ -110,8 +110,16 @@ def layout_of(listed: Sequence[Listed], foreign: Sequence[str], account: Account
     return layout
 
 
+def _is_own(folder: Listed, namespaces: Mapping[str, bool]) -> bool:
+    prefixes = [prefix for prefix in namespaces if folder.wire.startswith(prefix)]
+    return not prefixes or namespaces[max(prefixes, key=len)]
+
+
 def _stated_roles(listed: Sequence[Listed], account: Account) -> dict[tuple[str, ...], Role]:
     stated = {it.levels: _BY_FLAG[flag] for it in listed for flag in it.flags & _BY_FLAG.keys()}
+    if Role.JUNK in stated.values():  # then a folder that is only called so may hold anything
+        namesakes = (it.levels for it in listed if _role_by_name(it.levels) is Role.JUNK)
+        stated = {it: Role.ASIDE for it in namesakes if not _inherited_role(it, stated)} | stated
     for name, role in ((account.unsure, Role.UNSURE), (account.junk, Role.JUNK)):
         stated |= {it.levels: role for it in listed if name and it.is_called(name)}
     return stated

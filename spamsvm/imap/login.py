@@ -11,6 +11,7 @@ from spamsvm.imap.accounts import Account
 from spamsvm.imap.errors import AccountError, UnreachableError
 
 _TIMEOUT = SocketTimeout(connect=20, read=90)
+_ATOM = re.compile(r"[\w@.+=/#-]+", re.ASCII)
 _PASSING = re.compile(r"\[(UNAVAILABLE|INUSE|LIMIT|SERVERBUG)\]|too many .*connections", re.I)
 
 # The UIDs of a folder come on one line, and imaplib's own limit is reached at 150,000 of them.
@@ -65,11 +66,11 @@ def _start_tls(client: IMAPClient, context: ssl.SSLContext) -> None:
 
 
 def _log_in(client: IMAPClient, account: Account, password: str) -> None:
-    words = account.user + password
+    fits_login = _ATOM.fullmatch(account.user) and password.isascii() and password.isprintable()
     try:
         if account.oauth2:
             client.oauth2_login(account.user, password)
-        elif client.has_capability("AUTH=PLAIN") or not (words.isascii() and words.isprintable()):
+        elif client.has_capability("AUTH=PLAIN") or not fits_login:
             client.plain_login(account.user, password)  # unlike LOGIN, it carries any character
         else:
             client.login(account.user, password)

@@ -152,6 +152,7 @@ def _call_off(visit: Visit, place: Place) -> None:
     state, inbox = visit.state, visit.layout.inbox
     if was_copied := place.task == Task.COPIED:
         visit.connection.keep_original(inbox, place.uid)
+        visit.report.warn(f"the copy of UID {place.uid} in INBOX is gone, so the original stays")
     known = state.known_at(place)
     is_spam = known.role == Role.JUNK
     back = known._replace(folder=inbox.wire, role=inbox.role, departed=None, filed_to=None)

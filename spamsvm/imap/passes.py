@@ -35,7 +35,7 @@ def whole_pass(visit: Visit, *, judge_inbox: bool = False) -> None:
         judging.ask_for_old_mail(visit)
     _act(visit, visit.layout.having(*teaching.LEARNED_ROLES))
     teaching.learn_folders(visit)
-    visit.state.set_fact("refiled", False)
+    visit.state.set_fact("urgent", False)
     visit.state.expire()
     visit.state.commit()
     visit.report.sum_up(visit.job.dry_run)

@@ -46,6 +46,7 @@ def survey(visit: Visit, folder: Folder, *, closely: bool = False) -> bool:
     connection.validities[folder.wire] = validity
     if not is_same:
         state.drop_folder(folder.wire)
+        state.set_fact("urgent", True)  # its mail is not recognised until it has been read
         visit.forget_downloads()
     for uid in known - present:
         _depart(state, folder, uid)
@@ -98,7 +99,7 @@ def _new_places(visit: Visit, folder: Folder, uids: list[int], task: Task | None
 def _stamps(visit: Visit, folder: Folder, uids: list[int]) -> dict[int, Stamp]:
     if len(uids) <= _AT_ONCE:
         return visit.connection.stamps(folder, uids)
-    stamps = {}
+    stamps: dict[int, Stamp] = {}
     with visit.report.stage(f"listing {folder.name}", len(uids)) as progress:
         for start in range(0, len(uids), _AT_ONCE):
             stamps |= visit.connection.stamps(folder, some := uids[start : start + _AT_ONCE])

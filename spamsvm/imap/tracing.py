@@ -76,7 +76,7 @@ def _next_task(visit: Visit, folder: Folder, place: Place, delivery: Delivery) -
         return Task.WEIGH
     state.put_known(known._replace(filed_to=None, placed_by_user=True))
     if before.filed_to and folder.role is Role.OWN:
-        state.set_fact("refiled", True)
+        state.set_fact("urgent", True)  # the sorter was wrong, and should not stay so for an hour
     if crosses:
         state.set_rescued(delivery.id, folder.role is not Role.JUNK)
     return Task.CORRECT if crosses else Task.WEIGH

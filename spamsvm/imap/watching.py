@@ -7,13 +7,13 @@ from threading import Lock, Thread
 
 from spamsvm.errors import ModelError, SpamSVMError
 from spamsvm.imap import passes, state, teaching
+from spamsvm.imap.connection import Status
 from spamsvm.imap.errors import RefusedError, UnreachableError
 from spamsvm.imap.visit import Job, Visit
 
-_POLL_SECONDS = 10  # without IDLE
+_POLL_SECONDS = 5  # without IDLE
 _ROUND_SECONDS = 30  # between looks at all folders; it also renews IDLE and finds a dead connection
 _LEARNING_SECONDS, _UNTRAINED_SECONDS = 3600, 120
-_BREATH_SECONDS = 0.2  # between passes that follow each other at once
 _FIRST_DELAY, _LONGEST_DELAY = 1, 300
 _STEADY_SECONDS = 60  # after a connection that lasted so long, the delay starts afresh
 _GRACE_SECONDS = 3
@@ -82,25 +82,17 @@ class _Watcher(Thread):
         self._judge_inbox = False
         visit.report.say("Watching for new mail.")
         learned = looked = time.monotonic()
+        status = None
         while True:
-            _wait_for_news(visit)
+            status = _wait_for_news(visit, status)
             now = time.monotonic()
             is_round = now - looked >= _ROUND_SECONDS
             looked = now if is_round else looked
             passes.quick_pass(visit, everywhere=is_round)
             patience = _LEARNING_SECONDS if visit.model() else _UNTRAINED_SECONDS
-            if now - learned >= patience or _cannot_wait(visit):
+            if now - learned >= patience or visit.state.fact("urgent"):
                 _learn(visit)
                 learned = time.monotonic()
-
-
-def _cannot_wait(visit: Visit) -> bool:
-    """Whether the user has corrected the sorting, or a folder was numbered anew."""
-    return bool(visit.state.fact("refiled")) or any(
-        (folder.wire, place.uid) not in visit.unreadable
-        for folder in visit.layout.having(*teaching.LEARNED_ROLES)
-        for place in visit.state.due(folder.wire, state.Task.BACKLOG, state.Task.RECOGNISE)
-    )
 
 
 def _learn(visit: Visit) -> None:
@@ -110,20 +102,12 @@ def _learn(visit: Visit) -> None:
         teaching.refit(visit)
 
 
-def _wait_for_news(visit: Visit) -> None:
+def _wait_for_news(visit: Visit, earlier: Status | None) -> Status | None:
+    """`earlier` is from before the last pass: IDLE does not tell of mail that came during it."""
     if not visit.connection.can("IDLE"):
         time.sleep(_POLL_SECONDS)
-    elif not _has_news(visit):
+        return None
+    status = visit.connection.open(visit.layout.inbox)
+    if status == earlier:
         visit.connection.idle(_ROUND_SECONDS)
-
-
-def _has_news(visit: Visit) -> bool:
-    """Opens the inbox. IDLE would not tell of mail that came while the last pass went on."""
-    inbox = visit.layout.inbox
-    now = visit.connection.open(inbox)
-    surveyed = visit.state.folders().get(inbox.wire)
-    # Servers count messages in different ways, so only the numbering is compared.
-    numbering = f"{now.validity} {now.next_uid} "
-    if has_changed := bool(now.next_uid and surveyed and not surveyed.status.startswith(numbering)):
-        time.sleep(_BREATH_SECONDS)
-    return has_changed
+    return status
