@@ -21,6 +21,7 @@ from spamsvm.mail.limits import MESSAGE_BYTES
 _UIDS_A_COMMAND = 700  # servers take lines of 8 KB
 _MOST_RECONNECTIONS = 30  # in one fetch, to find the messages that make the server hang up
 _TIMING = re.compile(r" \([\d.+ ]+ secs\)")  # Dovecot's, which makes each refusal look new
+_ASLEEP_SECONDS = 60  # a wait that overran by so much was slept through
 _DELETED = b"\\Deleted"
 
 Fetched = dict[int, Mapping[bytes, Any]]
@@ -90,18 +91,28 @@ class Connection:
         return self._select(folder, writable=False)
 
     @contextmanager
-    def numbered_as_now(self, folder: Folder) -> Iterator[int]:
-        """Yields the folder's validity of this moment, and accepts it until the block ends."""
-        before, now = self.validities.get(folder.wire), self.open(folder).validity
-        self.validities[folder.wire] = now
+    def numbered_as_now(self, folder: Folder, status: Status | None = None) -> Iterator[Status]:
+        """Opens the folder, and accepts its validity of this moment until the block ends.
+
+        With a fresh `status`, a folder that is open is not opened again, which can be slow.
+        """
+        is_open = status and (folder.wire, status.validity) == (self._selected, self._validity)
+        now = status if status and is_open else self.open(folder)
+        before = self.validities.get(folder.wire, now.validity)
+        self.validities[folder.wire] = now.validity
         try:
             yield now
         finally:
-            self.validities[folder.wire] = now if before is None else before
+            self.validities[folder.wire] = before
 
     def search(self, folder: Folder, *criteria: str) -> set[int]:
         with self._within(folder, "search"):
             return set(self._client.search(list(criteria)))
+
+    def from_uid(self, folder: Folder, first: int) -> set[int]:
+        """Returns the UIDs from `first` on, of messages that are not marked deleted."""
+        found = self.search(folder, "UNDELETED", "UID", f"{max(first, 1)}:*")
+        return {uid for uid in found if uid >= first}  # `*` is the last message, whatever its UID
 
     def stamps(self, folder: Folder, uids: Sequence[int]) -> dict[int, Stamp]:
         return {
@@ -155,15 +166,17 @@ class Connection:
         with self._within(folder, "take back a move from", writable=True):
             self._client.remove_flags([uid], [_DELETED], silent=True)
 
-    def idle(self, seconds: float) -> None:
-        """Returns when the server has news of the open folder, or after `seconds`."""
+    def idle(self, seconds: float) -> bool:
+        """Waits up to `seconds` for news of the open folder, and returns whether there is any."""
         with _trying("wait for mail"):
             self._client.idle()
             began = time.time()
             select.select([self._client.socket()], [], [], seconds)
-            if time.time() - began > 2 * seconds:  # the server has given up on us by now
+            if (
+                time.time() - began > seconds + _ASLEEP_SECONDS
+            ):  # the server has given up on us by now
                 raise TimeoutError("the computer was asleep")
-            self._client.idle_done()
+            return bool(self._client.idle_done()[1])
 
     def _connect(self) -> None:
         self._client = logged_in(self._account, self._password())

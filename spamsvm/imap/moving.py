@@ -135,10 +135,8 @@ def _possible_copies(visit: Visit, place: Place, target: Folder) -> list[bytes]:
     """Returns the messages of the right size that have come to the target since the move began."""
     connection = visit.connection
     validity, first = map(int, (place.since or "").split())
-    with connection.numbered_as_now(target) as current:
-        first = max(first, 1) if current == validity else 1
-        found = connection.search(target, "UNDELETED", "UID", f"{first}:*")
-        later = sorted(uid for uid in found if uid >= first)  # `*` is the last, whatever its UID
+    with connection.numbered_as_now(target) as now:
+        later = sorted(connection.from_uid(target, first if now.validity == validity else 1))
         stamps = connection.stamps(target, later)
         alike = [uid for uid, stamp in stamps.items() if place.size in (stamp.size, 0)]
         raws = connection.bodies(target, alike)

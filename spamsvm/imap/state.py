@@ -146,6 +146,10 @@ class State:
     def uids(self, folder: str) -> set[int]:
         return {uid for (uid,) in self._run("SELECT uid FROM places WHERE folder = ?", (folder,))}
 
+    def count(self, folder: str) -> int:
+        query = "SELECT count(*) FROM places WHERE folder = ?"
+        return int(self._run(query, (folder,)).fetchone()[0])
+
     def place(self, folder: str, uid: int) -> Place | None:
         return next(iter(self._places("folder = ? AND uid = ?", folder, uid)), None)
 

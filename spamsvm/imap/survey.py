@@ -2,7 +2,7 @@
 
 import time
 
-from spamsvm.imap.connection import Stamp
+from spamsvm.imap.connection import Stamp, Status
 from spamsvm.imap.folders import Folder, Role
 from spamsvm.imap.state import Departure, Place, State, Surveyed, Task, digest
 from spamsvm.imap.visit import Visit, message_ids_in
@@ -37,22 +37,25 @@ def survey(visit: Visit, folder: Folder, *, closely: bool = False) -> bool:
     counts = " ".join(map(str, status))
     if before and before.status == counts and status.next_uid and not closely:
         return False
-    with connection.numbered_as_now(folder) as validity:
-        present = connection.search(folder, "UNDELETED")
-        is_same = before is not None and before.validity == validity
-        known = state.uids(folder.wire) if is_same else set()
-        task = _task(visit, folder, before, is_same)
-        new = _new_places(visit, folder, sorted(present - known), task)
-    connection.validities[folder.wire] = validity
+    with connection.numbered_as_now(folder, status) as now:
+        is_same = before is not None and before.validity == now.validity
+        changes = _changes_at_a_glance(visit, folder, now) if is_same and not closely else None
+        if changes is None:
+            present = connection.search(folder, "UNDELETED")
+            known = state.uids(folder.wire) if is_same else set()
+            changes = present - known, known - present
+        come, gone = changes
+        new = _new_places(visit, folder, sorted(come), _task(visit, folder, before, is_same))
+    connection.validities[folder.wire] = now.validity
     if not is_same:
         state.drop_folder(folder.wire)
         state.set_fact("urgent", True)  # its mail is not recognised until it has been read
         visit.forget_downloads()
-    for uid in known - present:
+    for uid in gone:
         _depart(state, folder, uid)
     state.put_places(new)
-    state.put_folder(Surveyed(folder.wire, folder.role, validity, counts))
-    return bool(known - present)
+    state.put_folder(Surveyed(folder.wire, folder.role, now.validity, counts))
+    return bool(gone)
 
 
 def note_sent(visit: Visit, folder: Folder) -> None:
@@ -65,6 +68,19 @@ def note_sent(visit: Visit, folder: Folder) -> None:
             visit.state.add_sent(message_ids_in(field.partition(b":")[2]))
         visit.state.put_places(place._replace(task=None) for place in places)
         visit.state.commit()
+
+
+def _changes_at_a_glance(
+    visit: Visit, folder: Folder, now: Status
+) -> tuple[set[int], set[int]] | None:
+    """Returns the UIDs that came and went, without listing all; or None if the count is off."""
+    state, connection = visit.state, visit.connection
+    last = max((place.uid for place in state.latest(folder.wire, 1)), default=0)
+    come = connection.from_uid(folder, last + 1)
+    deleted = connection.search(folder, "DELETED")
+    gone = {uid for uid in deleted if state.place(folder.wire, uid)}
+    adds_up = state.count(folder.wire) + len(come) - len(gone) == now.messages - len(deleted)
+    return (come, gone) if adds_up else None
 
 
 def _is_learned(folder: Folder) -> bool:

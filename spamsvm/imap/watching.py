@@ -13,6 +13,7 @@ from spamsvm.imap.visit import Job, Visit
 
 _POLL_SECONDS = 5  # without IDLE
 _ROUND_SECONDS = 30  # between looks at all folders; it also renews IDLE and finds a dead connection
+_FIRST_IDLE_SECONDS = 0.5
 _LEARNING_SECONDS, _UNTRAINED_SECONDS = 3600, 120
 _FIRST_DELAY, _LONGEST_DELAY = 1, 300
 _STEADY_SECONDS = 60  # after a connection that lasted so long, the delay starts afresh
@@ -108,6 +109,7 @@ def _wait_for_news(visit: Visit, earlier: Status | None) -> Status | None:
         time.sleep(_POLL_SECONDS)
         return None
     status = visit.connection.open(visit.layout.inbox)
-    if status == earlier:
+    # News that comes in one packet with the answer to IDLE is seen only when that IDLE ends.
+    if status == earlier and not visit.connection.idle(_FIRST_IDLE_SECONDS):
         visit.connection.idle(_ROUND_SECONDS)
     return status

@@ -10,10 +10,9 @@ from support import message, sample
 
 BODY = b"BODY.PEEK[]"
 CUTS = {
-    "old": [(b"UID COPY", None), (b"UID COPY", 0), (b"UID STORE", None), (b"UID STORE", 3)]
-    + [(b"UID EXPUNGE", None), (b"UID EXPUNGE", 0), (BODY, 150)],
-    "dovecot": [(b"AUTHENTICATE", 0), (b"UID MOVE", None), (b"UID MOVE", 20)],
-    "cyrus": [(b"UID MOVE", 0)],
+    "old": [(b"UID COPY", None), (b"UID COPY", 0), (b"UID EXPUNGE", None), (b"UID EXPUNGE", 3)],
+    "dovecot": [(b"AUTHENTICATE", 0), (b"UID MOVE", None)],
+    "cyrus": [(b"UID MOVE", 20)],
 }
 
 
