@@ -41,6 +41,11 @@ _judge_option = click.option(
 _names_argument = click.argument("names", metavar="[ACCOUNT]...", nargs=-1)
 
 
+def _pass_options(command: options.Function) -> options.Function:
+    command = options.model_option(options.dry_run_option(_judge_option(command)))
+    return _names_argument(_config_option(command))
+
+
 @click.group()
 def imap() -> None:
     """Filter the mail in an IMAP account.
@@ -110,11 +115,7 @@ def add(name: str | None, config: str | None, model: str, dry_run: bool, **given
 
 
 @imap.command()
-@_names_argument
-@_config_option
-@options.model_option
-@options.dry_run_option
-@_judge_option
+@_pass_options
 @options.jobs_option
 def sync(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
     """Make one pass over the accounts, as from cron.
@@ -141,11 +142,7 @@ def sync(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
 
 
 @imap.command()
-@_names_argument
-@_config_option
-@options.model_option
-@options.dry_run_option
-@_judge_option
+@_pass_options
 def watch(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
     """File new spam as it arrives, until stopped.
 
