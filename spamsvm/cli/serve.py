@@ -35,6 +35,7 @@ def _octal_mode(_context: click.Context, _option: click.Parameter, value: str | 
 )
 @click.option("--host", metavar="ADDRESS", help=f"The ports' address.  [default: {_LOOPBACK}]")
 @click.option("--allow-tell", is_flag=True, help="Let every client teach.")
+@click.option("--lesson-spool", metavar="DIR", help="Learn the lessons left as files in DIR.")
 @click.option("--per-user", is_flag=True, help="Let each user's lessons change only their filter.")
 @click.option("--history", is_flag=True, help="Record verdicts, for `spamsvm history`.")
 @click.option(
@@ -79,7 +80,7 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
       spamsvm serve --socket ~/spamsvm.socket --allow-tell
       spamsvm serve --port 783 --milter-port 8894 --per-user --history
     """
-    from spamsvm.server import listening, running  # not for --help to pay for
+    from spamsvm.server import listening, running, spool  # not for --help to pay for
     from spamsvm.server.core import Core, Policy
     from spamsvm.server.metrics import metrics_on
     from spamsvm.server.milter import service as milter
@@ -88,7 +89,9 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
 
     _require_clear(given)
     policy = Policy(**{name: given[name] for name in Policy._fields})
-    latest = LatestModel(model, may_be_untrained=policy.allow_tell)
+    if policy.lesson_spool:
+        spool.prepare(policy.lesson_spool)
+    latest = LatestModel(model, may_be_untrained=policy.allow_tell or bool(policy.lesson_spool))
     host, mode = given["host"] or _LOOPBACK, given["socket_mode"]
     with ExitStack() as stack:
         entrances = []

@@ -23,6 +23,7 @@ class Policy(NamedTuple):
     per_user: bool = False
     history: bool = False
     reject_score: float | None = None
+    lesson_spool: str | None = None
 
 
 class Core:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from spamsvm.server import spool
 from spamsvm.server.client import Client
 from spamsvm.server.core import Core
 from spamsvm.server.limits import STOPPING_SECONDS
@@ -50,15 +51,20 @@ async def _serve(core: Core, entrances: Sequence[Entrance]) -> None:
     for door, entrance in zip(doors, entrances, strict=True):
         door.open()
         log(f"{entrance.greeting} {address_of(entrance.listener)}")
+    directory = core.policy.lesson_spool
+    spooling = asyncio.create_task(spool.watch(core, directory)) if directory else None
     while not stop.is_set():
         await asyncio.to_thread(core.latest.refresh)
         with suppress(TimeoutError):
             await asyncio.wait_for(stop.wait(), _WATCH_SECONDS)
+    if spooling:
+        spooling.cancel()  # its files stay, and learning one twice changes nothing
     loop.call_later(STOPPING_SECONDS, core.give_up)
     with suppress(TimeoutError):
         async with asyncio.timeout(STOPPING_SECONDS + _LAST_WORDS_SECONDS):
             await asyncio.gather(*(door.close() for door in doors))
             await core.recorder.finish()
+    core.give_up()  # or the loop would wait for a lesson that nobody else does
     log("stopped")
 
 

@@ -35,12 +35,18 @@ class Teacher:
         if self._places.locked():
             raise Unavailable("too many messages are waiting to be learned; try again")
         async with self._places:
-            self._waiting.append((request, outcome := asyncio.get_running_loop().create_future()))
-            if not self._working:
-                self._working = asyncio.create_task(self._work())
-            if isinstance(changed := await outcome, SpamSVMError):
-                raise Unavailable(str(changed))
-            return bool(changed)
+            (changed,) = await self.teach_all([request])
+        if isinstance(changed, SpamSVMError):
+            raise Unavailable(str(changed))
+        return changed
+
+    async def teach_all(self, requests: list[Request]) -> list[bool | SpamSVMError]:
+        """Returns, for each lesson, whether it changed anything or else why it failed."""
+        outcomes = [asyncio.get_running_loop().create_future() for _ in requests]
+        self._waiting.extend(zip(requests, outcomes, strict=True))
+        if not self._working:
+            self._working = asyncio.create_task(self._work())
+        return await asyncio.gather(*outcomes)
 
     def close(self) -> None:
         """Gives up on every lesson. A writer that is killed leaves the samples whole."""
