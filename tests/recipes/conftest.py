@@ -41,6 +41,8 @@ def root(model):
     with tempfile.TemporaryDirectory(dir="/tmp") as name:
         os.chmod(name, 0o755)
         shutil.copytree(model, f"{name}/var/lib/spamsvm")
+        os.mkdir(f"{name}/home")
+        shutil.chown(f"{name}/home", "nobody")
         yield Path(name)
     os.umask(previous)
 

@@ -1,16 +1,24 @@
 """Puts the recipes in place under a temporary folder, as a user would under /."""
 
+import functools
+import json
 import os
 import re
 import shlex
 import socket
+import sqlite3
+import subprocess
+import zlib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from server.harness import Server
+from server.harness import Server, wait_until
+from support import require_program, run
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 USER = "mail"  # stands in for the user and group spamsvm; every Debian system has it
+KIM, JO = "kim@example.org", "jo@example.org"
 
 
 def require(is_met, reason):
@@ -18,11 +26,24 @@ def require(is_met, reason):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
+def require_mounts():
+    can_mount = subprocess.run([require_program("unshare"), "--mount", "true"]).returncode == 0
+    require(can_mount, "this needs a mount namespace, and none can be made here")
+
+
+@functools.cache
+def _milter_port(_root):
+    return str(free_port())
+
+
 def relocated(name, root):
-    """A recipe's text, with its own paths moved below `root` and its user replaced."""
+    """A recipe's text, with its own paths moved below `root` and its user and port replaced."""
     text = (RECIPES / name).read_text()
-    text = re.sub(r"(?:/run|/var/lib|/etc/dovecot|/usr/local/bin)/spamsvm", rf"{root}\g<0>", text)
-    return text.replace("user=spamsvm", f"user={USER}")
+    text = re.sub(
+        r"(?:/run|/var/lib|/var/spool|/etc/dovecot|/usr/local/bin)/spamsvm", rf"{root}\g<0>", text
+    )
+    text = re.sub(r"(user=|-[og] )spamsvm", rf"\1{USER}", text)
+    return text.replace("8894", _milter_port(root))
 
 
 def install(name, root, folder):
@@ -33,10 +54,40 @@ def install(name, root, folder):
     return target
 
 
-def start_as_systemd_would(root):
-    (command,) = re.findall(r"(?m)^ExecStart=(.*)", relocated("spamsvm.service", root))
+def start_as_systemd_would(root, *more):
+    unit = relocated("spamsvm.service", root)
+    preparation, command = map(shlex.split, re.findall(r"(?m)^ExecStart\w*=\+?(.*)", unit))
     (root / "run/spamsvm").mkdir(parents=True, exist_ok=True)
-    return Server(root / "spamsvm.log", shlex.split(command)[1:], group=USER)
+    subprocess.run(preparation, check=True)
+    return Server(root / "spamsvm.log", [*command[1:], *more], group=USER)
+
+
+def taught(root):
+    """How many ham and spam each user has taught."""
+    lines = run("users", root / "var/lib/spamsvm", "--format", "json").stdout.splitlines()
+    return {row["user"]: (row["ham"], row["spam"]) for row in map(json.loads, lines)}
+
+
+def recorded_message(root, user):
+    """What the server judged for this user, as its history has it."""
+    model = root / "var/lib/spamsvm"
+    wait_until(lambda: run("history", model, "--user", user, "--format", "json").stdout)
+    with closing(sqlite3.connect(model / "history.sqlite")) as history:
+        ((packed,),) = history.execute("SELECT zlib FROM verdicts WHERE user = ?", [user])
+    return zlib.decompress(packed)
+
+
+def inbox_of(root, user):
+    return root / "home" / user.partition("@")[0] / "Maildir"
+
+
+def new_kind_of_spam(number):
+    return (
+        b"From: sam@example.org\nTo: kim@example.org\nSubject: Seminar in your garden\n"
+        b"Message-ID: <offer%d@example.org>\n\n"
+        b"Our gazebo seminar comes to your garden this weekend, with dinner and a review of\n"
+        b"the finest gazebos. The agenda is enclosed. Only %d gazebos are left.\n"
+    ) % (number, number)
 
 
 def make_maildir(path):

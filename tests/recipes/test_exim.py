@@ -3,8 +3,8 @@ import shutil
 import subprocess
 
 import pytest
-from recipes.systems import USER, install, mail_in, require
-from support import sample
+from recipes.systems import JO, KIM, USER, install, mail_in, require
+from support import run, sample
 
 SPAM, HAM = sample("spam", 500), sample("ham", 500)
 EXIM = "/opt/exim-unpacked/usr/sbin/exim4"
@@ -49,8 +49,9 @@ def deliver(root):
     (root / "mail").mkdir()
     shutil.chown(root / "mail", USER, USER)
 
-    def over_smtp(raw):
-        envelope = b"HELO example.org\nMAIL FROM:<sam@example.org>\nRCPT TO:<kim@example.org>\n"
+    def over_smtp(raw, to=(KIM,)):
+        envelope = b"HELO example.org\nMAIL FROM:<sam@example.org>\n"
+        envelope += "".join(f"RCPT TO:<{address}>\n" for address in to).encode()
         session = (envelope + b"DATA\n" + raw + b".\nQUIT\n").replace(b"\n", b"\r\n")
         command = [EXIM, "-C", root / "exim.conf", "-bs", "-odi"]
         done = subprocess.run(command, input=session, capture_output=True, check=True, timeout=60)
@@ -71,3 +72,10 @@ def test_spam_is_flagged_whatever_verdict_it_claims(server, deliver):
 
 def test_mail_is_accepted_unjudged_when_the_server_is_down(deliver):
     assert deliver(SPAM) == {}
+
+
+def test_one_plain_recipient_is_judged_by_their_own_filter(root, server, deliver):
+    run("learn", root / "var/lib/spamsvm", "--user", KIM, "ham", stdin=SPAM)
+    assert b"X-Spam-Flag" not in deliver(SPAM)
+    for to in ([JO], [KIM, JO], ['"a:b/defer_ok"@example.org']):
+        assert b"X-Spam-Flag" in deliver(SPAM, to)
