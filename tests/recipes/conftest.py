@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from recipes.systems import make_maildir, require, start_as_systemd_would
+from recipes.systems import furnish, make_maildir, require, start_as_systemd_would
 from support import SPAMSVM
 
 
@@ -39,11 +39,7 @@ def root(model):
     require(os.geteuid() == 0, "a mail server must be started by root")
     previous = os.umask(0o022)
     with tempfile.TemporaryDirectory(dir="/tmp") as name:
-        os.chmod(name, 0o755)
-        shutil.copytree(model, f"{name}/var/lib/spamsvm")
-        os.mkdir(f"{name}/home")
-        shutil.chown(f"{name}/home", "nobody")
-        yield Path(name)
+        yield furnish(Path(name), model)
     os.umask(previous)
 
 

@@ -2,6 +2,7 @@
 
 import imaplib
 import os
+import re
 import smtplib
 import subprocess
 from contextlib import contextmanager
@@ -108,7 +109,7 @@ def running_dovecot(root, version="2.3"):
             yield dovecot
         finally:
             process.terminate()
-            print((root / "dovecot.log").read_text())
+            print(*re.findall(r".*(?:Error|Fatal).*\n", (root / "dovecot.log").read_text()), end="")
 
 
 def _command_prefix(version):

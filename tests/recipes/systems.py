@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -44,6 +45,14 @@ def relocated(name, root):
     )
     text = re.sub(r"(user=|-[og] )spamsvm", rf"\1{USER}", text)
     return text.replace("8894", _milter_port(root))
+
+
+def furnish(root, model):
+    root.chmod(0o755)
+    shutil.copytree(model, root / "var/lib/spamsvm")
+    (root / "home").mkdir()
+    shutil.chown(root / "home", "nobody")
+    return root
 
 
 def install(name, root, folder):
