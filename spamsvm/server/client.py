@@ -19,8 +19,10 @@ class HeadTooLong(Exception):
 class Client:
     """Raises TimeoutError when the client is too slow, and OSError when it is gone."""
 
-    def __init__(self, connection: socket.socket, seconds: float) -> None:
+    def __init__(self, connection: socket.socket, seconds: float, turns: asyncio.Semaphore) -> None:
         connection.setblocking(False)
+        self._turns = turns
+        self._received = 0  # since the last reply
         self._socket = connection
         self._loop = asyncio.get_running_loop()
         self._seconds = seconds
@@ -44,7 +46,7 @@ class Client:
 
     async def chunk(self, most: int) -> bytes:
         if not self.unread:
-            await asyncio.sleep(0)  # a quick sender of much must give the others their turn
+            await self.give_way()
         data = self.unread or await self._receive()
         self.unread = data[most:]
         return data[:most]
@@ -59,12 +61,21 @@ class Client:
             count -= len(pieces[-1])
         return b"".join(pieces)
 
+    async def give_way(self, *, is_greedy: bool = False) -> None:
+        """Lets the others go on. Of those who send much, only a few go on in each round."""
+        if is_greedy or self._received > limits.SMALL_BYTES + limits.HEAD_BYTES:
+            async with self._turns:
+                await asyncio.sleep(0)
+        else:
+            await asyncio.sleep(0)
+
     def renew(self, seconds: float | None = None) -> None:
         """Starts the time anew: `seconds`, or else what a request is allowed."""
         self._deadline = self._loop.time() + min(seconds or self._seconds, self._most_seconds)
 
     async def reply(self, data: bytes) -> None:
         self.renew()
+        self._received = 0
         try:
             sent = self._socket.send(data)
         except BlockingIOError:
@@ -78,7 +89,7 @@ class Client:
         with self._socket, suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
             while await self._receive() and self._loop.time() < self._deadline:
-                await asyncio.sleep(0)
+                await self.give_way()
 
     def hurry(self, seconds: float) -> None:
         """From now on, waits no longer than this for the client."""
@@ -89,11 +100,11 @@ class Client:
 
     async def _receive(self) -> bytes:
         try:
-            return self._socket.recv(
-                limits.CHUNK_BYTES
-            )  # usually there already, which saves a timer
+            data = self._socket.recv(limits.CHUNK_BYTES)  # usually there, which saves a timer
         except BlockingIOError:
-            return await self.in_time(self._loop.sock_recv(self._socket, limits.CHUNK_BYTES))
+            data = await self.in_time(self._loop.sock_recv(self._socket, limits.CHUNK_BYTES))
+        self._received += len(data)
+        return data
 
     async def in_time(self, transfer: Awaitable[_T]) -> _T:
         try:

@@ -4,8 +4,8 @@ Small, plain mail is judged in the server's own loop. Usual mail goes to one pro
 and the attachments that are slow to read go to another.
 """
 
-import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from spamsvm.mail.attachments.kinds import Kind, kind_of
@@ -16,58 +16,56 @@ from spamsvm.model.model import Model
 from spamsvm.server import limits
 from spamsvm.server.faults import fault_of
 from spamsvm.server.lane import Lane
+from spamsvm.server.line import effort_of
+from spamsvm.server.slices import Slices
 
 Result = TypeVar("Result")
 # Takes the model, the raw message, its readings, and any more arguments. It must be picklable.
 Work = Callable[..., Result]
 
-_TINY_BYTES = 3 * KB
-_SLOW_SECONDS = 0.003
-_WARY_SECONDS = 1  # after a slow message, only tiny ones are judged in the loop for so long
-_LAST_IN_LINE = 20 * KB  # added to the size of work that nobody waits for
+_MOST_EFFORT_HERE = 48 * KB
+_LAST_IN_LINE = 20 * KB  # added to the effort of work that nobody waits for
 _QUICK_KINDS = (None, Kind.PLAIN, Kind.HTML, Kind.SVG)
 
 
 class Judges:
     def __init__(self) -> None:
         self._usual, self._heavy = Lane(), Lane()
-        self._wary_until = 0.0
+        self._here = Slices()
 
     async def run(self, work: Work[Result], model: Model, raw: bytes, *arguments: Any) -> Result:
         """Raises nothing but SpamSVMError."""
-        is_wary = time.monotonic() < self._wary_until
-        if len(raw) > (_TINY_BYTES if is_wary else limits.SMALL_BYTES):
+        if len(raw) > limits.SMALL_BYTES or (effort := effort_of(raw)) > _MOST_EFFORT_HERE:
             return await self.run_apart(work, model, raw, *arguments)
-        start = time.thread_time()
         try:
-            results = _if_quick(model, work, raw, arguments)
+            results = await self._here.call(effort, partial(_if_quick, model, work, raw, arguments))
         except Exception as error:
             raise fault_of(error) from error
-        if time.thread_time() - start > _SLOW_SECONDS:
-            self._wary_until = time.monotonic() + _WARY_SECONDS
-        return results[0] if results else await self._heavily(work, model, raw, arguments, len(raw))
+        if results:
+            return results[0]
+        return await self._heavily(work, model, raw, arguments, effort)
 
     async def run_apart(
         self, work: Work[Result], model: Model, raw: bytes, *arguments: Any, urgent: bool = True
     ) -> Result:
-        size = len(raw) + (0 if urgent else _LAST_IN_LINE)
+        effort = effort_of(raw) + (0 if urgent else _LAST_IN_LINE)
         if len(raw) <= limits.USUAL_BYTES:
             results: list[Result] = await self._usual.call(
-                size, _if_quick, model, work, raw, arguments
+                effort, _if_quick, model, work, raw, arguments
             )
             if results:
                 return results[0]
-        return await self._heavily(work, model, raw, arguments, size)
+        return await self._heavily(work, model, raw, arguments, effort)
 
     def close(self) -> None:
         self._usual.close()
         self._heavy.close()
 
     async def _heavily(
-        self, work: Work[Result], model: Model, raw: bytes, arguments: Sequence[Any], size: int
+        self, work: Work[Result], model: Model, raw: bytes, arguments: Sequence[Any], effort: int
     ) -> Result:
         result: Result = await self._heavy.call(
-            size, _whatever_it_costs, model, work, raw, arguments
+            effort, _whatever_it_costs, model, work, raw, arguments
         )
         return result
 

@@ -6,13 +6,10 @@ Run as a program, this is that process: it takes pickled calls on stdin, and ans
 from __future__ import annotations
 
 import asyncio
-import heapq
-import itertools
 import pickle
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -20,10 +17,7 @@ from typing import Any
 
 from spamsvm.model.model import Model
 from spamsvm.server.faults import Unavailable, fault_of
-
-# Smaller mail goes first, but only by so much, or a stream of it would starve the rest.
-_SECONDS_YIELDED_A_BYTE = 1e-4
-_MOST_SECONDS_YIELDED = 10
+from spamsvm.server.line import Line
 
 
 class Lane:
@@ -31,16 +25,16 @@ class Lane:
         self._process: subprocess.Popen[bytes] | None = None
         self._model: Model | None = None  # that the process has
         self._courier = ThreadPoolExecutor(1)
-        self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
-        self._tickets = itertools.count()
+        self._waiting: Line[asyncio.Future[None]] = Line()
         self._is_busy = self._is_closed = False
 
-    async def call(self, size: int, work: Callable[..., Any], model: Model, *arguments: Any) -> Any:
-        """Returns `work(model, *arguments)`. Calls of a smaller `size` are served first."""
+    async def call(
+        self, effort: int, work: Callable[..., Any], model: Model, *arguments: Any
+    ) -> Any:
+        """Returns `work(model, *arguments)`. Calls of less `effort` are served first."""
         if self._is_busy:
             turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-            due = time.monotonic() + min(size * _SECONDS_YIELDED_A_BYTE, _MOST_SECONDS_YIELDED)
-            heapq.heappush(self._waiting, (due, next(self._tickets), turn))
+            self._waiting.add(effort, turn)
             await turn
         self._is_busy = True
         try:
@@ -58,7 +52,7 @@ class Lane:
 
     def _let_next_in(self) -> None:
         while self._waiting:
-            if not (turn := heapq.heappop(self._waiting)[2]).cancelled():
+            if not (turn := self._waiting.pop()).cancelled():
                 turn.set_result(None)
                 return
         self._is_busy = False

@@ -17,6 +17,7 @@ from spamsvm.server.log import log
 
 _WATCH_SECONDS = 0.2
 _PAUSE_SECONDS = 0.05
+_ACCEPTED_A_ROUND, _LARGE_READS_A_ROUND = 512, 32
 _LAST_WORDS_SECONDS = 2  # to say that the work was given up
 
 Visit = Callable[[Core, Client], Coroutine[Any, Any, None]]
@@ -78,11 +79,12 @@ class _Door:
         self._listener = entrance.listener
         self._inside: dict[asyncio.Task[None], Client] = {}
         self._leaving: dict[asyncio.Task[None], Client] = {}
+        self._turns = asyncio.Semaphore(_LARGE_READS_A_ROUND)
         self._is_closed = False
 
     def open(self) -> None:
         if not self._is_closed:
-            asyncio.get_running_loop().add_reader(self._listener, self._accept)
+            asyncio.get_running_loop().add_reader(self._listener, self._accept_some)
 
     async def close(self) -> None:
         self._is_closed = True
@@ -93,6 +95,12 @@ class _Door:
         for client in self._inside.values():
             client.hurry(STOPPING_SECONDS)
         await asyncio.gather(*self._inside, *self._leaving)
+
+    def _accept_some(self) -> None:
+        """In the system's queue, a cheap request would wait behind all the costly ones."""
+        for _ in range(_ACCEPTED_A_ROUND):
+            if not self._accept():
+                return
 
     def _accept(self) -> bool:
         limits = self._core.limits
@@ -107,7 +115,7 @@ class _Door:
             log(f"cannot accept a client: {error.strerror}")
             self._pause()
             return False
-        client = Client(connection, limits.seconds)
+        client = Client(connection, limits.seconds, self._turns)
         if len(self._inside) < limits.connections:
             tasks, visit = self._inside, self._entrance.attend
         else:

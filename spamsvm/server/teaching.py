@@ -46,7 +46,7 @@ class Teacher:
         self._waiting.extend(zip(requests, outcomes, strict=True))
         if not self._working:
             self._working = asyncio.create_task(self._work())
-        return await asyncio.gather(*outcomes)
+        return list(await asyncio.gather(*outcomes))
 
     def close(self) -> None:
         """Gives up on every lesson. A writer that is killed leaves the samples whole."""

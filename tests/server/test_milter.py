@@ -126,3 +126,11 @@ def test_nonsense_ends_only_its_own_connection(milter):
         assert client.recv(100) == b""
     with MailServer(path) as postfix:
         assert postfix.offer(SPAM)[0][b"X-Spam-Flag"] == b"YES"
+
+
+def test_recipients_count_towards_the_size_and_forgeries_are_bounded(milter):
+    with MailServer(milter("--max-size", 50_000)) as postfix:
+        added, _, word = postfix.offer(SPAM, *[b"a" * 400] * 200)
+        assert added[b"X-SpamSVM"].startswith(b"error") and word == b"c"
+        added, removed, _ = postfix.offer(b"X-Spam-Flag: NO\n" * 2000 + SPAM)
+        assert len(removed) == 1000 and added[b"X-SpamSVM"].startswith(b"spam")

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Iterable, Mapping
 
 LENGTH_BYTES = 4
-LONGEST_PACKET = (1 << 20) + 16  # a mail server's largest piece of a body
+LONGEST_PACKET = (128 << 10) + 1  # a piece of a body has 64 KB at most, and a field 100 KB
 
 # What the mail server sends.
 NEGOTIATE, MACROS, CONNECT, HELO, SENDER, RECIPIENT, DATA = b"O", b"D", b"C", b"H", b"M", b"R", b"T"

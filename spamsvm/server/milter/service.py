@@ -1,5 +1,6 @@
 """One mail server's connection. On any fault of ours, the mail goes through."""
 
+import itertools
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,6 +21,7 @@ from spamsvm.server.milter.protocol import Agreement, ProtocolError
 from spamsvm.server.milter.session import Mail, Session
 from spamsvm.server.recording import Verdict
 
+_PACKETS_A_TURN = 4
 _MOST_RECORDED = 50  # recipients of one message
 
 
@@ -55,8 +57,10 @@ async def turn_away(core: Core, client: Client) -> None:
 
 async def _converse(core: Core, client: Client) -> None:
     agreement, session = await _agree(client), Session()
-    while True:
-        client.renew(None if session.mail.size else limits.MILTER_IDLE_SECONDS)
+    for count in itertools.count(1):
+        if count % _PACKETS_A_TURN == 0:
+            await client.give_way()  # one read can bring thousands
+        client.renew(None if session.mail.has_begun else limits.MILTER_IDLE_SECONDS)
         letter, data = await _next_packet(client)
         if letter == protocol.QUIT:
             return
@@ -86,14 +90,14 @@ async def _next_packet(client: Client) -> tuple[bytes, bytes]:
 async def _make_room(core: Core, client: Client, mail: Mail) -> None:
     """A message that is too large, or finds no room in time, is let go and passes unjudged."""
     if mail.size > core.limits.message_bytes:
-        mail.pieces = None
-    if mail.pieces and mail.size > limits.SMALL_BYTES:
+        mail.content = None
+    if mail.content and mail.size > limits.SMALL_BYTES:
         client.renew()
         try:
             await client.in_time(core.room.take(client, mail.size))
         except TimeoutError:
-            mail.pieces = None
-    if not mail.pieces:
+            mail.content = None
+    if not mail.content:
         core.room.release(client)
 
 

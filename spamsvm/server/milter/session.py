@@ -1,5 +1,6 @@
 """Puts the packets of an SMTP session together into messages, as they will be once delivered."""
 
+import io
 from collections import Counter
 from email.utils import formatdate
 
@@ -8,7 +9,9 @@ from spamsvm.server.milter import protocol
 
 _VERDICT_NAMES = {name.lower().encode(): name.encode() for name in VERDICT_NAMES}
 _MOST_RECIPIENTS = 1000
+_MOST_REMOVED = 1000  # forged fields of one name; each costs a packet
 _LONGEST_NAME = 400
+_RECIPIENT_BYTES = 50  # what it costs to hold one, beside its address
 _MACROS = (b"j", b"v", b"i", b"tls_version")
 
 
@@ -18,15 +21,23 @@ class Mail:
     def __init__(self, sender: bytes = b"") -> None:
         self.sender = sender
         self.recipients: list[bytes] = []
-        self.has_more_recipients = False
+        self.has_more_recipients = self.has_begun = False
         self.forged: Counter[bytes] = Counter()  # how many verdict fields it has, by name
-        self.size = 0
-        self.pieces: list[bytes] | None = []  # None once it is known that it cannot be judged
+        self.size = 0  # with the recipients
+        self.content: io.BytesIO | None = io.BytesIO()  # None once it cannot be judged
 
     def add(self, piece: bytes) -> None:
+        self.has_begun = True
         self.size += len(piece)
-        if self.pieces is not None:
-            self.pieces.append(piece)
+        if self.content:
+            self.content.write(piece)
+
+    def add_recipient(self, address: bytes) -> None:
+        if self.content and len(self.recipients) < _MOST_RECIPIENTS:
+            self.recipients.append(address)
+            self.size += len(address) + _RECIPIENT_BYTES
+        else:
+            self.has_more_recipients = True
 
 
 class Session:
@@ -46,14 +57,13 @@ class Session:
                 self._helo = _word(protocol.strings_in(data)[0])
             case protocol.SENDER:
                 self.mail = Mail(_address_in(data))
-            case protocol.RECIPIENT if len(self.mail.recipients) < _MOST_RECIPIENTS:
-                self.mail.recipients.append(_address_in(data))
             case protocol.RECIPIENT:
-                self.mail.has_more_recipients = True
+                self.mail.add_recipient(_address_in(data))
             case protocol.FIELD:
                 name, _, value = data.removesuffix(b"\0").partition(b"\0")
                 self.mail.add(b"%s: %s\n" % (name, value))
-                if verdict_name := _VERDICT_NAMES.get(name.strip().lower()):
+                verdict_name = _VERDICT_NAMES.get(name.strip().lower())
+                if verdict_name and self.mail.forged[verdict_name] < _MOST_REMOVED:
                     self.mail.forged[verdict_name] += 1
             case protocol.END_OF_HEADER:
                 self.mail.add(b"\n")
@@ -65,8 +75,8 @@ class Session:
     def finish(self) -> tuple[Mail, bytes | None]:
         """Returns the message's envelope and its bytes, and makes ready for the next one."""
         mail, self.mail = self.mail, Mail()
-        pieces, mail.pieces = mail.pieces, None
-        return mail, None if pieces is None else b"".join([self._delivery_fields(mail), *pieces])
+        content, mail.content = mail.content, None
+        return mail, self._delivery_fields(mail) + content.getvalue() if content else None
 
     def _delivery_fields(self, mail: Mail) -> bytes:
         """The model learned from delivered mail, which has two fields that a milter never sees."""

@@ -1,6 +1,5 @@
 """Reads a request and its message, within the limits on size."""
 
-import asyncio
 import io
 import os
 import zlib
@@ -43,7 +42,7 @@ async def read_message(client: Client, request: Request, core: Core) -> bytes:
                 _require_within(size, most)
                 await client.in_time(core.room.take(client, size, length or 0))
                 if inflater:
-                    await asyncio.sleep(0)  # one chunk can expand a thousandfold
+                    await client.give_way(is_greedy=True)  # one chunk can expand a thousandfold
     # Judging a part of a message would hand that part back as the whole.
     if (length is not None and received < length) or client.unread.strip():
         raise Refusal(os.EX_PROTOCOL, "the message's length is not its Content-length")
