@@ -5,21 +5,15 @@ as ham would raise the cut-off, let more spam in, and so talk the filter out of 
 """
 
 from collections.abc import Collection, Iterable, Iterator
-from enum import Enum
 
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.roles import role_of
 from spamsvm.model.headers import stamped_folder, stamped_verdict
+from spamsvm.store.samples import Evidence
 
 LEFT_WAITING = "messages left waiting for a sign that they are wanted"
 
 _MOST_BROUGHT_BACK = 2000  # nobody rescues more; beyond it, the user only tags spam
-
-
-class Evidence(Enum):
-    NONE = 0  # the message is left waiting
-    SOME = 1  # it is ham, unless it looks firmly like spam
-    FIRM = 2  # it is ham, and is never doubted
 
 
 def evidence_of_ham(
@@ -38,9 +32,14 @@ def evidence_of_ham(
         return Evidence.FIRM
     if "seen" in flags and verdict == "spam" and brought_back:
         return Evidence.FIRM
-    if filed_by_user or ("seen" in flags and verdict in ("ham", None)):
+    if filed_by_user or ("seen" in flags and verdict is None):
         return Evidence.SOME
-    return Evidence.NONE
+    return Evidence.WEAK if "seen" in flags and verdict == "ham" else Evidence.NONE
+
+
+def evidence_of_spam(found: Found) -> Evidence:
+    """Weighs a message in Junk. If the filter let it through, the user put it there."""
+    return Evidence.FIRM if stamped_verdict(found.raw) in ("ham", "unsure") else Evidence.SOME
 
 
 def evidence_in(found: Found, *, brought_back: bool = False) -> Evidence:

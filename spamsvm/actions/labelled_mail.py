@@ -6,12 +6,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from spamsvm.actions import evidence
-from spamsvm.actions.evidence import Evidence, Inbox
+from spamsvm.actions.evidence import Inbox, evidence_in, evidence_of_spam
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 from spamsvm.model.headers import stamped_verdict
 from spamsvm.progress import Progress
 from spamsvm.store.intake import fit_for
+from spamsvm.store.samples import Evidence
 
 _MANY_UNSURE, _LEAST_UNSURE = 0.02, 5
 
@@ -30,7 +31,7 @@ class Batch(NamedTuple):
 
     label: str
     mail: Iterable[Found]
-    is_vouched: Callable[[Found], bool] | None = None
+    weigh: Callable[[Found], Evidence] = lambda _: Evidence.SOME
     tree: Tree | None = None
 
 
@@ -61,21 +62,17 @@ def batches_from(
     for source in places.folders:
         filed = _filed(fit_for("ham", read([source], places.spam, True), tally), tally)
         root = os.path.realpath(source) if isinstance(source, str) else ""
-        batches.append(Batch("ham", filed, _is_firm, Tree(root)))
+        batches.append(Batch("ham", filed, evidence_in, Tree(root)))
     if not places.inbox:
-        return [*batches, Batch("spam", spam)] if any(places) else []
+        return [*batches, Batch("spam", spam, evidence_of_spam)] if any(places) else []
     inbox = Inbox(tally)
     mail = fit_for("ham", inbox.counting_junk(read(places.inbox, places.spam, True)), tally)
     return [
         *batches,
-        Batch("ham", inbox.ham(mail), _is_firm),
-        Batch("spam", inbox.counting_junk(spam, is_spam=True)),
-        Batch("ham", inbox.brought_back(), lambda _: True),
+        Batch("ham", inbox.ham(mail), evidence_in),
+        Batch("spam", inbox.counting_junk(spam, is_spam=True), evidence_of_spam),
+        Batch("ham", inbox.brought_back(), lambda _: Evidence.FIRM),
     ]
-
-
-def _is_firm(found: Found) -> bool:
-    return evidence.evidence_in(found) is Evidence.FIRM
 
 
 def _filed(mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
@@ -84,7 +81,7 @@ def _filed(mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
             tally.skip("messages in no folder of your own")
         elif evidence.is_sent(found):
             tally.skip("messages filed as sent")
-        elif evidence.evidence_in(found) is Evidence.NONE:  # the filter filed it, and it is unread
+        elif evidence_in(found) is Evidence.NONE:  # the filter filed it, and it is unread
             tally.skip(evidence.LEFT_WAITING)
         else:
             yield found

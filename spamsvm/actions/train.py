@@ -15,7 +15,7 @@ from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model import readiness
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import intake
-from spamsvm.store.samples import Sample
+from spamsvm.store.samples import Evidence, Sample
 from spamsvm.store.sightings import DUPLICATES, UNDER_BOTH_LABELS, Conflict, Sightings
 from spamsvm.store.transaction import Transaction, writing
 
@@ -129,7 +129,7 @@ class _Reader:
         self._identities = transaction.cache.identities()
         self._sightings = Sightings()
         self._filing = Filing()
-        self._vouched: set[str] = set()
+        self._evidence: dict[str, Evidence] = {}  # the best that was seen, by id
         self._new: dict[str, int] = {}  # each number, by id
         self._done = Training()
 
@@ -169,7 +169,8 @@ class _Reader:
                 elif self._settle_stored(self._stored[identity], label, source):
                     moved.append(self._stored[identity])
         done.relabelled, done.seems_swapped = len(moved), self._is_sweeping(moved)
-        self._vouch([] if done.seems_swapped else moved)
+        if not done.seems_swapped:
+            self._weigh(moved)
         done.filed = self._filing.settle(self._store)
         done.skipped = +done.skipped
         return done
@@ -195,8 +196,9 @@ class _Reader:
 
     def _note(self, batch: Batch, identity: str, found: Found) -> None:
         self._sightings.note(batch.label, identity, found.source)
-        if batch.is_vouched and batch.is_vouched(found):
-            self._vouched.add(identity)
+        self._evidence[identity] = max(
+            batch.weigh(found), self._evidence.get(identity, Evidence.NONE)
+        )
         if batch.tree:
             self._filing.note(identity, batch.tree, found.folder)
         self._transaction.progress.advance()
@@ -223,15 +225,15 @@ class _Reader:
         is_exchange = len(lost) == 2 and len(moved) > self._done.unchanged
         return len(moved) >= _LEAST_SWEEPING and (is_most_of_a_class or is_exchange)
 
-    def _vouch(self, moved: Sequence[Sample]) -> None:
-        """Moving a message to the other folder is a decision, as answering it is."""
-        numbers = [sample.number for sample in moved]
-        for identity in self._vouched & self._sightings.sources["ham"].keys():
-            stored = self._stored.get(identity)
-            if identity in self._new:
-                numbers.append(self._new[identity])
-            elif stored and not stored.vouched and stored.label == "ham":
-                numbers.append(stored.number)
-                self._store.changed |= bool(stored.doubted)
-        for number in numbers:
-            self._store.annotate(number, vouched=True)
+    def _weigh(self, moved: Sequence[Sample]) -> None:
+        """Stores the best evidence for each label. Moving a message to the other folder is firm."""
+        for sample in moved:
+            self._store.annotate(sample.number, evidence=Evidence.FIRM)
+        for label, sources in self._sightings.sources.items():
+            for identity in sources:
+                evidence, stored = self._evidence[identity], self._stored.get(identity)
+                if identity in self._new and evidence != Evidence.SOME:
+                    self._store.annotate(self._new[identity], evidence=evidence)
+                elif stored and stored.label == label and evidence > stored.evidence:
+                    self._store.annotate(stored.number, evidence=evidence)
+                    self._store.changed |= bool(stored.doubted) or stored.evidence == Evidence.WEAK

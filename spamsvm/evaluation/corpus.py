@@ -13,7 +13,7 @@ from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model.settings import Settings, merged
 from spamsvm.progress import Progress
 from spamsvm.store import intake
-from spamsvm.store.samples import Store, reading, unpacked
+from spamsvm.store.samples import Evidence, Store, reading, unpacked
 from spamsvm.store.sightings import DUPLICATES, UNDER_BOTH_LABELS, Sightings
 
 
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     arrived: int
     head: bytes  # the start of the compressed message, for its header
     origin: str = "folder"
-    vouched: bool = False
+    evidence: int = Evidence.SOME
 
     def header(self) -> bytes:
         return unpacked(self.head, whole=False) or b""
@@ -63,7 +63,7 @@ def from_batches(
     sightings = Sightings()
 
     def vectors() -> Iterator[bytes]:
-        for label, mail, is_vouched, _ in batches:
+        for label, mail, weigh, _ in batches:
             keeps_wrapper = intake.wrapper_rule(label, sightings.label_of)
             for found, message in intake.prepared(mail, settings, jobs, keeps_wrapper):
                 progress.advance()
@@ -72,7 +72,7 @@ def from_batches(
                     best_rows[message.id] = len(entries)
                     head = message.packed[:_HEAD_BYTES]
                     entry = Entry(message.id, label, found.source, message.arrived, head)
-                    entries.append(entry._replace(vouched=bool(is_vouched and is_vouched(found))))
+                    entries.append(entry._replace(evidence=weigh(found)))
                     yield message.vector
 
     progress.start("reading")
@@ -97,9 +97,8 @@ def from_store(directory: str, settings: Settings, jobs: int, progress: Progress
                 continue
             source, arrived, _ = store.provenance(sample.number)
             head = store.packed_message(sample.number)[:_HEAD_BYTES]
-            entries.append(
-                Entry(sample.id, sample.label, source, arrived, head, sample.origin, sample.vouched)
-            )
+            entry = Entry(sample.id, sample.label, source, arrived, head, sample.origin)
+            entries.append(entry._replace(evidence=sample.evidence))
             yield vector
 
     with reading(directory) as store:

@@ -5,7 +5,7 @@ Mail is downloaded first and stored afterwards, so the model is never locked for
 
 from collections.abc import Collection
 
-from spamsvm.actions.evidence import Evidence, evidence_of_ham
+from spamsvm.actions.evidence import evidence_of_ham
 from spamsvm.actions.labelled_mail import Batch, Tree
 from spamsvm.actions.learn import learn
 from spamsvm.actions.train import train
@@ -15,6 +15,7 @@ from spamsvm.imap.tracing import delivery_of, recognise
 from spamsvm.imap.visit import Visit
 from spamsvm.mail.limits import MB
 from spamsvm.mail.mailboxes.found import Found
+from spamsvm.store.samples import Evidence
 from spamsvm.store.transaction import writing
 
 LEARNED_ROLES = (Role.JUNK, Role.INBOX, Role.UNSURE, Role.OWN)
@@ -70,7 +71,7 @@ class _Lessons:
         self._clear()
 
     def add(self, folder: Folder, place: Place, raw: bytes, evidence: Evidence) -> None:
-        is_open = evidence is Evidence.SOME and folder.role is Role.INBOX
+        is_open = evidence is not Evidence.FIRM and folder.role is Role.INBOX
         self._done.append(place._replace(task=Task.VOUCH if is_open else None))
         if not raw.strip():
             return
@@ -79,8 +80,7 @@ class _Lessons:
         self._mail["spam" if folder.role is Role.JUNK else "ham"].append(
             found._replace(folder=levels)
         )
-        if evidence is Evidence.FIRM:
-            self._vouched.add(found.source)
+        self._evidence[found.source] = evidence
         known = self._visit.state.known_at(place)
         if folder.role is Role.INBOX and known.placed_by_user:
             self._unfiled.append(known.id)
@@ -107,7 +107,7 @@ class _Lessons:
         job, own = self._visit.job, self._visit.layout.having(Role.OWN)
         tree = Tree(f"imap:{job.account.name}", [folder.name for folder in own])
         batches = [
-            Batch("ham", self._mail["ham"], lambda found: found.source in self._vouched, tree),
+            Batch("ham", self._mail["ham"], lambda found: self._evidence[found.source], tree),
             Batch("spam", self._mail["spam"]),
         ]
         done = train(job.directory, batches, {}, fitting=False, jobs=job.jobs, progress=job.report)
@@ -123,7 +123,7 @@ class _Lessons:
     def _clear(self) -> None:
         self._mail: dict[str, list[Found]] = {"ham": [], "spam": []}
         self._done: list[Place] = []
-        self._vouched: set[str] = set()
+        self._evidence: dict[str, Evidence] = {}
         self._unfiled: list[str] = []
         self._size = 0
 

@@ -9,10 +9,13 @@ from functools import cached_property
 from typing import Protocol
 
 from spamsvm.features.matrix import Matrix
+from spamsvm.store.samples import Evidence
 
 # With fewer words, what a message shares with all mail is most of it. A fit that insisted on its
 # label would have to move all mail.
 _ENOUGH_WORDS = 10
+# Missed spam that was opened and left must not cancel the like of it that was moved to Junk.
+_ECHO_WEIGHT = 0.2
 
 
 class Labelled(Protocol):
@@ -25,7 +28,7 @@ class Labelled(Protocol):
     @property
     def origin(self) -> str: ...
     @property
-    def vouched(self) -> bool: ...
+    def evidence(self) -> int: ...
 
 
 class Examples:
@@ -39,7 +42,11 @@ class Examples:
         self.weights = array("d", map(_weight, matrix.word_counts()))
         rows = list(enumerate(samples))
         self.corrections = {row for row, sample in rows if sample.origin == "correction"}
-        self.vouched = self.corrections | {row for row, sample in rows if sample.vouched}
+        firm = {row for row, sample in rows if sample.evidence == Evidence.FIRM}
+        self.vouched = self.corrections | firm
+        self.echoes = {row for row, sample in rows if sample.evidence == Evidence.WEAK}
+        for row in self.echoes:
+            self.weights[row] *= _ECHO_WEIGHT
 
     @cached_property
     def groups(self) -> Sequence[int]:

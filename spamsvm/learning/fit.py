@@ -51,8 +51,8 @@ class Problem:
             for row in examples.thinned(rows):  # or one campaign's words would be all of spam
                 signs[row] = examples.signs[row]
             scaling = examples.matrix.learn_scaling(signs, tokenizer)
-            vouched = examples.vouched.intersection(rows)
-            rows = [*examples.thinned(rows, _MOST_NEAR_COPIES), *vouched]
+            corrections = examples.corrections.intersection(rows)
+            rows = [*examples.thinned(rows, _MOST_NEAR_COPIES), *corrections]
         self._weights = array("d", [0]) * len(examples.signs)
         for row in rows:
             self._weights[row] = examples.weights[row]

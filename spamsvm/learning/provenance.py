@@ -16,7 +16,9 @@ _Item = TypeVar("_Item")
 
 _LEAST_MESSAGES, _ENOUGH_MESSAGES = 10, 100
 _LEAST_OVERLAP = 0.1
-_RECEIVING_HOST = re.compile(rb"\bby\s++(?:[\w-]++\.)*?([\w-]+\.[a-z]{2,}|localhost)\s", re.I)
+_RECEIVING_HOST = re.compile(
+    rb"\bby\s++(?:[\w-]++\.)*?([\w-]+\.[a-z]{2,}|localhost)(?![\w.-])", re.I
+)
 
 
 def spread_over(items: Sequence[_Item]) -> Sequence[_Item]:

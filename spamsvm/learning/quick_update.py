@@ -13,7 +13,7 @@ from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
 from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Model, Summary, write_model
-from spamsvm.store.samples import Sample
+from spamsvm.store.samples import Evidence, Sample
 from spamsvm.store.transaction import Transaction
 
 _ALWAYS_REFIT_SAMPLES = 200
@@ -22,7 +22,7 @@ _SUPPORT_VECTORS = 1500
 _CORRECTIONS = 200
 _OTHERS = 400
 
-_TAKEN_OUT = Sample(0, "", "ham", 0, "folder", None, False, False)
+_TAKEN_OUT = Sample(0, "", "ham", 0, "folder", None, Evidence.SOME, False)
 
 
 def suffices(transaction: Transaction, taught: int) -> bool:

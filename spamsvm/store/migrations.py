@@ -39,13 +39,13 @@ STEPS = [
         source BLOB NOT NULL,
         arrived INTEGER NOT NULL,
         learned INTEGER NOT NULL,
-        vouched INTEGER NOT NULL DEFAULT 0,
+        evidence INTEGER NOT NULL DEFAULT 2,
         doubted INTEGER NOT NULL DEFAULT 0,
         user TEXT NOT NULL DEFAULT '',
         UNIQUE (user, id)
     );
     UPDATE sqlite_sequence SET name = 'samples' WHERE name = 'old_samples';
-    INSERT INTO samples SELECT *, 0, 0, '' FROM old_samples;
+    INSERT INTO samples SELECT *, 2, 0, '' FROM old_samples;
     DROP TABLE old_samples;
     CREATE TABLE filed (number INTEGER PRIMARY KEY, folder TEXT NOT NULL, root BLOB NOT NULL);
     CREATE TABLE steps (
@@ -58,7 +58,7 @@ STEPS = [
     );
     CREATE TABLE earlier (
         step, number, id, label, weight, origin, folder_label, source, arrived, learned,
-        vouched, doubted, user, folder, root, zlib,
+        evidence, doubted, user, folder, root, zlib,
         PRIMARY KEY (step, number)
     );
     CREATE TABLE unforgotten (step INTEGER NOT NULL, id TEXT NOT NULL)

@@ -9,6 +9,7 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from spamsvm.model.directory import SAMPLES
@@ -19,6 +20,15 @@ from spamsvm.store.undo_log import UndoLog
 SITE = ""  # in place of a user's name, for the samples that everyone shares
 
 
+class Evidence(IntEnum):
+    """How much speaks for a message's label. The numbers are stored."""
+
+    NONE = 0  # the message is left waiting
+    WEAK = 1  # the label only echoes the filter's own verdict, so it counts for little
+    SOME = 2  # it holds, unless the message looks firmly like the other class
+    FIRM = 3  # the user decided, so it is never doubted
+
+
 class Sample(NamedTuple):
     number: int  # never used again, so one number always means the same bytes
     id: str
@@ -26,7 +36,7 @@ class Sample(NamedTuple):
     weight: float
     origin: str  # "folder" or "correction"
     folder_label: str | None  # where `train` last saw it
-    vouched: bool  # the user did more than leave it in a folder, so it is never doubted
+    evidence: int  # an Evidence
     doubted: bool  # it looked mislabelled in the last full fit, and was left out
 
 
@@ -154,7 +164,7 @@ class Store:
     def relabel(self, number: int, **columns: str | bool | None) -> None:
         """Gives a sample another label, origin or source, as if it were learned now."""
         self.changed = True
-        self.annotate(number, **_row(columns), weight=1, vouched=False, doubted=False)
+        self.annotate(number, **_row(columns), weight=1, evidence=Evidence.SOME, doubted=False)
 
     def annotate(self, number: int, **columns: object) -> None:
         """Sets columns that the model does not depend on, or that it has already taken in."""

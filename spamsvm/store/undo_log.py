@@ -14,7 +14,7 @@ KEPT_STEPS = 20
 
 _COLUMNS = (
     "number, id, label, weight, origin, folder_label, source, arrived, learned, "
-    "vouched, doubted, user"
+    "evidence, doubted, user"
 )
 
 

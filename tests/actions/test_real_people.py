@@ -71,6 +71,21 @@ def test_answered_mail_is_never_doubted_but_mail_that_was_only_read_is(own_model
     assert SpamFilter(own_model).train().doubted == 0
 
 
+def test_missed_spam_that_was_only_read_does_not_outvote_its_like_in_junk(own_model, tmp_path):
+    def offer(number):
+        """A new campaign, in words that have so far been good."""
+        return message(prose("ham", number, 25) + prose("ham", "new", 25)[::-1], seed=number)
+
+    inbox = tmp_path / "Maildir"
+    for number in range(500, 520):
+        folder = inbox / (".Junk/cur" if number < 514 else "cur")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{number}.host:2,S").write_bytes(b"X-SpamSVM: ham; score=-1\n" + offer(number))
+    SpamFilter(own_model).train(inbox=inbox, spam=inbox / ".Junk")
+    assert verdicts(own_model, offer(900), PROBES[0]) == ["spam", "ham"]
+    assert {each.label for each in SpamFilter(own_model).samples(doubted=True)} == {"ham"}
+
+
 def test_a_move_and_a_repeated_choice_are_not_doubted(own_model):
     copies = [message(prose("ham", 500), seed=600 + n) for n in range(3)]
     assert SpamFilter(own_model).train(spam=[sample("ham", 3), *copies]).doubted == 0
