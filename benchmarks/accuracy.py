@@ -127,8 +127,8 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore", RuntimeWarning)  # of conflicts in the corpora, and the like
     filters = {"spamsvm": by_training, "bogofilter": by_bogofilter}
-    if options.views:
-        filters = {f"without {view}": without_view(view) for view in ("nothing", *VIEWS)}
+    if options.views:  # not the words, since a message without them counts as almost empty
+        filters = {f"without {view}": without_view(view) for view in ("nothing", *VIEWS[1:])}
     for corpus in options.corpora:
         print(corpus.name)
         mail = in_order(corpus)
