@@ -22,6 +22,7 @@ def solve_for_corrections(
     calibration: Calibration,
     start: Solution | None = None,
     progress: Progress = SILENT,
+    highest_weight: float = _HIGHEST_WEIGHT,
 ) -> Solution:
     """Raises the corrections' weights until each passes the cut-off in force.
 
@@ -36,7 +37,7 @@ def solve_for_corrections(
 
     while True:
         start = problem.solve(settings, start, raised=raised)
-        rows = [row for row in raised if raised[row] < _HIGHEST_WEIGHT and falls_short(row, start)]
+        rows = [row for row in raised if raised[row] < highest_weight and falls_short(row, start)]
         if not rows:
             break
         raised = raised | {row: raised[row] * _WEIGHT_STEP for row in rows}

@@ -11,6 +11,7 @@ import random
 from array import array
 from collections.abc import Sequence
 from functools import cached_property, partial
+from heapq import nlargest
 
 from spamsvm.features.matrix import UNSCALED, UNSEEN_SCALE, Matrix, Scaling
 from spamsvm.learning.corrections import as_pins, pins_for, solve_for_corrections
@@ -25,6 +26,8 @@ from spamsvm.store.transaction import Transaction
 _ANCHORS = 500
 _MOST_WEIGHTS = 32_000  # a quarter of a megabyte, which a server can read for every message
 _MUCH_ALIKE = 0.6  # an anchor that the corrections move by this share of their own move
+_ANCHORS_A_CORRECTION = 5  # can overrule, so that one slip condemns no whole kind of mail
+_HIGHEST_WEIGHT = 3.0  # so few anchors cannot resist more; a pin does the rest
 
 
 def refit_users(transaction: Transaction, users: Sequence[str] | None = None) -> None:
@@ -76,22 +79,15 @@ class _Fitter:
 
         def solved(rows: Sequence[int]) -> tuple[Problem, Solution]:
             problem = Problem(examples, "", rows, Scaling(scales, prior), site.bias)
-            return problem, solve_for_corrections(problem, model.settings, model.calibration)
+            return problem, solve_for_corrections(
+                problem, model.settings, model.calibration, highest_weight=_HIGHEST_WEIGHT
+            )
 
-        # An anchor much like the corrections would contradict them, and so it is let go.
         problem, unanchored = solved(own)
         before = problem.scores_of(prior, site.bias)
         moves = [new - old for new, old in zip(unanchored.scores, before, strict=True)]
-        largest = {
-            sign: max([sign * moves[row] for row in own if examples.signs[row] == sign], default=0)
-            for sign in (-1, 1)
-        }
-        kept = [
-            row
-            for row in range(len(corrections), len(moves))
-            if -examples.signs[row] * moves[row] <= _MUCH_ALIKE * largest[-examples.signs[row]]
-        ]
-        _, solution = solved([*own, *kept])
+        let_go = {row for sign in (-1, 1) for row in _overruled(sign, examples, moves)}
+        _, solution = solved([row for row in range(len(moves)) if row not in let_go])
         ids, weights = matrix.vocabulary.largest_differences(
             prior, solution.weights, scales or UNSCALED, _MOST_WEIGHTS
         )
@@ -104,3 +100,16 @@ class _Fitter:
         numbers = sorted(random.Random(0).sample(pool, min(_ANCHORS, len(pool))))
         samples = [sample for sample in map(site.numbered, numbers) if sample]
         return samples, list(self._transaction.vectors(numbers))
+
+
+def _overruled(sign: int, examples: Examples, moves: Sequence[float]) -> list[int]:
+    """Returns the anchors so like the corrections to `sign` that they would contradict them.
+
+    `moves` says how far a fit on the corrections alone moves each row.
+    """
+    own = [sign * moves[row] for row in examples.corrections if examples.signs[row] == sign]
+    rows = range(len(examples.corrections), len(moves))
+    opposed = [row for row in rows if examples.signs[row] != sign]
+    alike = [row for row in opposed if sign * moves[row] > _MUCH_ALIKE * max(own, default=0)]
+    most = min(_ANCHORS_A_CORRECTION * len(own), len(opposed) // 2)
+    return nlargest(most, alike, key=lambda row: sign * moves[row])

@@ -3,14 +3,16 @@
 import json
 
 import pytest
-from support import counts, message, prose, results, run, sample, write_folder
+from support import counts, message, prose, results, run, sample, write_folder, write_mail
 
 KIM = ["--user", "Kim@Example.org"]
 HAM, SPAM = sample("ham", 900), sample("spam", 900)
 
 
 def post(number):
-    text = prose("ham", 600 + number, words=30) + "fork digest unsubscribe at lists example\n"
+    # The footer is all that the whitespace tokenizer can know the list by.
+    footer = "You receive this digest as a member of fork. To leave, write to its owner.\n"
+    text = prose("ham", 600 + number, words=30) + footer
     return b"List-Id: <fork.example>\n" + message(text, seed=number, sender="fork@lists.example")
 
 
@@ -47,6 +49,15 @@ def test_a_users_correction_holds_even_against_the_sites(own_model, settings):
     run("learn", own_model, "spam", stdin=HAM)
     run("learn", own_model, *KIM, "ham", stdin=HAM)
     assert (verdict(own_model, HAM), verdict(own_model, HAM, *KIM)) == ("spam", "ham")
+
+
+def test_one_slip_on_typical_mail_condemns_no_other(tmp_path):
+    def letter(label, number):
+        return message(prose(label, "usual", 40) + prose(label, number, 20), seed=number)
+
+    run("train", tmp_path / "m", *write_mail(tmp_path, 60, letter))
+    run("learn", tmp_path / "m", *KIM, "spam", stdin=letter("ham", 900))
+    assert [verdict(tmp_path / "m", letter("ham", n), *KIM) for n in (900, 901)] == ["spam", "ham"]
 
 
 def test_the_admin_lists_undoes_adopts_and_erases(own_model):
