@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Protocol
@@ -56,7 +55,7 @@ class Examples:
     def thinned(self, rows: Iterable[int], most: int = 1) -> list[int]:
         """Returns the rows, with at most `most` near-copies of one message under one label."""
         groups, signs, kept = self.groups, self.signs, []
-        seen: Counter[int] = Counter()
+        seen: dict[int, int] = {}
         for row in rows:
             key = signs[row] * (groups[row] + 1)
             seen[key] = count = seen.get(key, 0) + 1

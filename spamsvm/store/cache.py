@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,8 +15,11 @@ from spamsvm.model.directory import CACHE, SAMPLES, create_file
 
 FORMAT_VERSION = 2
 
+# A new file need not wait for the disk: it has no older entries that a power cut could bring back.
 _SCHEMA = """
+PRAGMA synchronous = OFF;
 PRAGMA page_size = 16384;
+PRAGMA cache_size = -8192;
 CREATE TABLE vectors (number INTEGER PRIMARY KEY, crc INTEGER NOT NULL, ids BLOB NOT NULL);
 CREATE TABLE identities (digest BLOB PRIMARY KEY, crc INTEGER NOT NULL, id BLOB NOT NULL)
     WITHOUT ROWID;
@@ -63,10 +66,11 @@ class Cache:
                 return ids
         return None
 
-    def vector_sizes(self, numbers: Iterable[int]) -> dict[int, int]:
+    def vector_sizes(self, numbers: Sequence[int]) -> dict[int, int]:
         """Returns the size in bytes of each of these vectors that the cache holds."""
-        query = "SELECT ?1, length(ids) FROM vectors WHERE number = ?1 AND typeof(ids) = 'blob'"
-        return dict(row for number in numbers for row in self._run(query, number))
+        query = """SELECT number, length(ids) FROM vectors
+            WHERE number IN (SELECT value FROM json_each(?)) AND typeof(ids) = 'blob'"""
+        return dict(self._run(query, str(list(numbers))))
 
     def identities(self) -> dict[bytes, str]:
         """Returns each message's identity, by the digest of its raw bytes."""
