@@ -42,7 +42,7 @@ def in_batches(
     jobs: int,
 ) -> Iterator[tuple[list[Item], Result]]:
     """Yields each batch of the items, with what `work` made of it."""
-    batches = _batches(items, size_of)
+    batches = batched(items, size_of, _BATCH_ITEMS, _BATCH_BYTES)
     first = list(islice(batches, 3))
     return each_done(work, chain(first, batches), jobs if len(first) == 3 else 1)
 
@@ -56,13 +56,15 @@ def each_done(
     return _in_workers(work, tasks, jobs)
 
 
-def _batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+def batched(
+    items: Iterable[Item], size_of: Callable[[Item], int], most_items: int, enough_bytes: int
+) -> Iterator[list[Item]]:
     batch: list[Item] = []
     size = 0
     for item in items:
         batch.append(item)
         size += size_of(item)
-        if len(batch) == _BATCH_ITEMS or size >= _BATCH_BYTES:
+        if len(batch) == most_items or size >= enough_bytes:
             yield batch
             batch, size = [], 0
     if batch:

@@ -17,6 +17,7 @@ from spamsvm.imap.state import Place, State
 from spamsvm.mail.limits import KB, MB
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model.model import Model
+from spamsvm.workers import batched
 
 _BATCH_BYTES, _BATCH_MESSAGES = 8 * MB, 200
 _CACHED_BYTES = 16 * MB  # spares new mail a second download, between tracing and judging it
@@ -74,7 +75,8 @@ class Visit:
 
     def mail(self, folder: Folder, places: Sequence[Place]) -> Iterator[list[tuple[Place, bytes]]]:
         """Downloads in batches. What cannot be read is named, and keeps its task for later."""
-        for batch in _batches([it for it in places if it[:2] not in self.unreadable]):
+        readable = [it for it in places if it[:2] not in self.unreadable]
+        for batch in batched(readable, _size_of, _BATCH_MESSAGES, _BATCH_BYTES):
             raws = {it.uid: self._cached[it[:2]] for it in batch if it[:2] in self._cached}
             wanted = [it.uid for it in batch if it.uid not in raws]
             for uid, raw in self.connection.bodies(folder, wanted).items():
@@ -104,14 +106,5 @@ def message_ids_in(field: bytes) -> list[bytes]:
     return _MESSAGE_ID.findall(field) or field.split()
 
 
-def _batches(places: Sequence[Place]) -> Iterator[list[Place]]:
-    batch: list[Place] = []
-    size = 0
-    for place in places:
-        batch.append(place)
-        size += place.size or 100 * KB
-        if len(batch) == _BATCH_MESSAGES or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _size_of(place: Place) -> int:
+    return place.size or 100 * KB
