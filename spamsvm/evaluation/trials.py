@@ -107,7 +107,7 @@ class Trials:
         return parts
 
     def _has_both(self, rows: Sequence[int]) -> bool:
-        return len({self._examples.signs[row] for row in rows}) == 2
+        return all(self._examples.counts(rows))
 
     def _assessed(self, rows: Sequence[int]) -> Assessment:
         return assess(self._examples, rows, self._settings, self._jobs)

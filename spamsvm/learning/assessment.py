@@ -39,10 +39,10 @@ def assess(
     progress: Progress = SILENT,
 ) -> Assessment:
     """Cross-validates on `rows`. With too little mail for that, it errs toward unsure."""
-    ham_count, spam_count = examples.distinct_counts(rows)
     counted, least_cutoff = examples.thinned(rows), 0.0
+    ham_count, spam_count = examples.counts(counted)
     folds = cross_validation.split(examples, rows) if ham_count >= _LEAST_HAM else []
-    if max(ham_count, spam_count) < _LEAST_HAM and _has_plenty_of_both(examples, rows):
+    if max(ham_count, spam_count) < _LEAST_HAM and min(examples.counts(rows)) >= _LEAST_ALIKE:
         # Both classes are a few templates. Other mail is as far from one as from the other.
         folds = cross_validation.split_apart(examples, rows)
         counted, least_cutoff = list(rows), cutoffs.HIGHEST_USUAL_CUTOFF
@@ -71,11 +71,6 @@ def assess(
     trusted = _scores_of(1, examples, scores, [row for row in counted if row not in doubted])
     caught = sum(calibration.verdict(score) == "spam" for score in trusted)
     return Assessment(calibration, doubted, ham, spam, caught / (len(trusted) + 1))
-
-
-def _has_plenty_of_both(examples: Examples, rows: Sequence[int]) -> bool:
-    signs = [examples.signs[row] for row in rows]
-    return min(signs.count(1), signs.count(-1)) >= _LEAST_ALIKE
 
 
 def _scores_of(

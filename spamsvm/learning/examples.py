@@ -63,10 +63,14 @@ class Examples:
                 kept.append(row)
         return kept
 
-    def distinct_counts(self, rows: Iterable[int]) -> tuple[int, int]:
-        """Returns the number of ham and of spam, with near-copies counted once."""
-        signs = [self.signs[row] for row in self.thinned(rows)]
+    def counts(self, rows: Iterable[int]) -> tuple[int, int]:
+        """Returns the number of ham and of spam."""
+        signs = [self.signs[row] for row in rows]
         return signs.count(-1), signs.count(1)
+
+    def distinct_counts(self, rows: Iterable[int]) -> tuple[int, int]:
+        """Returns the same, with near-copies counted once."""
+        return self.counts(self.thinned(rows))
 
 
 def _weight(words: int) -> float:
