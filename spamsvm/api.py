@@ -17,9 +17,9 @@ from spamsvm.actions.info import info
 from spamsvm.actions.learn import learn
 from spamsvm.actions.samples import Listed, samples
 from spamsvm.actions.sort import Sorted, sort
-from spamsvm.actions.train import Training, train
+from spamsvm.actions.train import Training, require_something_to_use, train
 from spamsvm.actions.undo import Undoing, undo
-from spamsvm.errors import MailError, MissingClassError, SettingsError
+from spamsvm.errors import MailError, SettingsError
 from spamsvm.features.documents import as_bytes
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
@@ -102,8 +102,7 @@ class SpamFilter:
         done.skipped += tally.skipped
         for conflict in done.conflicts:
             SILENT.warn(conflict.advice())
-        if not (done.ham and done.spam or folders and done.folders > 1):
-            raise MissingClassError(done.ham, done.spam)
+        require_something_to_use(done, is_sorting=bool(folders))
         return done
 
     def learn(self, label: str, mail: Mail) -> None:

@@ -100,6 +100,12 @@ def train(
     return done
 
 
+def require_something_to_use(done: Training, *, is_sorting: bool) -> None:
+    """Whoever gave folders to sort into need have no spam."""
+    if not (done.ham and done.spam or is_sorting and done.folders > 1):
+        raise MissingClassError(done.ham, done.spam)
+
+
 def swapping(done: Training, verb: str) -> str:
     return f"this {verb} the label of {done.relabelled:,} messages, as if ham and spam were swapped"
 

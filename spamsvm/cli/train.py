@@ -12,7 +12,6 @@ from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
 from spamsvm.cli.samples import sample_heading, sample_line
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
-from spamsvm.errors import MissingClassError
 from spamsvm.learning.tuning import Trial
 
 _MOST_LISTED = 10
@@ -72,8 +71,7 @@ def train(
         _show_trials(done.trials)
         _show_doubted(done)
         _show_changes(done, dry_run)
-        if not (done.ham and done.spam or folders and done.folders > 1):
-            raise MissingClassError(done.ham, done.spam)
+        training.require_something_to_use(done, is_sorting=bool(folders))
 
 
 def _show_trials(trials: Sequence[Trial]) -> None:
