@@ -6,7 +6,7 @@ from email.message import Message as EmailMessage
 from email.policy import compat32
 from typing import Any
 
-from spamsvm.mail.decoding import to_bytes
+from spamsvm.mail.charsets import to_bytes
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import unwrapped
 

@@ -5,9 +5,7 @@ import re
 from collections.abc import Callable
 
 from spamsvm.mail import limits
-from spamsvm.mail.charsets import to_bytes, to_text
-
-__all__ = ["Decode", "header_text", "to_bytes", "undo_transfer_encoding"]
+from spamsvm.mail.charsets import to_text
 
 Decode = Callable[[bytes, str], str]
 

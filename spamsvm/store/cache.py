@@ -1,5 +1,6 @@
 """What can be worked out again: each sample's vector, and the identity of each raw message seen."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Sequence
@@ -70,7 +71,7 @@ class Cache:
         """Returns the size in bytes of each of these vectors that the cache holds."""
         query = """SELECT number, length(ids) FROM vectors
             WHERE number IN (SELECT value FROM json_each(?)) AND typeof(ids) = 'blob'"""
-        return dict(self._run(query, str(list(numbers))))
+        return dict(self._run(query, json.dumps(list(numbers))))
 
     def identities(self) -> dict[bytes, str]:
         """Returns each message's identity, by the digest of its raw bytes."""
