@@ -30,6 +30,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from pdf_page import pdf_of
+
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.mail.mailboxes.paths import read_paths
@@ -221,19 +223,7 @@ def many_parts(size: int) -> bytes:
 
 
 def pdf() -> bytes:
-    drawing = zlib.compress(b"BT /F 9 Tf " + b"(word) Tj 1 1 Td " * 100_000 + b"ET")
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Count 1/Kids[3 0 R]>>",
-        b"<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<</F 5 0 R>>>>>>",
-        b"<</Filter/FlateDecode/Length %d>>stream\n%s\nendstream" % (len(drawing), drawing),
-        b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-    ]
-    file, index = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
-        index += b"%010d 00000 n \n" % len(file)
-        file += b"%d 0 obj\n%s\nendobj\n" % (number, content)
-    file += index + b"trailer<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF" % len(file)
+    file = pdf_of(b"BT /F1 9 Tf " + b"(word) Tj 1 1 Td " * 100_000 + b"ET")
     fields = b"Content-Type: application/pdf\nContent-Transfer-Encoding: base64"
     return mail(base64.encodebytes(file), fields)
 

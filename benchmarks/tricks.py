@@ -12,11 +12,11 @@ import re
 import subprocess
 import tempfile
 import textwrap
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 from measuring import in_order, listing
+from pdf_page import pdf_of
 
 from spamsvm import SpamFilter
 from spamsvm.features import _native
@@ -56,19 +56,7 @@ def with_file(letter: str, kind: str, content: bytes) -> str:
 def pdf(text: str) -> bytes:
     lines = (re.sub(r"[()\\]", r"\\\g<0>", line) for line in text.splitlines())
     drawing = "BT /F1 9 Tf 20 770 Td 10 TL " + " ".join(f"({line}) '" for line in lines) + " ET"
-    packed = zlib.compress(drawing.encode("latin-1", "replace"))
-    objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
-        b"<</Type/Pages/Kids[3 0 R]/Count 1/MediaBox[0 0 612 792]>>",
-        b"<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>",
-        b"<</Length %d/Filter/FlateDecode>>stream\n%s\nendstream" % (len(packed), packed),
-        b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>",
-    ]
-    data, table = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"
-    for number, body in enumerate(objects, 1):
-        table += b"%010d 00000 n \n" % len(data)
-        data += b"%d 0 obj\n%s\nendobj\n" % (number, body)
-    return data + table + b"trailer\n<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n" % len(data)
+    return pdf_of(drawing.encode("latin-1", "replace"))
 
 
 NOTE = "Please see the attached."
