@@ -29,12 +29,12 @@ sanitize: build/svm_check build/text_fuzz
 clean:
 	rm -rf $(VENV) build dist *.egg-info spamsvm/*/*.so
 
-$(INSTALLED): pyproject.toml setup.py $(wildcard cpp/*.hpp cpp/*/*)
+$(INSTALLED): pyproject.toml setup.py $(wildcard cpp/*.hpp cpp/*/* cpp/*/*/*)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[test]'
 	touch $@
 
-build/svm_check: tests/native/svm_check.cpp $(wildcard cpp/svm/*)
+build/svm_check: tests/native/svm_check.cpp $(wildcard cpp/svm/*/*)
 build/text_fuzz: tests/native/text_fuzz.cpp $(wildcard cpp/text/* cpp/html/* cpp/features/*)
 build/svm_check build/text_fuzz:
 	mkdir -p build

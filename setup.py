@@ -37,11 +37,11 @@ class BuildWithPublicSuffixes(build_ext):
 
 
 def extension(name: str, *other_folders: str) -> Pybind11Extension:
-    patterns = [f"cpp/{folder}/*.cpp" for folder in (name, *other_folders)]
+    patterns = [f"cpp/{folder}/**/*.cpp" for folder in (name, *other_folders)]
     patterns.append(f"cpp/bindings/{name}*.cpp")
     return Pybind11Extension(
         f"spamsvm.{name}._native",
-        sources=sorted(path for pattern in patterns for path in glob(pattern)),
+        sources=sorted(path for pattern in patterns for path in glob(pattern, recursive=True)),
         depends=sorted(glob("cpp/**/*.hpp", recursive=True) + glob("cpp/*/*.inc")),
         include_dirs=["cpp"],
         cxx_std=17,

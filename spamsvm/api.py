@@ -9,7 +9,6 @@ from email.message import Message as EmailMessage
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from spamsvm.actions import labelled_mail
 from spamsvm.actions.classify import COLUMNS, Result, classify
 from spamsvm.actions.explain import explain
 from spamsvm.actions.forget import forget
@@ -21,6 +20,7 @@ from spamsvm.actions.train import Training, require_something_to_use, train
 from spamsvm.actions.undo import Undoing, undo
 from spamsvm.errors import MailError, SettingsError
 from spamsvm.features.documents import as_bytes
+from spamsvm.learning.evidence import labelled_mail
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 from spamsvm.model.directory import resolved

@@ -1,5 +1,6 @@
 import ast
 import os
+from collections import Counter
 
 import pytest
 from support import ROOT, run, sample
@@ -12,11 +13,13 @@ LAYERS = [
     "workers",
     "features",
     "model",
+    "decision",
     "store",
     "learning",
     "actions",
     "evaluation",
-    "server imap bogofilter api",
+    "server imap",
+    "web bogofilter api",
     "cli",
 ]
 LAYER_OF = {part: number for number, line in enumerate(LAYERS) for part in line.split()}
@@ -36,6 +39,16 @@ def test_imports_point_one_way():
         if not part.startswith("__"):
             others = set(imported_parts(path)) - {part}
             assert all(LAYER_OF[other] < LAYER_OF[part] for other in others), path
+
+
+def test_a_class_name_has_one_meaning():
+    names = Counter(
+        node.name
+        for path in (ROOT / "spamsvm").rglob("*.py")
+        for node in ast.parse(path.read_text()).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "bindings/buffers.hpp"
-#include "svm/interrupt.hpp"
-#include "svm/rows.hpp"
+#include "svm/core/interrupt.hpp"
+#include "svm/core/rows.hpp"
 
 namespace spamsvm::bindings {
 

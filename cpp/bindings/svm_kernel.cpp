@@ -3,10 +3,10 @@
 #include <mutex>
 
 #include "bindings/svm.hpp"
-#include "svm/classifier.hpp"
-#include "svm/dual.hpp"
-#include "svm/one_against_one.hpp"
-#include "svm/prediction.hpp"
+#include "svm/kernel/prediction.hpp"
+#include "svm/smo/classifier.hpp"
+#include "svm/smo/dual.hpp"
+#include "svm/smo/one_against_one.hpp"
 
 namespace spamsvm::bindings {
 namespace {

@@ -3,9 +3,9 @@
 #include <list>
 
 #include "bindings/svm.hpp"
-#include "svm/linear.hpp"
-#include "svm/one_against_rest.hpp"
-#include "svm/shared_slack.hpp"
+#include "svm/linear/linear.hpp"
+#include "svm/linear/one_against_rest.hpp"
+#include "svm/linear/shared_slack.hpp"
 
 namespace spamsvm::bindings {
 namespace {

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from spamsvm.decision.verdict import Judgement, judge_all
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import identity
 from spamsvm.mail.wrapper import readings
 from spamsvm.model.model import Model
-from spamsvm.model.verdict import Judgement, judge_all
 from spamsvm.text import readable
 
 COLUMNS = (

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from spamsvm.actions.samples import listed
 from spamsvm.actions.sort import explain_folder
+from spamsvm.decision.contributions import features_of
+from spamsvm.decision.reasons import reasons_from
+from spamsvm.decision.verdict import deciding_reading, judgement
 from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
-from spamsvm.model.contributions import features_of
 from spamsvm.model.model import Model
-from spamsvm.model.reasons import reasons_from
 from spamsvm.model.sorter import read_sorter
-from spamsvm.model.verdict import deciding_reading, judgement
 from spamsvm.store.intake import stored_vectors
 from spamsvm.store.samples import Store, reading
 from spamsvm.svm.solvers import Kernel, SupportIndex, index_support

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from spamsvm.errors import SpamSVMError
 from spamsvm.learning.catching_up import refit_changed
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import identity
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import history

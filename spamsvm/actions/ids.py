@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from spamsvm.errors import MailError, NotTrainedError
+from spamsvm.mail.identity.reduction import IDENTITY_VERSION
 from spamsvm.mail.mailboxes.found import Found
-from spamsvm.mail.reduction import IDENTITY_VERSION
 from spamsvm.store import history, samples
 from spamsvm.store.samples import SITE
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from spamsvm.decision.verdict import judge
 from spamsvm.learning.catching_up import take_in
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model.model import Model
 from spamsvm.model.pins import key_of
-from spamsvm.model.verdict import judge
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import intake
 from spamsvm.store.samples import SITE, Sample

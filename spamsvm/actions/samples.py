@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from spamsvm.mail import limits
-from spamsvm.mail.header import read_header
+from spamsvm.mail.mime.header import read_header
 from spamsvm.store.samples import SITE, Sample, Store, reading
 from spamsvm.text import readable
 

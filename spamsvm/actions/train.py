@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from spamsvm.actions.filing import Filing
-from spamsvm.actions.labelled_mail import Batch
 from spamsvm.actions.samples import Listed, listed
 from spamsvm.errors import MissingClassError, SpamSVMError
 from spamsvm.learning.catching_up import refit_all, refit_folders
+from spamsvm.learning.evidence.filing import Filing
+from spamsvm.learning.evidence.labelled_mail import Batch
 from spamsvm.learning.tuning import Trial
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model import readiness

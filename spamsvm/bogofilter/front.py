@@ -34,7 +34,7 @@ class Front:
 
     def judge(self, raw: bytes) -> tuple[str, float]:
         """Returns the verdict and the spamicity."""
-        from spamsvm.model.verdict import judge
+        from spamsvm.decision.verdict import judge
 
         try:
             judgement = judge(self._model, raw)

@@ -73,10 +73,10 @@ class _Judged:
     """One message with its verdict."""
 
     def __init__(self, raw: bytes, options: dict[str, str]) -> None:
+        from spamsvm.decision.verdict import judge
         from spamsvm.model.directory import resolved
         from spamsvm.model.model import Model
         from spamsvm.model.personal import user_name
-        from spamsvm.model.verdict import judge
 
         self._raw, self._options = raw, options
         self._user = user_name(options["--user"]) if "--user" in options else ""
@@ -84,7 +84,7 @@ class _Judged:
         self.judgement = judge(self._model, raw)
 
     def fields(self, own_only: bool) -> list[tuple[str, str]]:
-        from spamsvm.model.headers import verdict_fields
+        from spamsvm.decision.headers import verdict_fields
 
         is_ham = self.judgement.verdict == "ham"
         folder = _folder_fields(self._raw, self._options) if is_ham else []
@@ -107,7 +107,7 @@ def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, _
     """Returns the message to deliver, and its verdict or else what went wrong."""
     folder = []
     try:
-        from spamsvm.model.headers import stamped_with
+        from spamsvm.decision.headers import stamped_with
 
         judged = _Judged(raw, options := _options(arguments, FILTER_OPTIONS))
         return stamped_with(raw, judged.fields(own_only), own_only), judged
@@ -116,7 +116,7 @@ def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, _
     except BaseException as error:
         failure = _reason(error)
     try:
-        from spamsvm.model.headers import error_fields, stamped_with
+        from spamsvm.decision.headers import error_fields, stamped_with
 
         return stamped_with(raw, error_fields(failure) + folder, own_only), failure
     except BaseException:
@@ -128,9 +128,9 @@ def _folder_fields(raw: bytes, options: dict[str, str]) -> list[tuple[str, str]]
     if "--sort" not in options:
         return []
     try:
+        from spamsvm.decision.headers import folder_fields
         from spamsvm.mail.wrapper import unwrapped
         from spamsvm.model.directory import resolved
-        from spamsvm.model.headers import folder_fields
         from spamsvm.model.sorter import read_sorter
 
         guess = read_sorter(resolved(options.get("--model"))).guess(unwrapped(raw))

@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from spamsvm.actions.labelled_mail import Places
 from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
 from spamsvm.cli.terminal import (
@@ -21,6 +20,7 @@ from spamsvm.cli.terminal import (
 )
 from spamsvm.errors import SpamSVMError
 from spamsvm.evaluation import tables
+from spamsvm.learning.evidence.labelled_mail import Places
 from spamsvm.text import printable
 
 

@@ -15,9 +15,9 @@ from spamsvm.errors import SpamSVMError
 from spamsvm.text import printable
 
 if TYPE_CHECKING:
-    from spamsvm.imap.accounts import Account
-    from spamsvm.imap.folders import Layout
-    from spamsvm.imap.visit import Job
+    from spamsvm.imap.setup.accounts import Account
+    from spamsvm.imap.sync.session import Job
+    from spamsvm.imap.wire.folders import Layout
 
 _USES = {
     "sent": "not learned; replies to it are never moved",
@@ -89,7 +89,7 @@ def add(name: str | None, config: str | None, model: str, dry_run: bool, **given
       spamsvm imap add
       spamsvm imap add work --password-command 'pass show work/mail'
     """
-    from spamsvm.imap import accounts, passwords
+    from spamsvm.imap.setup import accounts, passwords
 
     path = accounts.config_path(config)
     existing = {account.name: account for account in accounts.read_accounts(path)}
@@ -128,7 +128,7 @@ def sync(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
       spamsvm imap sync --dry-run
       spamsvm imap sync --judge-inbox
     """
-    from spamsvm.imap import passes
+    from spamsvm.imap.sync import passes
 
     has_failed = False
     for job in _jobs(names, config, **settings):
@@ -153,7 +153,7 @@ def watch(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
     Example:
       spamsvm imap watch
     """
-    from spamsvm.imap import watching
+    from spamsvm.imap.sync import watching
 
     was_stopped = watching.watch(_jobs(names, config, **settings))
     os._exit(0 if was_stopped else 1)  # Python's own shutdown is unsafe beside working threads
@@ -161,14 +161,14 @@ def watch(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
 
 def _jobs(names: tuple[str, ...], config: str | None, model: str, **settings: Any) -> list[Job]:
     from spamsvm.imap.report import Report, Screen
-    from spamsvm.imap.visit import Job
+    from spamsvm.imap.sync.session import Job
 
     screen = Screen(_tell, lambda text: _tell(f"Warning: {text}", err=True), progress_bars)
     return [Job(it, model, Report(it.name, screen), **settings) for it in _chosen(names, config)]
 
 
 def _chosen(names: tuple[str, ...], config: str | None) -> list[Account]:
-    from spamsvm.imap import accounts
+    from spamsvm.imap.setup import accounts
 
     path = accounts.config_path(config)
     known = {account.name: account for account in accounts.read_accounts(path)}
@@ -221,8 +221,8 @@ def _refuse_twin(account: Account, existing: dict[str, Account]) -> None:
 
 
 def _test(account: Account, typed: str, dry_run: bool) -> None:
-    from spamsvm.imap.connection import Connection
-    from spamsvm.imap.passwords import password_of
+    from spamsvm.imap.setup.passwords import password_of
+    from spamsvm.imap.wire.connection import Connection
 
     with Connection(account, lambda: typed or password_of(account)) as connection:
         layout = connection.layout()

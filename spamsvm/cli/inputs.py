@@ -15,7 +15,7 @@ from spamsvm.errors import MailError
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import STDIN, read_paths
-from spamsvm.mail.mailboxes.streams import Place, read_stream
+from spamsvm.mail.mailboxes.streams import Origin, read_stream
 from spamsvm.stdin import standard_input
 from spamsvm.text import printable
 
@@ -92,4 +92,4 @@ def _one_message(raw: bytes, tally: Tally) -> Iterator[Found]:
         warn("stdin looks like an mbox, but is read as one message; see --mbox, or give its PATH")
     if mbox.starts_mbox(raw):
         return iter([Found(raw, STDIN)])
-    return read_stream(io.BytesIO(raw), Place(STDIN, named=True), tally)
+    return read_stream(io.BytesIO(raw), Origin(STDIN, named=True), tally)

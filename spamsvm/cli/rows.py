@@ -7,14 +7,14 @@ from json.encoder import encode_basestring_ascii
 from spamsvm.actions.classify import COLUMNS, Result
 from spamsvm.cli.listing import csv_line
 from spamsvm.cli.terminal import fitted, screen_width, sender_and_subject, source_text
+from spamsvm.decision.headers import stamped_with_verdict
+from spamsvm.decision.verdict import judgement
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Found
-from spamsvm.model.headers import stamped_with_verdict
 from spamsvm.model.model import Model
-from spamsvm.model.verdict import judgement
 
 
-class Rows:
+class OutputFormat:
     def __init__(self, model: Model) -> None:
         self._model = model
 
@@ -25,7 +25,7 @@ class Rows:
         raise NotImplementedError
 
 
-class _Table(Rows):
+class _Table(OutputFormat):
     @cached_property
     def _width(self) -> int:
         return screen_width()
@@ -44,7 +44,7 @@ class _Table(Rows):
         return line.encode(sys.stdout.encoding, "replace")
 
 
-class _Json(Rows):
+class _Json(OutputFormat):
     # Filling in a template takes half the time of json.dumps.
     _LINE = "{" + ", ".join(f'"{column}": %s' for column in COLUMNS) + "}\n"
 
@@ -56,7 +56,7 @@ class _Json(Rows):
         return (self._LINE % tuple(cells)).encode()
 
 
-class _Csv(Rows):
+class _Csv(OutputFormat):
     def heading(self) -> bytes:
         return csv_line(COLUMNS)
 
@@ -64,7 +64,7 @@ class _Csv(Rows):
         return csv_line(result)
 
 
-class _Mbox(Rows):
+class _Mbox(OutputFormat):
     def row(self, found: Found, result: Result) -> bytes:
         stamped = stamped_with_verdict(found.raw, judgement(self._model, result.score))
         return mbox.entry(stamped, found.envelope)

@@ -80,10 +80,12 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
       spamsvm serve --socket ~/spamsvm.socket --allow-tell
       spamsvm serve --port 783 --milter-port 8894 --per-user --history
     """
-    from spamsvm.server import listening, running, spool  # not for --help to pay for
+    from spamsvm.server import running
     from spamsvm.server.core import Core, Policy
+    from spamsvm.server.lessons import spool  # not for --help to pay for
     from spamsvm.server.metrics import metrics_on
     from spamsvm.server.milter import service as milter
+    from spamsvm.server.net import listening
     from spamsvm.server.reloading import LatestModel
     from spamsvm.server.spamd import service as spamd
 

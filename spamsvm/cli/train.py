@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from spamsvm.actions import train as training
-from spamsvm.actions.labelled_mail import Places, batches_from
 from spamsvm.actions.samples import COLUMNS
 from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
 from spamsvm.cli.samples import sample_heading, sample_line
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
+from spamsvm.learning.evidence.labelled_mail import Places, batches_from
 from spamsvm.learning.tuning import Trial
 
 _MOST_LISTED = 10

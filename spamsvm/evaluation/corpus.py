@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from spamsvm.actions.labelled_mail import Batch
 from spamsvm.errors import NotTrainedError
 from spamsvm.features.matrix import Matrix
 from spamsvm.learning import provenance
+from spamsvm.learning.evidence.labelled_mail import Batch
 from spamsvm.learning.examples import Examples
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model.settings import Settings, merged
@@ -17,7 +17,7 @@ from spamsvm.store.samples import Evidence, Store, reading, unpacked
 from spamsvm.store.sightings import DUPLICATES, UNDER_BOTH_LABELS, Sightings
 
 
-class Entry(NamedTuple):
+class Specimen(NamedTuple):
     id: str
     label: str
     source: str
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 class Corpus(NamedTuple):
     examples: Examples
-    entries: list[Entry]  # one for each row of the examples
+    entries: list[Specimen]  # one for each row of the examples
     rows: list[int]  # those to use, in the order of their ids
 
     def is_from_different_mailboxes(self) -> bool:
@@ -58,7 +58,7 @@ def from_batches(
     batches: Sequence[Batch], tally: Tally, settings: Settings, jobs: int, progress: Progress
 ) -> Corpus:
     """Keeps what a first `train` on this mail would keep."""
-    entries: list[Entry] = []
+    entries: list[Specimen] = []
     best_rows: dict[str, int] = {}
     sightings = Sightings()
 
@@ -71,7 +71,7 @@ def from_batches(
                 if sightings.is_best_copy(message):
                     best_rows[message.id] = len(entries)
                     head = message.packed[:_HEAD_BYTES]
-                    entry = Entry(message.id, label, found.source, message.arrived, head)
+                    entry = Specimen(message.id, label, found.source, message.arrived, head)
                     entries.append(entry._replace(evidence=weigh(found)))
                     yield message.vector
 
@@ -84,7 +84,7 @@ def from_batches(
 
 
 def from_store(directory: str, settings: Settings, jobs: int, progress: Progress) -> Corpus:
-    entries: list[Entry] = []
+    entries: list[Specimen] = []
 
     def vectors(store: Store) -> Iterator[bytes]:
         samples = store.samples()
@@ -97,7 +97,7 @@ def from_store(directory: str, settings: Settings, jobs: int, progress: Progress
                 continue
             source, arrived, _ = store.provenance(sample.number)
             head = store.packed_message(sample.number)[:_HEAD_BYTES]
-            entry = Entry(sample.id, sample.label, source, arrived, head, sample.origin)
+            entry = Specimen(sample.id, sample.label, source, arrived, head, sample.origin)
             entries.append(entry._replace(evidence=sample.evidence))
             yield vector
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from spamsvm.actions.labelled_mail import Batch
 from spamsvm.errors import NotTrainedError
 from spamsvm.evaluation.metrics import proportion
 from spamsvm.learning import filed_mail
+from spamsvm.learning.evidence.labelled_mail import Batch
 from spamsvm.learning.filed_mail import FiledMail, Packed
 from spamsvm.learning.folder_fit import fit_sorter
 from spamsvm.model.settings import Settings

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from spamsvm.actions.labelled_mail import Places, batches_from
 from spamsvm.errors import MailError
 from spamsvm.evaluation import corpus, metrics
 from spamsvm.evaluation import folders as sorting
 from spamsvm.evaluation.trials import Outcome, Trials
+from spamsvm.learning.evidence.labelled_mail import Places, batches_from
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model import readiness
 from spamsvm.progress import Progress

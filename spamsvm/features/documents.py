@@ -6,8 +6,8 @@ from email.message import Message as EmailMessage
 from email.policy import compat32
 from typing import Any
 
-from spamsvm.mail.charsets import to_bytes
 from spamsvm.mail.message import Message
+from spamsvm.mail.mime.charsets import to_bytes
 from spamsvm.mail.wrapper import unwrapped
 
 Document = bytes | bytearray | str | EmailMessage

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 from spamsvm.features import _native
 from spamsvm.features.fields import learned_fields, shown_from
-from spamsvm.mail.charsets import to_bytes
 from spamsvm.mail.contents import contents_of
-from spamsvm.mail.cuts import original_size
+from spamsvm.mail.identity.cuts import original_size
 from spamsvm.mail.message import Message
+from spamsvm.mail.mime.charsets import to_bytes
 
 # Raise it with any change to a message's ids or to their scaling.
 FEATURE_VERSION = 2

@@ -3,9 +3,9 @@
 import re
 
 from spamsvm.features import _native
-from spamsvm.mail.charsets import to_bytes
-from spamsvm.mail.decoding import header_text
-from spamsvm.mail.header import Header
+from spamsvm.mail.mime.charsets import to_bytes
+from spamsvm.mail.mime.decoding import header_text
+from spamsvm.mail.mime.header import Header
 
 Field = tuple[bytes, bytes, bytes]  # its name, its decoded text, and its value as it was written
 

@@ -4,9 +4,9 @@ import re
 
 from spamsvm.features import _native
 from spamsvm.features._native import largest_weights, learn_terms, term_rows
-from spamsvm.mail.charsets import to_bytes
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
+from spamsvm.mail.mime.charsets import to_bytes
 
 __all__ = ["TERMS_VERSION", "largest_weights", "learn_terms", "term_rows", "terms_of"]
 

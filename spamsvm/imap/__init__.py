@@ -1,1 +1,1 @@
-"""A spam filter for an IMAP account. Start reading at passes.py; docs/imap.md is the manual."""
+"""A spam filter for an IMAP account. docs/imap.md is the manual."""

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from spamsvm.mail import limits
-from spamsvm.mail.header import read_header
+from spamsvm.mail.mime.header import read_header
 
 _Item = TypeVar("_Item")
 

@@ -1,12 +1,13 @@
 """The text that a reader finds in a message: in its letter, and in what is attached."""
 
-from spamsvm.mail import cuts, limits
-from spamsvm.mail.alternatives import best_first, root_first
+from spamsvm.mail import limits
 from spamsvm.mail.attachments.kinds import Kind, kind_of
-from spamsvm.mail.charsets import to_bytes
-from spamsvm.mail.header import Header
+from spamsvm.mail.identity import cuts
 from spamsvm.mail.message import Message
-from spamsvm.mail.mime import ATTACHED_MESSAGES, Part
+from spamsvm.mail.mime.alternatives import best_first, root_first
+from spamsvm.mail.mime.charsets import to_bytes
+from spamsvm.mail.mime.header import Header
+from spamsvm.mail.mime.tree import ATTACHED_MESSAGES, Part
 
 Text = tuple[bool, bytes]  # whether it is markup, and its UTF-8
 
@@ -98,7 +99,7 @@ class Contents:
         if not may_hold_files or self._pasted_files_left <= 0:
             into.append((False, text))
             return
-        from spamsvm.mail import uuencoding
+        from spamsvm.mail.mime import uuencoding
 
         text, files = uuencoding.taken_out(text)
         into.append((False, text))

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from spamsvm.mail import charsets, limits
-from spamsvm.mail.alternatives import best_first, has_content, root_first
-from spamsvm.mail.canonical import canonical
-from spamsvm.mail.decoding import header_text
-from spamsvm.mail.mime import ATTACHED_MESSAGES, Parser, Part
-from spamsvm.mail.oddities import is_encoded, is_odd
+from spamsvm.mail import limits
+from spamsvm.mail.mime import charsets
+from spamsvm.mail.mime.alternatives import best_first, has_content, root_first
+from spamsvm.mail.mime.canonical import canonical
+from spamsvm.mail.mime.decoding import header_text
+from spamsvm.mail.mime.oddities import is_encoded, is_odd
+from spamsvm.mail.mime.tree import ATTACHED_MESSAGES, Parser, Part
 
 _TAG = r"(?:(?:possible|probable|probably|suspected|likely|maybe|high)[ _-])?(?:spam|junk)"
 _TAG_SCORE = r"(?:[ :=]{0,2}\(?-?\d[\d./]{0,12}%?\)?)?\??"
@@ -37,7 +38,7 @@ class Message:
             self._parse(Parser(self.data))
         self.frozen_parts = self.parts  # the reading that the identity rests on
         if any(map(is_odd, self.parts)):
-            from spamsvm.mail.mending import MendingParser
+            from spamsvm.mail.mime.mending import MendingParser
 
             self._parse(MendingParser(self.data))
         if len(self.data) > limits.CONVERTED_BYTES:

@@ -1,7 +1,7 @@
 """SpamAssassin's report, which wraps the original message as an attachment."""
 
 from spamsvm.mail.message import Message
-from spamsvm.mail.mime import Part
+from spamsvm.mail.mime.tree import Part
 
 _MOST_WRAPPERS = 3
 

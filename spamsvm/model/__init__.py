@@ -1,1 +1,1 @@
-"""All that scoring needs: the model file, its settings and cut-offs, verdicts and headers."""
+"""The files that scoring reads: the model, its settings and cut-offs, and the sorter."""

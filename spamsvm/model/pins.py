@@ -10,8 +10,8 @@ from __future__ import annotations
 from array import array
 from collections.abc import Mapping
 
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import identity
 from spamsvm.model.calibration import Calibration
 
 Pins = Mapping[int, str]  # a label, by `key_of` an identity

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from spamsvm.errors import SettingsError
 from spamsvm.model.model import Model
 from spamsvm.model.personal import user_name
-from spamsvm.server.judges import Judges
+from spamsvm.server.lessons.teacher import Teacher
 from spamsvm.server.limits import Limits
 from spamsvm.server.metrics import Metrics
+from spamsvm.server.net.memory_budget import MemoryBudget
 from spamsvm.server.recording import Recorder, Verdict
 from spamsvm.server.reloading import LatestModel
-from spamsvm.server.room import Room
-from spamsvm.server.teaching import Teacher
+from spamsvm.server.scheduling.dispatcher import Dispatcher
 
 
 class Policy(NamedTuple):
@@ -31,11 +31,11 @@ class Core:
         self, latest: LatestModel, limits: Limits, policy: Policy, metrics: Metrics
     ) -> None:
         self.latest, self.limits, self.policy, self.metrics = latest, limits, policy, metrics
-        self.room = Room()
-        self.judges = Judges()
+        self.memory = MemoryBudget()
+        self.dispatcher = Dispatcher()
         # A queue of lessons must leave connections free for scoring.
         self.teacher = Teacher(latest, max(1, limits.connections // 2))
-        self.recorder = Recorder(self.judges, metrics)
+        self.recorder = Recorder(self.dispatcher, metrics)
 
     def filter_of(self, users: Sequence[str]) -> str:
         """Returns whose filter judges mail for these users: the only one's, or else the site's."""
@@ -50,7 +50,7 @@ class Core:
     def give_up(self) -> None:
         """Makes all work that is still in hand fail at once."""
         self.teacher.close()
-        self.judges.close()
+        self.dispatcher.close()
 
 
 def user_in(written: bytes) -> str:

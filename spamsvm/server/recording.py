@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from spamsvm.decision.verdict import Judgement
 from spamsvm.errors import SpamSVMError
 from spamsvm.mail.message import Message
 from spamsvm.model.model import Model
-from spamsvm.model.verdict import Judgement
 from spamsvm.server import limits
-from spamsvm.server.judges import Judges
 from spamsvm.server.log import log
 from spamsvm.server.metrics import Metrics
+from spamsvm.server.scheduling.dispatcher import Dispatcher
 
 
 class Verdict(NamedTuple):
@@ -23,8 +23,8 @@ class Verdict(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, judges: Judges, metrics: Metrics) -> None:
-        self._judges, self._metrics = judges, metrics
+    def __init__(self, dispatcher: Dispatcher, metrics: Metrics) -> None:
+        self._dispatcher, self._metrics = dispatcher, metrics
         self._tasks: set[asyncio.Task[None]] = set()
         self._bytes = 0
         self._is_failing = False
@@ -44,7 +44,9 @@ class Recorder:
     async def _write(self, model: Model, raw: bytes, verdict: Verdict) -> None:
         has_worked = False
         with suppress(SpamSVMError):
-            has_worked = await self._judges.run_apart(_record, model, raw, verdict, urgent=False)
+            has_worked = await self._dispatcher.run_apart(
+                _record, model, raw, verdict, urgent=False
+            )
         self._bytes -= len(raw)
         self._note(has_worked)
 

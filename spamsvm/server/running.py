@@ -8,19 +8,19 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from spamsvm.server import spool
-from spamsvm.server.client import Client
 from spamsvm.server.core import Core
+from spamsvm.server.lessons import spool
 from spamsvm.server.limits import STOPPING_SECONDS
-from spamsvm.server.listening import address_of
 from spamsvm.server.log import log
+from spamsvm.server.net.client import Client
+from spamsvm.server.net.listening import address_of
 
 _WATCH_SECONDS = 0.2
 _PAUSE_SECONDS = 0.05
 _ACCEPTED_A_ROUND, _LARGE_READS_A_ROUND = 512, 32
 _LAST_WORDS_SECONDS = 2  # to say that the work was given up
 
-Visit = Callable[[Core, Client], Coroutine[Any, Any, None]]
+Handler = Callable[[Core, Client], Coroutine[Any, Any, None]]
 
 
 class Entrance(NamedTuple):
@@ -28,8 +28,8 @@ class Entrance(NamedTuple):
 
     listener: socket.socket
     greeting: str  # for the log
-    attend: Visit
-    turn_away: Visit
+    attend: Handler
+    turn_away: Handler
 
 
 def run(core: Core, entrances: Sequence[Entrance]) -> None:
@@ -117,10 +117,10 @@ class _Door:
             return False
         client = Client(connection, limits.seconds, self._turns)
         if len(self._inside) < limits.connections:
-            tasks, visit = self._inside, self._entrance.attend
+            tasks, handle = self._inside, self._entrance.attend
         else:
-            tasks, visit = self._leaving, self._entrance.turn_away
-        task = asyncio.create_task(visit(self._core, client))
+            tasks, handle = self._leaving, self._entrance.turn_away
+        task = asyncio.create_task(handle(self._core, client))
         tasks[task] = client
         task.add_done_callback(tasks.pop)
         return True

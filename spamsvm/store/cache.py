@@ -10,8 +10,8 @@ from typing import Any
 from deflate import crc32  # many times as fast as zlib's
 
 from spamsvm.features.extraction import FEATURE_VERSION
+from spamsvm.mail.identity.reduction import IDENTITY_VERSION
 from spamsvm.mail.limits import MB
-from spamsvm.mail.reduction import IDENTITY_VERSION
 from spamsvm.model.directory import CACHE, SAMPLES, create_file
 
 FORMAT_VERSION = 2

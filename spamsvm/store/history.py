@@ -9,15 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple
 
+from spamsvm.decision.reasons import reasons_for
+from spamsvm.decision.verdict import Judgement
 from spamsvm.errors import ModelError, NewerReleaseError
+from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import identity, reduced
 from spamsvm.mail.wrapper import readings
 from spamsvm.model.directory import HISTORY, SAMPLES, create_file
 from spamsvm.model.model import Model
-from spamsvm.model.reasons import reasons_for
-from spamsvm.model.verdict import Judgement
 from spamsvm.text import readable
 
 FORMAT_VERSION = 1

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import deflate  # writes zlib's format in half of zlib's time
 
 from spamsvm.mail.arrival import arrival_time, parse_time
-from spamsvm.mail.mailboxes import filing
+from spamsvm.mail.identity.reduction import identity, reduced
+from spamsvm.mail.mailboxes import file_names
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import identity, reduced
 from spamsvm.mail.wrapper import readings
 from spamsvm.model.settings import Settings
 from spamsvm.store.samples import Store, unpacked
@@ -37,7 +37,7 @@ def fit_for(label: str, mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
     """Leaves out empty files, and the mail that is set aside below a named folder."""
     for found in mail:
         if not found.raw or found.raw.isspace():
-            tally.skip(filing.EMPTY)
+            tally.skip(file_names.EMPTY)
         elif found.aside is None or (found.aside, label) == ("junk", "spam"):
             yield found
         elif found.aside == "excluded":

@@ -1,6 +1,6 @@
 from typing import TypeAlias
 
-from spamsvm.svm.extension_solvers import Dual
+from spamsvm.svm.algorithms.extension_solvers import Dual
 from spamsvm.svm.solvers import AnyRows, Buffer, Kernel, LinearStart
 
 _Floats: TypeAlias = memoryview[float]

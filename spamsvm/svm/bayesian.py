@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, sparse, special
 from sklearn.utils import gen_batches
 
-from spamsvm.svm.base import TwoClassClassifier
-from spamsvm.svm.inputs import Floats, Matrix
-from spamsvm.svm.settings import whole_number
+from spamsvm.svm.shared.base import TwoClassClassifier
+from spamsvm.svm.shared.inputs import Floats, Matrix
+from spamsvm.svm.shared.settings import whole_number
 from spamsvm.svm.variational import Posterior
 
 _ROWS_PER_BATCH = 2000

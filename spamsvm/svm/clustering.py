@@ -6,12 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClusterMixin
 
-from spamsvm.svm import duals
-from spamsvm.svm.contour import Contour, connected_parts
-from spamsvm.svm.inputs import Floats, Matrix, Positions, as_rows, checked_rows, checked_weights
-from spamsvm.svm.kernel_machine import KernelMachine, gamma_for
-from spamsvm.svm.neighbours import nearest
-from spamsvm.svm.settings import SHARE
+from spamsvm.svm.algorithms import duals
+from spamsvm.svm.algorithms.contour import Contour, connected_parts
+from spamsvm.svm.algorithms.neighbours import nearest
+from spamsvm.svm.shared.inputs import (
+    Floats,
+    Matrix,
+    Positions,
+    as_rows,
+    checked_rows,
+    checked_weights,
+)
+from spamsvm.svm.shared.kernel_machine import KernelMachine, gamma_for
+from spamsvm.svm.shared.settings import SHARE
 from spamsvm.svm.solvers import Kernel
 
 # An outlier belongs to no cluster if its kernel value with every row inside is below this.

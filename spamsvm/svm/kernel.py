@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from spamsvm.svm import pairs
-from spamsvm.svm.base import Classifier, TrainingSet
-from spamsvm.svm.extension_solvers import fit_one_against_one
-from spamsvm.svm.inputs import Floats, Matrix, as_rows
-from spamsvm.svm.kernel_machine import KernelMachine, kernel_batches
-from spamsvm.svm.settings import BOOLEAN, number, one_of
+from spamsvm.svm.algorithms.extension_solvers import fit_one_against_one
+from spamsvm.svm.shared import pairs
+from spamsvm.svm.shared.base import Classifier, TrainingSet
+from spamsvm.svm.shared.inputs import Floats, Matrix, as_rows
+from spamsvm.svm.shared.kernel_machine import KernelMachine, kernel_batches
+from spamsvm.svm.shared.settings import BOOLEAN, number, one_of
 from spamsvm.svm.solvers import SupportIndex, fit_kernel, index_support
 
 

@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from spamsvm.svm.base import Classifier, TrainingSet
-from spamsvm.svm.inputs import Floats, Matrix, as_rows
-from spamsvm.svm.settings import BOOLEAN, POSITIVE, SettingError, one_of, whole_number
+from spamsvm.svm.shared.base import Classifier, TrainingSet
+from spamsvm.svm.shared.inputs import Floats, Matrix, as_rows
+from spamsvm.svm.shared.settings import BOOLEAN, POSITIVE, SettingError, one_of, whole_number
 from spamsvm.svm.solvers import LinearStart, fit_one_against_rest, linear_scores
 
 # float32 weights pay only where float64 would overflow the CPU's cache, and limit the tolerance.

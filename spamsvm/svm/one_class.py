@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OutlierMixin
 
-from spamsvm.svm import duals
-from spamsvm.svm.inputs import Floats, Matrix, as_rows, checked_rows, checked_weights
-from spamsvm.svm.kernel_machine import KernelMachine
-from spamsvm.svm.settings import SHARE
+from spamsvm.svm.algorithms import duals
+from spamsvm.svm.shared.inputs import Floats, Matrix, as_rows, checked_rows, checked_weights
+from spamsvm.svm.shared.kernel_machine import KernelMachine
+from spamsvm.svm.shared.settings import SHARE
 
 
 class OneClassSVM(OutlierMixin, KernelMachine):  # type: ignore[misc]

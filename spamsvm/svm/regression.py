@@ -6,10 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from spamsvm.svm import duals
-from spamsvm.svm.inputs import Floats, Matrix, as_rows, checked_rows_and_targets, checked_weights
-from spamsvm.svm.kernel_machine import KernelMachine
-from spamsvm.svm.settings import NOT_NEGATIVE
+from spamsvm.svm.algorithms import duals
+from spamsvm.svm.shared.inputs import (
+    Floats,
+    Matrix,
+    as_rows,
+    checked_rows_and_targets,
+    checked_weights,
+)
+from spamsvm.svm.shared.kernel_machine import KernelMachine
+from spamsvm.svm.shared.settings import NOT_NEGATIVE
 
 
 class KernelSVR(RegressorMixin, KernelMachine):  # type: ignore[misc]

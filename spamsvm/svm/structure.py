@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from spamsvm.svm.inputs import Floats, Matrix
+from spamsvm.svm.shared.inputs import Floats, Matrix
 
 
 class Structure(ABC):

@@ -10,10 +10,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from spamsvm.svm.base import Machine
-from spamsvm.svm.cutting_planes import fit_structure
-from spamsvm.svm.inputs import Floats, Matrix, checked_rows, checked_weights
-from spamsvm.svm.settings import NONE, instance_of, whole_number
+from spamsvm.svm.algorithms.cutting_planes import fit_structure
+from spamsvm.svm.shared.base import Estimator
+from spamsvm.svm.shared.inputs import Floats, Matrix, checked_rows, checked_weights
+from spamsvm.svm.shared.settings import NONE, instance_of, whole_number
 from spamsvm.svm.structure import Structure
 from spamsvm.svm.taxonomy import Taxonomy
 
@@ -22,7 +22,7 @@ def _has_taxonomy(estimator: "StructuredSVM") -> bool:
     return estimator.structure is None or isinstance(estimator.structure, Taxonomy)
 
 
-class StructuredSVM(ClassifierMixin, Machine):  # type: ignore[misc]
+class StructuredSVM(ClassifierMixin, Estimator):  # type: ignore[misc]
     """A linear SVM whose outputs have parts: paths in a tree, sequences, or what you define.
 
     The true output of each example has to outscore every other by a margin that grows with the

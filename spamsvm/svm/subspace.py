@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
-from spamsvm.svm.inputs import Floats, Matrix, squared_norms
+from spamsvm.svm.shared.inputs import Floats, Matrix, squared_norms
 
 
 class Subspace:

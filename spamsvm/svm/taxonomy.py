@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from spamsvm.svm.inputs import Floats, Matrix, Positions
+from spamsvm.svm.shared.inputs import Floats, Matrix, Positions
 from spamsvm.svm.structure import Structure
 
 

@@ -6,19 +6,19 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from spamsvm.svm.base import TwoClassClassifier
-from spamsvm.svm.inputs import (
+from spamsvm.svm.algorithms.label_search import LabelSearch
+from spamsvm.svm.algorithms.neighbours import spread_labels
+from spamsvm.svm.algorithms.refitting import KernelRefits, LinearRefits
+from spamsvm.svm.shared.base import TwoClassClassifier
+from spamsvm.svm.shared.inputs import (
     Floats,
     Matrix,
     as_rows,
     checked_rows_and_targets,
     checked_weights,
 )
-from spamsvm.svm.kernel_machine import KernelMachine
-from spamsvm.svm.label_search import LabelSearch
-from spamsvm.svm.neighbours import spread_labels
-from spamsvm.svm.refitting import KernelRefits, LinearRefits
-from spamsvm.svm.settings import NONE, POSITIVE, PROPER_SHARE
+from spamsvm.svm.shared.kernel_machine import KernelMachine
+from spamsvm.svm.shared.settings import NONE, POSITIVE, PROPER_SHARE
 from spamsvm.svm.solvers import AnyRows, Kernel
 
 _MOST_LINEAR_PASSES = 100_000

@@ -26,7 +26,7 @@ from numpy.typing import NDArray
 from scipy import optimize
 from scipy.sparse.linalg import LinearOperator, cg
 
-from spamsvm.svm.inputs import Floats, Matrix, squared_norms
+from spamsvm.svm.shared.inputs import Floats, Matrix, squared_norms
 from spamsvm.svm.subspace import Subspace
 
 _FOLDS, _MOST_STEPS_PER_FOLD, _FOLD_TOLERANCE = 5, 30, 0.02

@@ -13,8 +13,8 @@ import pytest
 from support import SPAMSVM, counts, results, run, sample, write_mail
 
 from spamsvm import SpamFilter
+from spamsvm.decision.verdict import judge
 from spamsvm.model.model import Model
-from spamsvm.model.verdict import judge
 from spamsvm.store.samples import reading
 from spamsvm.store.transaction import writing
 

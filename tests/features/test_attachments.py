@@ -11,8 +11,8 @@ from support import HTML, PLAIN, message, named_features, prose, require_program
 
 from spamsvm.features.extraction import vector
 from spamsvm.mail.attachments import pdf as pdf_reader
+from spamsvm.mail.identity.reduction import reduced
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import reduced
 
 NOTE = (PLAIN, "Please see the attached.")
 LINK = "https://shop.example.net/buy"

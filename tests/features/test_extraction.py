@@ -5,8 +5,8 @@ import pytest
 from support import HTML, PLAIN, ROOT, message, named_features, sample
 
 from spamsvm.features.extraction import FEATURE_VERSION, vector
+from spamsvm.mail.identity.reduction import reduced
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import reduced
 
 
 def names(raw, tokenizer="views"):

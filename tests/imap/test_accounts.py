@@ -10,13 +10,13 @@ from imap.servers import PASSWORD, wait_until
 from support import sample
 
 from spamsvm.errors import ModelError, NewerReleaseError
-from spamsvm.imap import state
-from spamsvm.imap.accounts import Account, read_accounts
 from spamsvm.imap.errors import AccountError
-from spamsvm.imap.folders import Listed, layout_of
-from spamsvm.imap.watching import delays
+from spamsvm.imap.setup.accounts import Account, read_accounts
+from spamsvm.imap.sync import state
+from spamsvm.imap.sync.watching import delays
+from spamsvm.imap.wire.folders import ServerFolder, layout_of
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import identity
 
 HERE = Path(__file__).parent
 CLEAN = '[imap.home]\nhost = "imap.example.org"\nuser = "kim"\n'
@@ -67,7 +67,7 @@ def test_roles_and_hostile_names():
         b"x\r\n1 CLOSE",
         b"&!-",
     ]
-    listed = [Listed.of([flags.get(name, b"")], b"/", name) for name in names]
+    listed = [ServerFolder.of([flags.get(name, b"")], b"/", name) for name in names]
     layout = layout_of(listed, {"": True, "Other/": False}, Account("home"))
     assert {folder.wire: folder.role for folder in layout.folders.values()} == {
         "INBOX": "inbox",

@@ -9,10 +9,10 @@ import quopri
 import tarfile
 import zipfile
 
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.mail.mailboxes.paths import read_paths
-from spamsvm.mail.reduction import identity
 from spamsvm.mail.wrapper import unwrapped
 
 ENVELOPE = b"From sam@example.org Thu Jan  1 00:00:00 2026\n"

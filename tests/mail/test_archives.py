@@ -6,7 +6,7 @@ import pytest
 from mail.generators import gzipped, lay_out, mboxrd, numbered, plain, read, tar, zipped
 
 from spamsvm.mail import limits
-from spamsvm.mail.mailboxes import filing
+from spamsvm.mail.mailboxes import file_names
 
 MAIL = [plain(number) for number in range(3)]
 FILES = numbered("%d.eml", MAIL)
@@ -95,7 +95,7 @@ def test_long_names_and_extended_headers_are_read(tmp_path, form):
 
 
 def test_an_empty_archive_is_counted(read_file):
-    assert read_file(zipped({}))[1].skipped == {filing.EMPTY: 1}
+    assert read_file(zipped({}))[1].skipped == {file_names.EMPTY: 1}
 
 
 def test_one_damaged_member_spares_the_others(read_file):
@@ -114,7 +114,7 @@ def test_links_in_an_archive_are_not_followed(tmp_path):
     with tarfile.open(tmp_path / "in", "w") as archive:
         archive.add(tmp_path / "link", "link")
     found, tally = read(tmp_path / "in")
-    assert (found, tally.skipped) == ([], {filing.SPECIAL: 1})
+    assert (found, tally.skipped) == ([], {file_names.SPECIAL: 1})
 
 
 @pytest.mark.parametrize("form", [bytes, lambda raw: mboxrd([raw])])

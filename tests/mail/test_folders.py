@@ -8,7 +8,7 @@ from mail.generators import emlx, gzipped, lay_out, mboxrd, numbered, plain, rea
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
-from spamsvm.mail.mailboxes import filing
+from spamsvm.mail.mailboxes import file_names
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 
@@ -39,22 +39,22 @@ def test_sources_are_the_paths_as_found_in_natural_order(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "data", "reason"),
     [
-        ("cur/3.host:2,ST", TWO, filing.DELETED),
-        (",3", TWO, filing.DELETED),
-        ("Inbox", mboxrd([plain(2, b"X-Mozilla-Status: 0009\n")]), filing.DELETED),
-        ("Inbox", mboxrd([plain(2, b"X-Mozilla-Status2: 00200000\n")]), filing.DELETED),
-        ("Inbox", mboxrd([plain(2, b"X-Status: AD\n")]), filing.DELETED),
+        ("cur/3.host:2,ST", TWO, file_names.DELETED),
+        (",3", TWO, file_names.DELETED),
+        ("Inbox", mboxrd([plain(2, b"X-Mozilla-Status: 0009\n")]), file_names.DELETED),
+        ("Inbox", mboxrd([plain(2, b"X-Mozilla-Status2: 00200000\n")]), file_names.DELETED),
+        ("Inbox", mboxrd([plain(2, b"X-Status: AD\n")]), file_names.DELETED),
         ("Inbox", mboxrd([plain(2, b"X-IMAP: 1 2\n")]), "placeholder messages"),
-        ("In.mbox/2.emlx", emlx(TWO, flags=3), filing.DELETED),
-        ("In.mbox/Attachments/2/a.eml", TWO, filing.NOT_MAIL),
-        ("tmp/4.host", TWO, filing.UNDELIVERED),
-        (".DS_Store", b"\0\0\0\1Bud1", filing.NOT_MAIL),
-        ("Thumbs.db", b"\xd0\xcf\x11\xe0", filing.NOT_MAIL),
-        ("Inbox.msf", b'// <!-- <mdb:mork:z v="1.4"/> -->\n', filing.NOT_MAIL),
-        ("dovecot-uidlist", b"3 V1 N5\n1 :4.host\n", filing.NOT_MAIL),
-        ("new/README", b"New mail goes here.\n", filing.NOT_MAIL),
-        ("counts", b"12\napples: 3\n", filing.NOT_MAIL),
-        ("Sent", b"", filing.EMPTY),
+        ("In.mbox/2.emlx", emlx(TWO, flags=3), file_names.DELETED),
+        ("In.mbox/Attachments/2/a.eml", TWO, file_names.NOT_MAIL),
+        ("tmp/4.host", TWO, file_names.UNDELIVERED),
+        (".DS_Store", b"\0\0\0\1Bud1", file_names.NOT_MAIL),
+        ("Thumbs.db", b"\xd0\xcf\x11\xe0", file_names.NOT_MAIL),
+        ("Inbox.msf", b'// <!-- <mdb:mork:z v="1.4"/> -->\n', file_names.NOT_MAIL),
+        ("dovecot-uidlist", b"3 V1 N5\n1 :4.host\n", file_names.NOT_MAIL),
+        ("new/README", b"New mail goes here.\n", file_names.NOT_MAIL),
+        ("counts", b"12\napples: 3\n", file_names.NOT_MAIL),
+        ("Sent", b"", file_names.EMPTY),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -243,7 +243,7 @@ def test_links_and_special_files_hang_nothing(tmp_path):
         (tmp_path / name).symlink_to(target)
     found, tally = read(tmp_path)
     assert [(each.raw, each.aside) for each in found] == [(TWO, "junk"), (ONE, None)]
-    assert (tally.skipped, tally.failures) == ({filing.SPECIAL: 5}, [])
+    assert (tally.skipped, tally.failures) == ({file_names.SPECIAL: 5}, [])
 
 
 def test_a_named_pipe_is_read_when_named(tmp_path):

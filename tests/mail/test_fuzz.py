@@ -6,8 +6,8 @@ import random
 from mail.generators import FORMS, damaged, identity_of, random_message, read, splinters
 
 from spamsvm.mail.arrival import arrival_time
+from spamsvm.mail.identity.reduction import reduced
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import reduced
 
 ROUNDS = int(os.environ.get("SPAMSVM_FUZZ_ROUNDS", "3000"))
 

@@ -7,8 +7,8 @@ from mail.generators import ENVELOPE, multipart, plain
 
 from spamsvm.mail import limits
 from spamsvm.mail.arrival import arrival_time
-from spamsvm.mail.decoding import header_text
 from spamsvm.mail.message import Message
+from spamsvm.mail.mime.decoding import header_text
 
 BASE64 = b"Content-Transfer-Encoding: base64\n\n"
 ENCODED = BASE64 + b"Y2l0dMOg"

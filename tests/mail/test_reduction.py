@@ -4,9 +4,9 @@ import random
 import pytest
 from mail.generators import identity_of, multipart, plain, random_message
 
-from spamsvm.mail.cuts import original_size
+from spamsvm.mail.identity.cuts import original_size
+from spamsvm.mail.identity.reduction import reduced
 from spamsvm.mail.message import Message
-from spamsvm.mail.reduction import reduced
 from spamsvm.mail.wrapper import readings
 
 

@@ -8,13 +8,13 @@
 #include <numeric>
 #include <random>
 
-#include "svm/classifier.hpp"
-#include "svm/dual.hpp"
-#include "svm/linear.hpp"
-#include "svm/one_against_one.hpp"
-#include "svm/one_against_rest.hpp"
-#include "svm/prediction.hpp"
-#include "svm/shared_slack.hpp"
+#include "svm/kernel/prediction.hpp"
+#include "svm/linear/linear.hpp"
+#include "svm/linear/one_against_rest.hpp"
+#include "svm/linear/shared_slack.hpp"
+#include "svm/smo/classifier.hpp"
+#include "svm/smo/dual.hpp"
+#include "svm/smo/one_against_one.hpp"
 
 namespace {
 

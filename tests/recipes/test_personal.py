@@ -11,8 +11,8 @@ from recipes.systems import RECIPES, holds, mail_in, make_maildir, require, sent
 from server.harness import Server, counts
 from support import message, prose, require_program, run, sample, write_folder
 
+from spamsvm.decision.headers import folder_fields, stamped_with
 from spamsvm.model.directory import MODEL
-from spamsvm.model.headers import folder_fields, stamped_with
 
 SPAM, HAM = sample("spam", 500), sample("ham", 500) + b"From now on\n.\n\n"
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import spamsvm
-from spamsvm.svm.inputs import as_rows
+from spamsvm.svm.shared.inputs import as_rows
 from spamsvm.svm.solvers import DotProducts, Kernel, fit_kernel
 
 ESTIMATORS = [

@@ -5,7 +5,12 @@ import pytest
 from scipy import sparse
 from svm.problems import ESTIMATORS
 
-from spamsvm.svm.extension_solvers import Dual, fit_one_against_one, fit_shared_slack, solve_dual
+from spamsvm.svm.algorithms.extension_solvers import (
+    Dual,
+    fit_one_against_one,
+    fit_shared_slack,
+    solve_dual,
+)
 from spamsvm.svm.solvers import (
     DenseRows,
     DotProducts,

@@ -6,7 +6,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from spamsvm import SupportVectorClustering
-from spamsvm.svm.contour import Contour
+from spamsvm.svm.algorithms.contour import Contour
 
 MOONS = make_moons(400, noise=0.05, random_state=0)
 RINGS = make_circles(400, factor=0.4, noise=0.04, random_state=0)

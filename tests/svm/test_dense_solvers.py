@@ -7,7 +7,7 @@ from sklearn.datasets import make_classification
 from svm.problems import KERNELS, RBF, Problem, gram, random_problem, text_like
 
 from spamsvm import LinearSVM
-from spamsvm.svm.inputs import as_rows
+from spamsvm.svm.shared.inputs import as_rows
 from spamsvm.svm.solvers import DenseRows, DotProducts, Kernel, fit_kernel, fit_linear
 
 

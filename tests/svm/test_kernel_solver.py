@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from svm.problems import KERNELS, RBF, Problem, gram, random_problem, text_like
 
-from spamsvm.svm.inputs import as_rows
+from spamsvm.svm.shared.inputs import as_rows
 from spamsvm.svm.solvers import DotProducts, Kernel, fit_kernel
 
 TOL = 1e-6

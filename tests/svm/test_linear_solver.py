@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from svm.problems import Problem, random_problem, text_like
 
-from spamsvm.svm.inputs import as_rows
+from spamsvm.svm.shared.inputs import as_rows
 from spamsvm.svm.solvers import fit_linear, linear_scores
 
 TOL = 1e-6

@@ -6,7 +6,7 @@ from sklearn.svm import SVC, LinearSVC, NuSVC
 from svm.problems import text_like
 
 from spamsvm import KernelSVM, LinearSVM
-from spamsvm.svm.inputs import as_rows
+from spamsvm.svm.shared.inputs import as_rows
 from spamsvm.svm.solvers import fit_linear, fit_one_against_rest
 
 

@@ -11,7 +11,7 @@ import pytest
 from svm.problems import RBF, random_problem, text_like
 
 import spamsvm
-from spamsvm.svm.inputs import as_rows
+from spamsvm.svm.shared.inputs import as_rows
 from spamsvm.svm.solvers import DotProducts, Kernel, fit_kernel, fit_linear
 
 ENDLESS = {"tol": 1e-12, "max_iter": 2**62}

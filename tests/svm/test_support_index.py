@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from svm.problems import KERNELS, RBF, gram, random_problem, text_like
 
-from spamsvm.svm.inputs import as_rows
+from spamsvm.svm.shared.inputs import as_rows
 from spamsvm.svm.solvers import Kernel, SupportIndex, index_support
 
 

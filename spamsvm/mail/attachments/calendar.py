@@ -5,8 +5,8 @@ import re
 from icalendar.parser import Contentline
 
 from spamsvm.mail import limits
-from spamsvm.mail.charsets import to_bytes, to_text
-from spamsvm.mail.mime import Part
+from spamsvm.mail.mime.charsets import to_bytes, to_text
+from spamsvm.mail.mime.tree import Part
 
 _SHOWN_LINE = re.compile(
     r"^(?:SUMMARY|DESCRIPTION|LOCATION|COMMENT|URL|CONFERENCE|X-ALT-DESC|ATTACH(?!.{0,200}BASE64))"

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from spamsvm.mail import limits
-from spamsvm.mail.mime import ATTACHED_MESSAGES, Part
+from spamsvm.mail.mime.tree import ATTACHED_MESSAGES, Part
 
 
 class Kind(Enum):

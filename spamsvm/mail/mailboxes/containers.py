@@ -17,7 +17,7 @@ from typing import IO, NamedTuple, cast
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
 from spamsvm.mail.mailboxes import sidecars, tar
-from spamsvm.mail.mailboxes.filing import natural_order
+from spamsvm.mail.mailboxes.file_names import natural_order
 
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 

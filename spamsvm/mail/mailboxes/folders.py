@@ -20,7 +20,7 @@ _MAIL_STORES = ("maildir", ".maildir", "local folders")
 _SERVER = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 
 
-class Filed(NamedTuple):
+class Whereabouts(NamedTuple):
     """The folder that a message is in, and why it is set aside if it is."""
 
     folder: Names
@@ -45,7 +45,7 @@ class Location(NamedTuple):
         repeats = bool(directories) and _is_same_folder(directories[0], archive)
         return self.below(*directories[repeats:])
 
-    def filed(self, *, in_mailbox_file: bool = False) -> Filed:
+    def filed(self, *, in_mailbox_file: bool = False) -> Whereabouts:
         """Returns where mail here is filed. With `in_mailbox_file`, the last step is an mbox."""
         return _filed(self, in_mailbox_file)
 
@@ -76,14 +76,14 @@ def aside_of(*steps: str) -> str | None:
 
 
 @lru_cache(64)  # the messages of one directory come in a row
-def _filed(location: Location, in_mailbox_file: bool) -> Filed:
+def _filed(location: Location, in_mailbox_file: bool) -> Whereabouts:
     steps = _naming_steps(location.root, location.steps, in_mailbox_file)
     names = tuple(name for step in steps for name in _names_in(step))
     folder = _below_inbox(names)
     on_disk = tuple(name for step in location.steps for name in _names_in(step))
     if any(map(location.excludes, (folder, names, on_disk))):
-        return Filed(folder, "excluded")
-    return Filed(folder, aside_of(*location.steps) or location.linked_aside)
+        return Whereabouts(folder, "excluded")
+    return Whereabouts(folder, aside_of(*location.steps) or location.linked_aside)
 
 
 def _naming_steps(root: str, steps: Names, in_mailbox_file: bool) -> Names:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
-from spamsvm.mail.canonical import FIELD_START, without_byte_order_mark, without_lead_in
+from spamsvm.mail.mime.canonical import FIELD_START, without_byte_order_mark, without_lead_in
 
 _CHUNK = limits.MB
 _LOOKAHEAD = 2 * limits.KB

@@ -8,11 +8,11 @@ from typing import IO
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
-from spamsvm.mail.mailboxes import filing, sidecars
+from spamsvm.mail.mailboxes import file_names, sidecars
 from spamsvm.mail.mailboxes.folders import Location, aside_of
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.sniffing import HEAD_BYTES
-from spamsvm.mail.mailboxes.streams import Place, read_stream
+from spamsvm.mail.mailboxes.streams import Origin, read_stream
 from spamsvm.stdin import standard_input
 
 STDIN = "-"
@@ -75,8 +75,8 @@ class _Walk:
             if kind == "folder":
                 yield from self._folder(entry.path, _location_of(entry, location))
             elif kind == "other":
-                self._tally.skip(filing.SPECIAL)
-            elif reason := filing.reason_to_skip(folders, entry.name):
+                self._tally.skip(file_names.SPECIAL)
+            elif reason := file_names.reason_to_skip(folders, entry.name):
                 self._tally.skip(reason)
             elif sidecar := self._sidecar_of(entry.path, location):
                 for found in self._file(entry.path, location, named=False):
@@ -106,7 +106,7 @@ class _Walk:
             if is_below and inode in self._excluded:
                 return []
             if inode in self._entered:
-                self._tally.skip(filing.SPECIAL)
+                self._tally.skip(file_names.SPECIAL)
                 return []
             if len(folders) > limits.FOLDER_DEPTH:
                 self._tally.fail(
@@ -120,21 +120,21 @@ class _Walk:
             return []
         if is_below and folders[-1] == "tmp" and _is_maildir(os.path.dirname(path)):
             for _ in entries:
-                self._tally.skip(filing.UNDELIVERED)
+                self._tally.skip(file_names.UNDELIVERED)
             return []
-        return sorted(entries, key=lambda entry: filing.natural_order(entry.name))
+        return sorted(entries, key=lambda entry: file_names.natural_order(entry.name))
 
     def _file(self, path: str, location: Location, *, named: bool) -> Iterator[Found]:
         try:
             if named and path == STDIN:
-                place = Place(path, named, None, location)
+                place = Origin(path, named, None, location)
                 yield from read_stream(standard_input(), place, self._tally)
                 return
             descriptor = os.open(path, os.O_RDONLY)
             try:
                 status = os.fstat(descriptor)
                 if named or _inode(status) not in self._excluded:
-                    place = Place(path, named, status.st_mtime, location)
+                    place = Origin(path, named, status.st_mtime, location)
                     yield from read_stream(_stream(descriptor, status), place, self._tally)
             finally:
                 os.close(descriptor)

@@ -2,8 +2,8 @@
 
 import re
 
-from spamsvm.mail.canonical import FIELD_START, without_byte_order_mark
 from spamsvm.mail.mailboxes.mbox import starts_mbox
+from spamsvm.mail.mime.canonical import FIELD_START, without_byte_order_mark
 
 HEAD_BYTES = 64 << 10
 COMPRESSIONS = ("gzip", "bzip2", "xz")

@@ -7,10 +7,10 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
-from spamsvm.mail.canonical import UTF16_MARKS, without_byte_order_mark
-from spamsvm.mail.mailboxes import filing, marks, mbox, sidecars, sniffing, tables
-from spamsvm.mail.mailboxes.folders import Filed, Location
+from spamsvm.mail.mailboxes import file_names, marks, mbox, sidecars, sniffing, tables
+from spamsvm.mail.mailboxes.folders import Location, Whereabouts
 from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.mail.mime.canonical import UTF16_MARKS, without_byte_order_mark
 
 if TYPE_CHECKING:
     from spamsvm.mail.mailboxes.containers import Allowance, Member
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MESSAGE_NAME = re.compile(r"(?!.*\.mbo?x)(?:\d+(?:\.|$)|msg\.|.*\.(?:txt|eml|patch)\b)", re.I)
 
 
-class Place(NamedTuple):
+class Origin(NamedTuple):
     """Where a stream comes from."""
 
     path: str
@@ -34,12 +34,12 @@ class Place(NamedTuple):
         return self.location if self.named else self.location.below(self.path.rpartition("/")[2])
 
 
-def read_stream(stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found]:
+def read_stream(stream: IO[bytes], place: Origin, tally: Tally) -> Iterator[Found]:
     head = stream.read(sniffing.HEAD_BYTES)
     kind = sniffing.kind_of(head)
     suffix = place.path[-4:].lower()
     is_eml = suffix == ".eml"
-    is_single = is_eml or filing.maildir_folder(place.path) in ("cur", "new")
+    is_single = is_eml or file_names.maildir_folder(place.path) in ("cur", "new")
     if place.named and tables.is_table(place.path, kind, head):
         raise MailError(tables.REMEDY)
     if kind in sniffing.CONTAINERS:
@@ -57,11 +57,11 @@ def read_stream(stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found
         raw = _whole(head, stream)
         yield _single(raw, place, _maildir_marks(raw, place))
     elif kind == "empty":
-        tally.skip(filing.EMPTY)
+        tally.skip(file_names.EMPTY)
     elif place.named or kind in ("pst", "dbox", "packed") or (kind, suffix) == ("msg", ".msg"):
         raise MailError(sniffing.REMEDIES[kind])
     else:
-        tally.skip(filing.NOT_MAIL)
+        tally.skip(file_names.NOT_MAIL)
 
 
 def _whole(head: bytes, stream: IO[bytes]) -> bytes:
@@ -77,7 +77,7 @@ def _whole(head: bytes, stream: IO[bytes]) -> bytes:
     return whole.getvalue()
 
 
-def _single(raw: bytes, place: Place, noted: marks.Marks) -> Found:
+def _single(raw: bytes, place: Origin, noted: marks.Marks) -> Found:
     """Returns the message of a file that holds only one."""
     location = place.location
     folder, aside = location.filed()
@@ -87,7 +87,7 @@ def _single(raw: bytes, place: Place, noted: marks.Marks) -> Found:
     return Found(raw, place.path, None, b"", place.modified, aside, folder, flags)
 
 
-def _maildir_marks(raw: bytes, place: Place) -> marks.Marks:
+def _maildir_marks(raw: bytes, place: Origin) -> marks.Marks:
     if (letters := marks.maildir_letters(place.path)) is not None:
         return marks.in_maildir(letters)
     location = place.location
@@ -98,26 +98,26 @@ def _maildir_marks(raw: bytes, place: Place) -> marks.Marks:
     return marks.in_maildir("")
 
 
-def _read_mbox(head: bytes, stream: IO[bytes], place: Place, tally: Tally) -> Iterator[Found]:
+def _read_mbox(head: bytes, stream: IO[bytes], place: Origin, tally: Tally) -> Iterator[Found]:
     entries = _mbox_entries(head, stream)
     location = place.as_folder()
     filed = location.filed(in_mailbox_file=True)
     for position, (envelope, raw) in enumerate(entries, 1):
         if position == 1 and entries.is_spent and _MESSAGE_NAME.match(place.path.split("/")[-1]):
-            filed = Filed(place.location.filed().folder, filed.aside)
+            filed = Whereabouts(place.location.filed().folder, filed.aside)
         fields = marks.store_fields(raw)
         noted = marks.in_mbox(fields)
         if position == 1 and b"X-IMAP" in fields:
             tally.skip("placeholder messages")
         elif noted.deleted:
-            tally.skip(filing.DELETED)
+            tally.skip(file_names.DELETED)
         else:
             found = Found(raw, place.path, position, envelope, place.modified)
             yield _filed_in_mbox(found, filed, noted, fields.get(b"X-Gmail-Labels"), location)
 
 
 def _filed_in_mbox(
-    found: Found, filed: Filed, noted: marks.Marks, labels: bytes | None, location: Location
+    found: Found, filed: Whereabouts, noted: marks.Marks, labels: bytes | None, location: Location
 ) -> Found:
     folder, aside, flags = filed.folder, filed.aside, noted.flags
     if labels is not None:
@@ -161,7 +161,7 @@ def _mbox_entries(head: bytes, stream: IO[bytes]) -> mbox.Splitter:
     )
 
 
-def _read_emlx(data: bytes, place: Place, tally: Tally) -> Iterator[Found]:
+def _read_emlx(data: bytes, place: Origin, tally: Tally) -> Iterator[Found]:
     """Reads Apple Mail's file: a byte count, the message, and a property list."""
     count, _, rest = data.partition(b"\n")
     end = int(count)
@@ -170,13 +170,13 @@ def _read_emlx(data: bytes, place: Place, tally: Tally) -> Iterator[Found]:
         end = next((at for at in map(rest.rfind, (b"<?xml", b"<plist")) if at > 0), len(rest))
     noted = marks.in_emlx(rest[end:])
     if noted.deleted and not place.named:
-        tally.skip(filing.DELETED)
+        tally.skip(file_names.DELETED)
     else:
         yield _single(rest[:end], place, noted)
 
 
 def _read_container(
-    kind: str, head: bytes, stream: IO[bytes], place: Place, tally: Tally
+    kind: str, head: bytes, stream: IO[bytes], place: Origin, tally: Tally
 ) -> Iterator[Found]:
     from spamsvm.mail.mailboxes import containers  # a fifth of the start-up time, and seldom needed
 
@@ -204,7 +204,7 @@ def _read_container(
 
 
 def _read_members(
-    members: Iterator["Member"], archive: Place, allowance: "Allowance", tally: Tally
+    members: Iterator["Member"], archive: Origin, allowance: "Allowance", tally: Tally
 ) -> Iterator[Found]:
     waiting, member = sidecars.Waiting(), None
     try:
@@ -215,12 +215,12 @@ def _read_members(
         raise
     yield from waiting.release()
     if member is None:
-        tally.skip(filing.EMPTY)
+        tally.skip(file_names.EMPTY)
 
 
 def _read_member(
     member: "Member",
-    archive: Place,
+    archive: Origin,
     allowance: "Allowance",
     waiting: sidecars.Waiting,
     tally: Tally,
@@ -234,19 +234,19 @@ def _read_member(
     folders, name = steps[:-1], steps[-1]
     is_sidecar = name in sidecars.NAMES
     if member.open is None:
-        tally.skip(filing.SPECIAL)
-    elif filing.maildir_folder(member.name) == "tmp":
-        tally.skip(filing.UNDELIVERED)
-    elif not is_sidecar and (reason := filing.reason_to_skip(folders, name)):
+        tally.skip(file_names.SPECIAL)
+    elif file_names.maildir_folder(member.name) == "tmp":
+        tally.skip(file_names.UNDELIVERED)
+    elif not is_sidecar and (reason := file_names.reason_to_skip(folders, name)):
         tally.skip(reason)
     else:
         path = "/".join([archive.path, *steps])
         location = archive.as_folder().within_archive(folders)
-        place = Place(path, False, member.modified, location, archive.depth, allowance)
+        place = Origin(path, False, member.modified, location, archive.depth, allowance)
         try:
             with member.open() as stream:
                 if is_sidecar:
-                    tally.skip(filing.NOT_MAIL)
+                    tally.skip(file_names.NOT_MAIL)
                     content = containers.metered(b"", stream, allowance.spend_repacked)
                     yield from waiting.supply(path, content)
                     return

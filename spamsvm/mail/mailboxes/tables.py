@@ -4,7 +4,7 @@ import io
 import re
 from itertools import islice
 
-from spamsvm.mail.canonical import without_byte_order_mark
+from spamsvm.mail.mime.canonical import without_byte_order_mark
 
 REMEDY = "is a table, not mail; docs/texts.md shows how to learn from a table of texts"
 

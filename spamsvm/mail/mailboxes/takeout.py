@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from spamsvm.mail.decoding import header_text
 from spamsvm.mail.mailboxes import marks
-from spamsvm.mail.mailboxes.folders import Filed, Location
+from spamsvm.mail.mailboxes.folders import Location, Whereabouts
 from spamsvm.mail.mailboxes.roles import SET_ASIDE, comparable, role_of
+from spamsvm.mail.mime.decoding import header_text
 
 _LABEL = re.compile(r'\s*+"((?:[^"]|"")*+)"|([^,]++)')
 _MOST_LABELS = 100
@@ -41,7 +41,7 @@ _AUTOMATIC = re.compile(
 
 
 @lru_cache(256)  # a mailbox has few combinations of labels
-def labelled(field: bytes, location: Location) -> tuple[Filed, frozenset[str]]:
+def labelled(field: bytes, location: Location) -> tuple[Whereabouts, frozenset[str]]:
     """Returns the folder and the flags that an X-Gmail-Labels field stands for."""
     found = _LABEL.findall(header_text(field))[:_MOST_LABELS]
     labels = [(quoted.replace('""', '"') or bare).strip() for quoted, bare in found]
@@ -55,7 +55,7 @@ def labelled(field: bytes, location: Location) -> tuple[Filed, frozenset[str]]:
     else:
         folder = next(iter(own), ())
     is_excluded = any(map(location.excludes, [folder, *own]))
-    filed = Filed(folder, "excluded" if is_excluded else location.unless_named(aside))
+    filed = Whereabouts(folder, "excluded" if is_excluded else location.unless_named(aside))
     return filed, _flags(labels)
 
 

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from spamsvm.decision.headers import error_fields, verdict_fields
+from spamsvm.decision.verdict import Judgement, judge_all
 from spamsvm.errors import SpamSVMError
 from spamsvm.mail.message import Message
 from spamsvm.mail.stamp import field_value
-from spamsvm.model.headers import error_fields, verdict_fields
 from spamsvm.model.model import Model
-from spamsvm.model.verdict import Judgement, judge_all
 from spamsvm.server import limits
-from spamsvm.server.client import Client
 from spamsvm.server.core import Core, user_in
 from spamsvm.server.log import log, log_message
 from spamsvm.server.milter import protocol
 from spamsvm.server.milter.protocol import Agreement, ProtocolError
 from spamsvm.server.milter.session import Mail, Session
+from spamsvm.server.net.client import Client
 from spamsvm.server.recording import Verdict
 
 _PACKETS_A_TURN = 4
@@ -39,7 +39,7 @@ async def attend(core: Core, client: Client) -> None:
         cause = error if isinstance(error, ProtocolError) else type(error).__name__
         log(f"milter: gave up: {cause}")
     finally:
-        core.room.release(client)
+        core.memory.release(client)
         await client.hang_up()
 
 
@@ -68,7 +68,7 @@ async def _converse(core: Core, client: Client) -> None:
         await _make_room(core, client, session.mail)
         if letter == protocol.END_OF_MESSAGE:
             await client.reply(await _last_word(core, agreement, *session.finish()))
-            core.room.release(client)
+            core.memory.release(client)
         elif answer := agreement.acknowledgement(letter):
             await client.reply(answer)
 
@@ -94,11 +94,11 @@ async def _make_room(core: Core, client: Client, mail: Mail) -> None:
     if mail.content and mail.size > limits.SMALL_BYTES:
         client.renew()
         try:
-            await client.in_time(core.room.take(client, mail.size))
+            await client.in_time(core.memory.take(client, mail.size))
         except TimeoutError:
             mail.content = None
     if not mail.content:
-        core.room.release(client)
+        core.memory.release(client)
 
 
 async def _last_word(core: Core, agreement: Agreement, mail: Mail, raw: bytes | None) -> bytes:
@@ -125,7 +125,7 @@ async def _decide(core: Core, mail: Mail, raw: bytes, users: list[str], start: f
     model, owner = core.latest.get(), core.filter_of(users)
     reject_score = None if mail.has_more_recipients else core.policy.reject_score
     each = users if core.policy.per_user else [""]
-    decision = await core.judges.run(_decision, model, raw, owner, each, reject_score)
+    decision = await core.dispatcher.run(_decision, model, raw, owner, each, reject_score)
     action = "rejected" if decision.is_rejected else "stamped"
     verdict = Verdict(decision.judgement, owner, users[:_MOST_RECORDED], action)
     core.note("milter", model, raw, verdict, start)

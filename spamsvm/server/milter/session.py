@@ -4,7 +4,7 @@ import io
 from collections import Counter
 from email.utils import formatdate
 
-from spamsvm.model.headers import VERDICT_NAMES
+from spamsvm.decision.headers import VERDICT_NAMES
 from spamsvm.server.milter import protocol
 
 _VERDICT_NAMES = {name.lower().encode(): name.encode() for name in VERDICT_NAMES}

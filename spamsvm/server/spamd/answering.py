@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from spamsvm.decision.headers import REQUIRED_POINTS, stamped_with_error, stamped_with_verdict
+from spamsvm.decision.reasons import reasons_for
+from spamsvm.decision.verdict import Judgement, judge_all
 from spamsvm.mail.limits import HEADER_BYTES
 from spamsvm.mail.message import Message
 from spamsvm.mail.stamp import header_end
-from spamsvm.model.headers import REQUIRED_POINTS, stamped_with_error, stamped_with_verdict
 from spamsvm.model.model import Model
-from spamsvm.model.reasons import reasons_for
-from spamsvm.model.verdict import Judgement, judge_all
 from spamsvm.server.spamd import protocol
 from spamsvm.server.spamd.protocol import Refusal, Request
 
@@ -49,7 +49,7 @@ def as_delivered(raw: bytes) -> bytes:
 def answer(
     model: Model, judged: bytes, ways: Sequence[Message], request: Request, user: str, raw: bytes
 ) -> Answer:
-    """Judges one form of a message, and gives `raw`, as it came, back where the verb asks."""
+    """Dispatcher one form of a message, and gives `raw`, as it came, back where the verb asks."""
     model = model.for_user(user)
     (judgement,) = judge_all(model, [ways])
     if (mail := _mail_to_return(request.verb, raw)) is None:

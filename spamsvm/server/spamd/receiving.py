@@ -5,9 +5,9 @@ import os
 import zlib
 from collections.abc import Iterator
 
-from spamsvm.server.client import Client, HeadTooLong
 from spamsvm.server.core import Core
 from spamsvm.server.limits import CHUNK_BYTES, SMALL_BYTES
+from spamsvm.server.net.client import Client, HeadTooLong
 from spamsvm.server.spamd import protocol
 from spamsvm.server.spamd.protocol import Refusal, Request
 
@@ -40,7 +40,7 @@ async def read_message(client: Client, request: Request, core: Core) -> bytes:
             message.write(piece)
             if (size := max(message.tell(), received)) > min(SMALL_BYTES, most):
                 _require_within(size, most)
-                await client.in_time(core.room.take(client, size, length or 0))
+                await client.in_time(core.memory.take(client, size, length or 0))
                 if inflater:
                     await client.give_way(is_greedy=True)  # one chunk can expand a thousandfold
     # Judging a part of a message would hand that part back as the whole.

@@ -5,11 +5,11 @@ import time
 from contextlib import suppress
 
 from spamsvm.errors import SpamSVMError
-from spamsvm.server import teaching
-from spamsvm.server.client import Client
 from spamsvm.server.core import Core, user_in
 from spamsvm.server.faults import Bug, Unavailable
+from spamsvm.server.lessons import teacher
 from spamsvm.server.log import log, log_message
+from spamsvm.server.net.client import Client
 from spamsvm.server.recording import Verdict
 from spamsvm.server.spamd import answering, protocol
 from spamsvm.server.spamd.protocol import Refusal, Request
@@ -23,7 +23,7 @@ async def attend(core: Core, client: Client) -> None:
         with suppress(OSError):  # a client that is gone still has its copy of the message
             await client.reply(await _reply_or_refusal(core, client))
     finally:
-        core.room.release(client)
+        core.memory.release(client)
         await client.hang_up()
 
 
@@ -73,7 +73,7 @@ async def _judge(core: Core, request: Request, raw: bytes, start: float) -> tupl
     owner, judged = core.filter_of(users), answering.as_delivered(raw)
     try:
         model = core.latest.get()
-        reply, judgement = await core.judges.run(
+        reply, judgement = await core.dispatcher.run(
             answering.answer, model, judged, request, owner, raw
         )
     except SpamSVMError as error:
@@ -96,7 +96,7 @@ async def _tell(core: Core, request: Request, raw: bytes) -> tuple[bytes, str]:
         raise Refusal(os.EX_PROTOCOL, "TELL needs a User, since each has a filter of their own")
     asked, changed = request.lesson, False
     if asked:
-        lesson = teaching.Request(asked, user, answering.as_delivered(raw))
+        lesson = teacher.LessonRequest(asked, user, answering.as_delivered(raw))
         changed = await core.teacher.teach(lesson)
         core.metrics.lesson(asked)
     outcome = f"{asked or 'remote'} {'done' if changed else 'unchanged'}"

@@ -1,0 +1,87 @@
+#include "svm/index/dense_index.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "svm/core/simd.hpp"
+
+namespace spamsvm::svm {
+namespace {
+
+// The sums of one panel of rows with one team of queries fill twelve of sixteen vector registers.
+constexpr std::size_t panel_rows = 16, team_size = 6;
+constexpr std::size_t half_panel = sizeof(Floats) / sizeof(float);
+
+// A run of panels stays in the CPU's second cache while every team goes through it.
+constexpr std::size_t run_bytes = 128 << 10;
+
+SPAMSVM_INLINE inline void multiply_panel(const float* panel, const float* team,
+                                          std::size_t columns, float* const* results,
+                                          std::size_t first_row) {
+    Floats low[team_size] = {}, high[team_size] = {};
+    for (std::size_t j = 0; j < columns; ++j, panel += panel_rows, team += team_size) {
+        const auto low_rows = load<Floats>(panel), high_rows = load<Floats>(panel + half_panel);
+#pragma GCC unroll 6
+        for (std::size_t q = 0; q < team_size; ++q) {
+            low[q] += team[q] * low_rows;
+            high[q] += team[q] * high_rows;
+        }
+    }
+#pragma GCC unroll 6
+    for (std::size_t q = 0; q < team_size; ++q) {
+        if (results[q] == nullptr) continue;
+        store(results[q] + first_row, Floats{low[q]});
+        store(results[q] + first_row + half_panel, Floats{high[q]});
+    }
+}
+
+// Lays vector number `k` among others, in bundles of `width` that are stored column by column.
+void interleave(Span<float> vector, std::size_t k, std::size_t width, float* bundles) {
+    float* const first = bundles + k / width * width * vector.size() + k % width;
+    for (std::size_t j = 0; j < vector.size(); ++j) first[j * width] = vector[j];
+}
+
+}  // namespace
+
+DenseIndex::DenseIndex(Span<Row> rows, std::vector<float> origin)
+    : size_(rows.size()),
+      origin_(std::move(origin)),
+      norms_(padded(size_, panel_rows)),
+      panels_(padded_size() * origin_.size()) {
+    std::vector<float> shifted(origin_.size());
+    for (std::size_t i = 0; i < padded_size(); ++i) {
+        i < size_ ? shift(rows[i], shifted.data()) : shifted.assign(shifted.size(), 0);
+        norms_[i] = Row{nullptr, shifted.data(), shifted.size()}.squared_norm();
+        interleave(shifted, i, panel_rows, panels_.data());
+    }
+}
+
+void DenseIndex::shift(Row row, float* shifted) const {
+    for (std::size_t j = 0; j < origin_.size(); ++j) shifted[j] = row.values[j] - origin_[j];
+}
+
+void DenseIndex::multiply(Span<Row> queries, Span<float*> results) const {
+    const std::size_t columns = origin_.size();
+    std::vector<float*> targets(results.begin(), results.end());
+    targets.resize(padded(queries.size(), team_size), nullptr);
+    std::vector<float> teams(targets.size() * columns), shifted(columns);
+    for (std::size_t q = 0; q < queries.size(); ++q) {
+        shift(queries[q], shifted.data());
+        interleave(shifted, q, team_size, teams.data());
+    }
+    const std::size_t run = padded(run_bytes / (columns * sizeof(float)) + 1, panel_rows);
+    const float* const panels = panels_.view().data();
+    vectorised([&]() SPAMSVM_INLINE {
+        for (std::size_t first = 0; first < padded_size(); first += run) {
+            const std::size_t last = std::min(first + run, padded_size());
+            for (std::size_t q = 0; q < targets.size(); q += team_size) {
+                for (std::size_t i = first; i < last; i += panel_rows) {
+                    multiply_panel(panels + i * columns, &teams[q * columns], columns, &targets[q],
+                                   i);
+                }
+            }
+        }
+    });
+}
+
+}  // namespace spamsvm::svm

@@ -1,0 +1,114 @@
+#include "svm/kernel/kernel.hpp"
+
+#include <cmath>
+#include <tuple>
+
+#include "svm/core/rows.hpp"
+#include "svm/core/simd.hpp"
+
+namespace spamsvm::svm {
+namespace {
+
+// e^x for x <= 0, to about the last bit. With x = n ln 2 + r it is 2^n e^r, and r is small enough
+// for a short Taylor series.
+SPAMSVM_INLINE inline Doubles exp_of_negative(const Doubles& x) {
+    constexpr double log2_e = 1.4426950408889634;
+    constexpr double ln2_high = 0x1.62e42fee00000p-1, ln2_low = 0x1.a39ef35793c76p-33;
+    // Adding this rounds to an integer, and leaves the exponent field of 2^n in the lowest bits.
+    constexpr double rounder = 0x1.8p52 + 1023;
+    const Doubles rounded = x * log2_e + rounder;
+    const Doubles n = rounded - rounder;
+    const Doubles r = x - n * ln2_high - n * ln2_low;
+
+    // Pairs of terms, so that fewer products wait for one another.
+    const Doubles r2 = r * r, r4 = r2 * r2;
+    const Doubles low = (1.0 + r) + r2 * (1.0 / 2 + r * (1.0 / 6));
+    const Doubles middle = (1.0 / 24 + r * (1.0 / 120)) + r2 * (1.0 / 720 + r * (1.0 / 5040));
+    const Doubles high = (1.0 / 40320 + r * (1.0 / 362880)) +
+                         r2 * (1.0 / 3628800 + r * (1.0 / 39916800) + r2 * (1.0 / 479001600));
+    const Doubles series = low + r4 * (middle + r4 * high);
+
+    const Bits exponent = load<Bits>(&rounded) << 52;
+    // Results this small count as 0, which keeps slow subnormal numbers out of later products.
+    return x < -300 ? Doubles{} : series * load(&exponent);
+}
+
+SPAMSVM_INLINE inline Doubles hyperbolic_tangent(const Doubles& x) {
+    const Doubles decay = exp_of_negative(x < 0 ? 2 * x : -2 * x);
+    const Doubles size = (1 - decay) / (1 + decay);
+    return x < 0 ? -size : size;
+}
+
+SPAMSVM_INLINE inline Doubles power(const Doubles& base, int exponent) {
+    Doubles result = broadcast(1), square = base;
+    for (; exponent > 0; exponent /= 2, square *= square) {
+        if (exponent % 2 == 1) result *= square;
+    }
+    return result;
+}
+
+}  // namespace
+
+Kernel::Kernel(Kind kind, double gamma, int degree, double coef0)
+    : kind_(kind), gamma_(gamma), degree_(degree), coef0_(coef0) {
+    require(gamma >= 0 && std::isfinite(gamma), "gamma must be finite and not negative");
+    require(degree >= 0, "degree must not be negative");
+    require(std::isfinite(coef0), "coef0 must be finite");
+}
+
+void Kernel::apply(const double* dots, double x_norm, Span<double> z_norms, double* values) const {
+    vectorised([=, *this]() SPAMSVM_INLINE {
+        const std::size_t size = z_norms.size();
+        switch (kind_) {
+            case Kind::linear:
+                for (std::size_t k = 0; k < size; k += lanes) store(values + k, load(dots + k));
+                break;
+            case Kind::polynomial:
+                for (std::size_t k = 0; k < size; k += lanes) {
+                    store(values + k, power(gamma_ * load(dots + k) + coef0_, degree_));
+                }
+                break;
+            case Kind::rbf:
+                for (std::size_t k = 0; k < size; k += lanes) {
+                    const Doubles distance = x_norm + load(&z_norms[k]) - 2 * load(dots + k);
+                    const Doubles exponent = -gamma_ * (distance < 0 ? Doubles{} : distance);
+                    store(values + k, exp_of_negative(exponent));
+                }
+                break;
+            case Kind::sigmoid:
+                for (std::size_t k = 0; k < size; k += lanes) {
+                    store(values + k, hyperbolic_tangent(gamma_ * load(dots + k) + coef0_));
+                }
+                break;
+        }
+    });
+}
+
+double Kernel::of_self(double norm) const {
+    const double norms[lanes] = {norm};
+    double values[lanes];
+    apply(norms, norm, {norms, lanes}, values);
+    return values[0];
+}
+
+double Kernel::sensitivity(double norm, double largest_norm) const {
+    const double dot = std::sqrt(norm * largest_norm);
+    switch (kind_) {
+        case Kind::linear:
+            return 2 * dot;
+        case Kind::polynomial:
+            return (degree_ + 1.0) * std::pow(gamma_ * dot + std::abs(coef0_), degree_);
+        case Kind::rbf:
+            return 1 + 2 * gamma_ * norm;  // K is next to 0 unless z is near x.
+        case Kind::sigmoid:
+            break;
+    }
+    return 1 + gamma_ * dot;
+}
+
+bool Kernel::operator==(const Kernel& other) const {
+    return std::tie(kind_, gamma_, degree_, coef0_) ==
+           std::tie(other.kind_, other.gamma_, other.degree_, other.coef0_);
+}
+
+}  // namespace spamsvm::svm

@@ -1,0 +1,1 @@
+"""Accounts: their settings, their secrets, and logging in."""

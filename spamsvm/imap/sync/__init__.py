@@ -1,0 +1,1 @@
+"""One pass over an account. Start reading at passes.py."""

@@ -1,0 +1,1 @@
+"""What is said to an IMAP server, and how its answers are read."""

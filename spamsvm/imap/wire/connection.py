@@ -1,0 +1,261 @@
+"""Every command that is sent to the server.
+
+Nothing here can mark a message read, or expunge one that is not named by its UID.
+"""
+
+import re
+import select
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from imapclient import IMAPClient
+
+from spamsvm.imap.errors import RefusedError, UnreachableError
+from spamsvm.imap.setup.accounts import Account
+from spamsvm.imap.setup.login import hang_up, logged_in
+from spamsvm.imap.wire.folders import Folder, Layout, ServerFolder, layout_of
+from spamsvm.mail.limits import MESSAGE_BYTES
+
+_UIDS_A_COMMAND = 700  # servers take lines of 8 KB
+_MOST_RECONNECTIONS = 30  # in one fetch, to find the messages that make the server hang up
+_TIMING = re.compile(r" \([\d.+ ]+ secs\)")  # Dovecot's, which makes each refusal look new
+_ASLEEP_SECONDS = 60  # a wait that overran by so much was slept through
+_DELETED = b"\\Deleted"
+
+Fetched = dict[int, Mapping[bytes, Any]]
+
+
+class Status(NamedTuple):
+    """Of a folder. While it stays the same, no message has come or gone."""
+
+    validity: int
+    next_uid: int
+    messages: int
+    changes: int = 0  # counts the changes of flags too, on a server with CONDSTORE
+
+
+class Stamp(NamedTuple):
+    """What a message keeps when it is moved, and a server tells without sending it."""
+
+    arrived: int = 0
+    size: int = 0
+
+
+class Connection:
+    """A command on messages fails unless their folder has the validity in `validities`."""
+
+    def __init__(self, account: Account, password: Callable[[], str]) -> None:
+        self._account, self._password = account, password
+        self.validities: dict[str, int] = {}  # that the caller's UIDs belong to, by folder
+        self._connect()
+
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if not failure:
+            with suppress(OSError, IMAPClient.Error):
+                self._client.logout()
+        hang_up(self._client)
+
+    def can(self, capability: str) -> bool:
+        return bool(self._client.has_capability(capability))
+
+    def layout(self) -> Layout:
+        with _trying("list the folders"):
+            listed = [ServerFolder.of(*each) for each in self._client.list_folders()]
+            own, *foreign = self._client.namespace() if self.can("NAMESPACE") else [()]
+        namespaces = dict.fromkeys(_prefixes(*foreign), False) | dict.fromkeys(_prefixes(own), True)
+        return layout_of(listed, namespaces, self._account)
+
+    def create(self, name: str) -> None:
+        """Makes a folder beside the user's others."""
+        with _trying(f"make the folder {name}"):
+            own = self._client.namespace().personal if self.can("NAMESPACE") else ()
+            wire = next(iter(_prefixes(own)), "") + name
+            self._client.create_folder(wire)
+            self._client.subscribe_folder(wire)
+
+    def status(self, folder: Folder) -> Status:
+        items = ["UIDVALIDITY", "UIDNEXT", "MESSAGES"] + ["HIGHESTMODSEQ"] * self.can("CONDSTORE")
+        with _trying(f"look at {folder.name}"):
+            if folder.wire == self._selected:
+                self._client.noop()  # or the answer may be stale
+            answer = self._client.folder_status(folder.wire, items)
+        return Status(*(answer.get(item.encode(), 0) for item in items))
+
+    def open(self, folder: Folder) -> Status:
+        """Opens the folder afresh, whatever its validity is now."""
+        return self._select(folder, writable=False)
+
+    @contextmanager
+    def numbered_as_now(self, folder: Folder, status: Status | None = None) -> Iterator[Status]:
+        """Opens the folder, and accepts its validity of this moment until the block ends.
+
+        With a fresh `status`, a folder that is open is not opened again, which can be slow.
+        """
+        is_open = status and (folder.wire, status.validity) == (self._selected, self._validity)
+        now = status if status and is_open else self.open(folder)
+        before = self.validities.get(folder.wire, now.validity)
+        self.validities[folder.wire] = now.validity
+        try:
+            yield now
+        finally:
+            self.validities[folder.wire] = before
+
+    def search(self, folder: Folder, *criteria: str) -> set[int]:
+        with self._within(folder, "search"):
+            return set(self._client.search(list(criteria)))
+
+    def from_uid(self, folder: Folder, first: int) -> set[int]:
+        """Returns the UIDs from `first` on, of messages that are not marked deleted."""
+        found = self.search(folder, "UNDELETED", "UID", f"{max(first, 1)}:*")
+        return {uid for uid in found if uid >= first}  # `*` is the last message, whatever its UID
+
+    def stamps(self, folder: Folder, uids: Sequence[int]) -> dict[int, Stamp]:
+        return {
+            uid: Stamp(int(it[b"INTERNALDATE"].timestamp()), it.get(b"RFC822.SIZE") or 0)
+            for uid, it in self._fetch(folder, uids, "INTERNALDATE", "RFC822.SIZE").items()
+            if it.get(b"INTERNALDATE")
+        }
+
+    def flags(self, folder: Folder, uids: Sequence[int]) -> dict[int, frozenset[str]]:
+        """Returns the system's flags, such as "seen", and none of the keywords."""
+        return {
+            uid: frozenset(
+                flag[1:].decode("latin-1").lower()
+                for flag in it.get(b"FLAGS") or ()
+                if isinstance(flag, bytes) and flag.startswith(b"\\")
+            )
+            for uid, it in self._fetch(folder, uids, "FLAGS").items()
+        }
+
+    def bodies(self, folder: Folder, uids: Sequence[int]) -> dict[int, bytes]:
+        """Returns the messages that could be read, as far as the filter reads any message."""
+        return _texts(self._fetch(folder, uids, f"BODY.PEEK[]<0.{MESSAGE_BYTES}>"))
+
+    def message_ids(self, folder: Folder, uids: Sequence[int]) -> dict[int, bytes]:
+        return _texts(self._fetch(folder, uids, "BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]"))
+
+    def add_keyword(self, folder: Folder, uid: int, keyword: str) -> None:
+        with self._within(folder, "set a keyword in", writable=True):
+            self._client.add_flags([uid], [keyword], silent=True)
+
+    def move(self, folder: Folder, uid: int, target: Folder) -> None:
+        with self._within(folder, f"move mail to {target.name} from", writable=True):
+            self._client.move([uid], target.wire)
+
+    def copy(self, folder: Folder, uid: int, target: Folder) -> None:
+        with self._within(folder, f"move mail to {target.name} from", writable=True):
+            if not self._can_delete:
+                raise IMAPClient.Error("mail may not be taken out of it")
+            self._client.copy([uid], target.wire)
+
+    def remove_original(self, folder: Folder, uid: int) -> None:
+        """Expunges one message, of which the caller has just seen its own copy."""
+        with self._within(folder, "finish a move from", writable=True):
+            if not self.can("UIDPLUS"):
+                raise IMAPClient.Error("the server cannot expunge a single message")
+            self._client.add_flags([uid], [_DELETED], silent=True)
+            self._client.uid_expunge([uid])
+
+    def keep_original(self, folder: Folder, uid: int) -> None:
+        """Takes back a `remove_original` that was cut short."""
+        with self._within(folder, "take back a move from", writable=True):
+            self._client.remove_flags([uid], [_DELETED], silent=True)
+
+    def idle(self, seconds: float) -> bool:
+        """Waits up to `seconds` for news of the open folder, and returns whether there is any."""
+        with _trying("wait for mail"):
+            self._client.idle()
+            began = time.time()
+            select.select([self._client.socket()], [], [], seconds)
+            if (
+                time.time() - began > seconds + _ASLEEP_SECONDS
+            ):  # the server has given up on us by now
+                raise TimeoutError("the computer was asleep")
+            return bool(self._client.idle_done()[1])
+
+    def _connect(self) -> None:
+        self._client = logged_in(self._account, self._password())
+        self._selected: str | None = None
+        self._validity = 0
+        self._is_writable = self._can_delete = False
+
+    @contextmanager
+    def _within(self, folder: Folder, verb: str, *, writable: bool = False) -> Iterator[None]:
+        if folder.wire != self._selected or (writable and not self._is_writable):
+            self._select(folder, writable)
+        if self.validities.get(folder.wire, self._validity) != self._validity:
+            self._selected = None
+            raise RefusedError(f"the server numbered {folder.name} anew; the next pass goes on")
+        with _trying(f"{verb} {folder.name}"):
+            yield
+
+    def _select(self, folder: Folder, writable: bool) -> Status:
+        """Leaves the last folder without CLOSE, which would expunge what others marked deleted."""
+        self._selected = None
+        with _trying(f"open {folder.name}"):
+            answer = self._client.select_folder(folder.wire, readonly=not writable)
+        status = Status(*(answer.get(it, 0) for it in (b"UIDVALIDITY", b"UIDNEXT", b"EXISTS")))
+        if not status.validity:
+            raise RefusedError(
+                f"the server gives {folder.name} no UIDVALIDITY, so its messages cannot be told "
+                "apart safely; it is left alone"
+            )
+        self._selected, self._is_writable, self._validity = folder.wire, writable, status.validity
+        lasting = answer.get(b"PERMANENTFLAGS", [_DELETED])
+        self._can_delete = _DELETED.lower() in map(bytes.lower, lasting)
+        return status
+
+    def _fetch(self, folder: Folder, uids: Sequence[int], *items: str) -> Fetched:
+        """Halves a request that fails, until only the messages that cannot be read are left out."""
+        fetched: Fetched = {}
+        starts = range(0, len(uids), _UIDS_A_COMMAND)
+        requests = [uids[start : start + _UIDS_A_COMMAND] for start in starts]
+        reconnections = 0
+        while requests:
+            asked = requests.pop()
+            try:
+                with self._within(folder, "read"):
+                    fetched |= self._client.fetch(asked, items)
+                continue
+            except RefusedError:
+                if self._selected is None:
+                    raise
+            except UnreachableError as error:  # Dovecot hangs up on a message that it cannot read
+                reconnections += 1
+                if reconnections > _MOST_RECONNECTIONS or isinstance(error.__cause__, OSError):
+                    raise
+                hang_up(self._client)
+                self._connect()
+            if half := len(asked) // 2:
+                requests += [asked[half:], asked[:half]]
+        return fetched
+
+
+@contextmanager
+def _trying(work: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, IMAPClient.AbortError) as error:
+        raise UnreachableError(
+            f"the connection broke ({str(error)[:200]}); no mail is lost, and the next pass goes on"
+        ) from error
+    except (IMAPClient.Error, ValueError) as error:  # the second is an answer that makes no sense
+        raise RefusedError(f"cannot {work} ({_TIMING.sub('', str(error))[:200]})") from error
+
+
+def _prefixes(*namespaces: Sequence[tuple[bytes, object]] | None) -> list[str]:
+    return [prefix.decode("latin-1") for kind in namespaces for prefix, _ in kind or ()]
+
+
+def _texts(fetched: Fetched) -> dict[int, bytes]:
+    return {
+        uid: text
+        for uid, items in fetched.items()
+        for name, text in items.items()
+        if name.startswith(b"BODY[") and isinstance(text, bytes)
+    }

@@ -1,0 +1,1 @@
+"""From a message's bytes to its header and the tree of its parts."""

@@ -1,0 +1,1 @@
+"""Corrections that come to the server, from clients or as files."""

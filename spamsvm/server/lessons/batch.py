@@ -1,0 +1,67 @@
+"""Learns a batch of lessons in a process of its own.
+
+There it holds up no scoring, and the memory of a refit goes back to the system when it ends.
+"""
+
+import pickle
+import signal
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from spamsvm.actions.forget import forget
+from spamsvm.actions.learn import Lesson
+from spamsvm.errors import SpamSVMError
+from spamsvm.mail.identity.reduction import identity
+from spamsvm.mail.mailboxes.found import Found
+from spamsvm.mail.message import Message
+from spamsvm.mail.wrapper import unwrapped
+from spamsvm.server.faults import fault_of
+from spamsvm.server.lessons.teacher import LessonRequest
+from spamsvm.store.transaction import writing
+from spamsvm.workers import default_jobs
+
+_SOURCE = "serve"
+
+
+def outcomes(directory: str, requests: Sequence[LessonRequest]) -> list[bool | SpamSVMError]:
+    """Returns, for each request, whether it changed anything or else why it failed."""
+    by_user: dict[str, list[int]] = defaultdict(list)
+    for place, request in enumerate(requests):
+        by_user[request.user].append(place)
+    results: dict[int, bool | SpamSVMError] = {}
+    for user, places in by_user.items():
+        for forgets, run in groupby(places, lambda place: requests[place].lesson == "forget"):
+            together = {place: requests[place] for place in run}
+            try:
+                changes = (_forget if forgets else _learn)(directory, user, list(together.values()))
+                results.update(zip(together, changes, strict=True))
+            except Exception as error:
+                results.update(dict.fromkeys(together, fault_of(error)))
+    return [results[place] for place in range(len(requests))]
+
+
+def _learn(directory: str, user: str, requests: Sequence[LessonRequest]) -> list[bool]:
+    with writing(directory, "learn", user=user, jobs=default_jobs()) as transaction:
+        lesson, done = Lesson(transaction), []
+        for label, run in groupby(requests, lambda request: request.lesson):
+            done += lesson.teach(label, [Found(request.raw, _SOURCE) for request in run])
+        lesson.conclude()
+    return [outcome != "unchanged" for outcome in done]
+
+
+def _forget(directory: str, user: str, requests: Sequence[LessonRequest]) -> list[bool]:
+    raws = [request.raw for request in requests]
+    erased = forget(directory, [Found(raw, _SOURCE) for raw in raws], user=user).ids
+    changes = []
+    for raw in raws:
+        own = {identity(unwrapped(raw)), identity(Message(raw))}
+        changes.append(bool(erased & own))
+        erased -= own  # a second request for the same message changed nothing
+    return changes
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server gives it time, and then kills it
+    pickle.dump(outcomes(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

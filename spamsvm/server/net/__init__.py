@@ -1,0 +1,1 @@
+"""Sockets: listening, one client's connection, and the memory that clients share."""

@@ -1,0 +1,1 @@
+"""What single estimators work out in Python, above the C++ solvers."""
