@@ -98,7 +98,7 @@ py::bytes ids_from(const Add& add, bool in_order, const std::optional<py::dict>&
 py::bytes extract_views(std::string_view subject, const py::list& fields,
                         std::string_view shown_from, const Bodies& letter, const Bodies& spare,
                         const Bodies& attached, std::vector<std::string_view> passed_over,
-                        std::vector<Fact> facts, std::string_view trusted_id, bool in_order,
+                        std::vector<Fact> facts, const Trust& trust, bool in_order,
                         std::optional<py::dict> names) {
     const Message message{subject,
                           converted(fields),
@@ -108,9 +108,7 @@ py::bytes extract_views(std::string_view subject, const py::list& fields,
                           converted(attached),
                           std::move(passed_over),
                           std::move(facts)};
-    const auto add = [&](FeatureSet& features) {
-        add_views(features, message, suffixes, trusted_id);
-    };
+    const auto add = [&](FeatureSet& features) { add_views(features, message, suffixes, trust); };
     return ids_from(add, in_order, names);
 }
 
@@ -122,6 +120,16 @@ py::bytes extract_keywords(std::string_view subject, const Bodies& letter, bool 
     return ids_from([&](FeatureSet& features) { add_keywords(features, message); }, in_order,
                     names);
 }
+
+std::optional<std::string> result_of(std::string_view method, const py::list& fields,
+                                     const Trust& trust) {
+    for (const Check& check : trusted_checks(converted(fields), trust, suffixes)) {
+        if (check.method == method) return check.result;
+    }
+    return std::nullopt;
+}
+
+py::bytes site_of_checks(std::string_view results) { return checking_site(results, suffixes); }
 
 py::bytes site_of(std::string_view host) { return std::string(suffixes.site_of(host)); }
 
@@ -141,6 +149,10 @@ PYBIND11_MODULE(_native, module) {
     module.doc() = "Tokenising and scaling in C++. The modules of spamsvm.features are its front.";
     module.attr("HASH_BITS") = hash_bits;
     module.attr("ID_COUNT") = id_count;
+    py::class_<Trust>(module, "Trust")
+        .def(py::init<std::string, std::optional<std::vector<std::string>>>());
+    module.def("result_of", &result_of);
+    module.def("checking_site", &site_of_checks);
     module.def("select_fields", &select_fields);
     module.def("extract_views", &extract_views);
     module.def("extract_keywords", &extract_keywords);

@@ -1,6 +1,5 @@
 #include "features/message.hpp"
 
-#include "features/authentication.hpp"
 #include "features/sender.hpp"
 #include "html/page.hpp"
 #include "text/ascii.hpp"
@@ -24,7 +23,7 @@ void add_keywords_of(FeatureSet& features, std::string_view utf8) {
 }  // namespace
 
 void add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
-               std::string_view trusted_id) {
+               const Trust& trust) {
     BodyReader reader(features, suffixes);
     reader.read_subject(message.subject);
     for (const Body& body : message.letter) reader.read_letter(body);
@@ -36,7 +35,7 @@ void add_views(FeatureSet& features, const Message& message, const PublicSuffixe
     for (const std::string_view plain : message.passed_over) reader.compare_with_shown(plain);
     reader.note_disguises();
     add_fields(features, message.fields);
-    add_authentication(features, message.fields, trusted_id);
+    add_checks(features, trusted_checks(message.fields, trust, suffixes));
     add_sender(features, message.fields, message.shown_from, suffixes);
     for (const auto& [family, token] : message.facts) {
         features.add(Family(View::structure, family), token);

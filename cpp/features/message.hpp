@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "features/authentication.hpp"
 #include "features/body.hpp"
 #include "features/feature_set.hpp"
 #include "features/headers.hpp"
@@ -26,9 +27,8 @@ struct Message {
     std::vector<Fact> facts;                    // of the MIME structure
 };
 
-// `trusted_id` names the server whose Authentication-Results count, and can be empty.
 void add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
-               std::string_view trusted_id);
+               const Trust& trust);
 
 // The textbook's features: the pieces of the subject and the letter between white space.
 void add_keywords(FeatureSet& features, const Message& message);

@@ -4,6 +4,13 @@ HASH_BITS: int
 ID_COUNT: int
 UNSEEN_SCALE: float
 
+class Trust:
+    def __init__(self, server: bytes, sites: list[bytes] | None, /) -> None: ...
+
+def result_of(
+    method: str, fields: list[tuple[bytes, bytes, bytes]], trust: Trust, /
+) -> str | None: ...
+def checking_site(results: bytes, /) -> bytes: ...
 def select_fields(
     names: list[bytes], values: list[bytes], wanted: frozenset[bytes], most: int, /
 ) -> tuple[list[tuple[bytes, bytes, bytes]], list[int]]: ...
@@ -16,7 +23,7 @@ def extract_views(
     attached: list[tuple[bool, bytes]],
     passed_over: list[bytes],
     facts: list[tuple[str, bytes]],
-    trusted_id: bytes,
+    trust: Trust,
     in_order: bool,
     names: dict[int, bytes] | None,
     /,

@@ -1,8 +1,10 @@
 """Chooses what the C++ tokenizer gets to see of a message."""
 
+from collections.abc import Collection
 from functools import lru_cache
 
 from spamsvm.features import _native
+from spamsvm.features.checks import trust_in
 from spamsvm.features.fields import learned_fields, shown_from
 from spamsvm.mail.contents import contents_of
 from spamsvm.mail.identity.cuts import original_size
@@ -25,11 +27,14 @@ def vector(
     in_order: bool = True,
     names: dict[int, bytes] | None = None,
     authserv_id: str | None = None,
+    trusted_servers: Collection[str] | None = None,
+    reads_route: bool = True,
 ) -> bytes:
     """Returns the message's feature ids, as 32-bit numbers. `names` gains the name of each.
 
     `authserv_id` names the server whose Authentication-Results are trusted. Without it, that is
-    the server that wrote the topmost.
+    the first of `trusted_servers`, or if that is None, the server that wrote the topmost.
+    Without `reads_route`, nothing counts that tells which server or mailbox received the message.
     """
     subject = to_bytes(message.untagged_subject)
     if tokenizer == "whitespace":
@@ -38,14 +43,14 @@ def vector(
     contents = contents_of(message)
     return _native.extract_views(
         subject,
-        learned_fields(message.header),
+        learned_fields(message.header, reads_route=reads_route),
         shown_from(message.header),
         contents.letter,
         contents.spare,
         contents.attached,
         [part.utf8() for part in message.passed_over_parts()] if message.root.children else [],
         _facts(message),
-        to_bytes(authserv_id or ""),
+        trust_in(authserv_id, trusted_servers),
         in_order,
         names,
     )

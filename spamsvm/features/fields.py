@@ -17,6 +17,11 @@ _LEARNED = frozenset(
     list-unsubscribe-post list-post mailing-list x-originating-ip content-language
     authentication-results received-spf dkim-signature""".split()
 )
+# These tell which server and which mailbox received a message.
+_ROUTE = frozenset(
+    b"received return-path to cc x-originating-ip authentication-results received-spf".split()
+)
+_LEARNED_ANYWHERE = _LEARNED - _ROUTE
 _COMPARED = frozenset(b"from sender reply-to return-path to message-id dkim-signature".split())
 _MOST_FIELDS = 200
 _MOST_CONVERTED_FIELDS, _MOST_CONVERTED_DOMAINS = 10, 4
@@ -24,8 +29,9 @@ _QUESTION_MARK = ord("?")  # of an encoded word; a byte is far quicker to find t
 _FOREIGN_DOMAIN = rb"(@|\bd\s?=\s?)([\w.-]{0,200}+[\x80-\xff][\w.\x80-\xff-]{0,200}+)"
 
 
-def learned_fields(header: Header) -> list[Field]:
-    fields, unusual = _native.select_fields(*header.columns(), _LEARNED, _MOST_FIELDS)
+def learned_fields(header: Header, *, reads_route: bool = True) -> list[Field]:
+    wanted = _LEARNED if reads_route else _LEARNED_ANYWHERE
+    fields, unusual = _native.select_fields(*header.columns(), wanted, _MOST_FIELDS)
     conversions_left = _MOST_CONVERTED_FIELDS
     for at in unusual:
         name, text, written = fields[at]

@@ -37,6 +37,7 @@ constexpr std::string_view pieces[] = {
 constexpr std::string_view field_names[] = {
     "from", "received", "message-id", "to", "authentication-results", "received-spf"};
 constexpr PublicSuffixes suffixes("!www.ck\n*.ck\nco.uk\nuk\n");
+const Trust trusts[] = {{"", {}}, {"a", {}}, {"", {{"", "a"}}}};
 
 // A vector has no byte after its end, so the sanitizer sees a read past it.
 std::vector<char> random_text(std::mt19937_64& random) {
@@ -67,7 +68,7 @@ std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::si
     expect(suffixes.site_of(text).size() <= text.size(), "a site within its host");
     const auto read = [&](Names* names) {
         features.start(names);
-        round % 5 ? add_views(features, message, suffixes, round % 3 ? "" : "a")
+        round % 5 ? add_views(features, message, suffixes, trusts[round % 3])
                   : add_keywords(features, message);
         return features.take(true);
     };

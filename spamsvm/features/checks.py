@@ -1,0 +1,48 @@
+"""What the receiving server found when it checked a message's sender, and which server that is."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from spamsvm.features import _native
+from spamsvm.features.fields import learned_fields
+from spamsvm.mail.mime.charsets import to_bytes, to_text
+from spamsvm.mail.mime.header import Header
+
+_RESULTS = b"authentication-results"
+
+
+def site_of(host: str) -> str:
+    """Returns the part of a host's name that has one owner: example.co.uk for www.example.co.uk."""
+    return to_text(_native.site_of(to_bytes(host.lower().rstrip("."))))
+
+
+def checking_server(header: Header) -> str | None:
+    """Returns the site of the server that wrote the topmost Authentication-Results, if any.
+
+    It is "" for Microsoft's servers, which give no id.
+    """
+    if _RESULTS not in header:
+        return None
+    return _native.checking_site(header.raw(_RESULTS)).decode(errors="replace")
+
+
+def dmarc_result(
+    header: Header, authserv_id: str | None, trusted_servers: Collection[str] | None
+) -> str | None:
+    """Returns "pass" or "fail" if the trusted server says so, by the same rule as the features."""
+    if _RESULTS not in header:
+        return None
+    trust = trust_in(authserv_id, trusted_servers)
+    result = _native.result_of("dmarc", learned_fields(header), trust)
+    return result if result in ("pass", "fail") else None
+
+
+def trust_in(authserv_id: str | None, servers: Collection[str] | None) -> _native.Trust:
+    return _trust(authserv_id, None if servers is None else tuple(servers))
+
+
+@lru_cache(16)
+def _trust(authserv_id: str | None, servers: tuple[str, ...] | None) -> _native.Trust:
+    if authserv_id or servers is None:
+        return _native.Trust(to_bytes(authserv_id or ""), None)
+    return _native.Trust(b"", list(map(to_bytes, servers)))
