@@ -4,9 +4,17 @@ import re
 import unicodedata
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from spamsvm.mail.mailboxes.roles import SET_ASIDE, comparable, role_of
+from spamsvm.mail.mailboxes.roles import (
+    NEVER_HAM,
+    PROVIDERS_OWN,
+    Role,
+    comparable,
+    role_of,
+    role_of_folder,
+)
 
 Names = tuple[str, ...]
 
@@ -18,6 +26,12 @@ _APPLE_FOLDER = (".mbox", ".imapmbox")
 _APPLE_ACCOUNT = re.compile(r"V\d+|[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}")
 _MAIL_STORES = ("maildir", ".maildir", "local folders")
 _SERVER = re.compile(r"[\w-]+(?:\.[\w-]+)+")
+_HOST_OR_ADDRESS = re.compile(
+    r"(?:[\w.+-]+@)?(?:(?:[a-z\d-]+\.){2,}[a-z]{2,}|[a-z\d-]+\.(?:com|org|net|edu|info|[a-z]{2}))"
+)
+_MAILDIR_PARTS = ("cur", "new", "tmp")
+_BUCKET = re.compile(r"[0-3][0-9a-f]")  # Evolution spreads a folder's mail over cur/00 to cur/3f
+_NOT_MAIL_IN_PROFILE = re.compile(r"Mail/Feeds(?:-\d+)?|News/[\w-]+(?:\.[\w-]+)+")  # Thunderbird's
 
 
 class Whereabouts(NamedTuple):
@@ -35,6 +49,11 @@ class Location(NamedTuple):
     exclude: Names = ()
     with_flags: bool = False
     linked_aside: str | None = None  # the role of a folder that a link on the way led to
+    mailbox_depth: int = 0  # how many of the steps lead to the top of someone's Maildir
+
+    @property
+    def whole(self) -> Names:
+        return self.root, *self.steps
 
     def below(self, *steps: str) -> "Location":
         return self._replace(steps=(*self.steps, *steps))
@@ -69,27 +88,34 @@ class Location(NamedTuple):
 
 def aside_of(*steps: str) -> str | None:
     """Returns the role that sets aside what lies in `.INBOX.Junk`, say, or `Trash.mbox`."""
-    words = (word for step in steps for word in _decoded(step).split("."))
-    roles = [role for role in map(role_of, words) if role in SET_ASIDE]
-    # Junk is learned as spam, which nothing is that lies in Junk/Unsure.
-    return "unsure" if "unsure" in roles else next(iter(roles), None)
+    named = (step for step in steps if not _HOST_OR_ADDRESS.fullmatch(_stem(step)))
+    role = role_of_folder(tuple(word for step in named for word in _decoded(step).split(".")))
+    return role if role in NEVER_HAM else None
 
 
 @lru_cache(64)  # the messages of one directory come in a row
 def _filed(location: Location, in_mailbox_file: bool) -> Whereabouts:
-    steps = _naming_steps(location.root, location.steps, in_mailbox_file)
+    steps = _naming_steps(location, in_mailbox_file)
     names = tuple(name for step in steps for name in _names_in(step))
     folder = _below_inbox(names)
     on_disk = tuple(name for step in location.steps for name in _names_in(step))
     if any(map(location.excludes, (folder, names, on_disk))):
         return Whereabouts(folder, "excluded")
+    if any(map(_NOT_MAIL_IN_PROFILE.fullmatch, map("/".join, pairwise(location.whole)))):
+        return Whereabouts(folder, Role.ASIDE)
     return Whereabouts(folder, aside_of(*location.steps) or location.linked_aside)
 
 
-def _naming_steps(root: str, steps: Names, in_mailbox_file: bool) -> Names:
-    """Leaves out the steps that a mail program adds for its own purposes."""
-    if not in_mailbox_file and steps[-1:] in (("cur",), ("new",), ("tmp",)):
+def _naming_steps(location: Location, in_mailbox_file: bool) -> Names:
+    """Leaves out the steps that a mail program or a server adds for its own purposes."""
+    root, *below = location.whole[location.mailbox_depth :]
+    steps = tuple(below)
+    if steps and (root, *steps)[-2] == "cur" and _BUCKET.fullmatch(steps[-1]):
+        steps = tuple(step for step in steps[:-1] if step not in ("folders", "subfolders"))
+    if not in_mailbox_file and steps and steps[-1] in _MAILDIR_PARTS:
         steps = steps[:-1]
+        if len(steps) == 2 and _HOST_OR_ADDRESS.fullmatch(steps[0]) and "@" not in steps[0]:
+            return steps[1:] if steps[1].startswith(".") else ()  # a server's DOMAIN/USER
         if steps and steps[-1].startswith(".") and comparable(steps[-1]) not in _MAIL_STORES:
             return steps[-1:]  # Maildir++ spells out the whole name in one step
     elif steps[-1:] == (("mbox",) if in_mailbox_file else ("Messages",)):
@@ -113,7 +139,7 @@ def _is_store(parent: str, step: str) -> bool:
 
 def _names_in(step: str) -> list[str]:
     name = _decoded(_stem(step))
-    is_dotted = name.startswith(".") or name.upper().startswith("INBOX.")
+    is_dotted = comparable(name.partition(".")[0]) in ("", "inbox", *PROVIDERS_OWN)
     return [level for level in (name.split(".") if is_dotted else [name]) if level]
 
 

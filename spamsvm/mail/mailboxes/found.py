@@ -13,7 +13,7 @@ class Found(NamedTuple):
     position: int | None = None  # in an mbox, from 1
     envelope: bytes = b""  # its `From ` line in an mbox
     modified: float | None = None
-    # "junk", "trash", "drafts", "unsure" or "excluded", if filed or marked so below the named path
+    # "excluded", or a Role such as "junk" or "trash", if filed or marked so below the named path
     aside: str | None = None
     # The mail folder below the named path, such as ("Work", "Lab"); () for that path and the inbox.
     folder: tuple[str, ...] = ()

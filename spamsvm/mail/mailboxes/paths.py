@@ -18,6 +18,10 @@ from spamsvm.stdin import standard_input
 STDIN = "-"
 
 _Inode = tuple[int, int]
+_ONLY_AT_THE_TOP = (
+    *("subscriptions", "maildirsize", "courierimapsubscribed"),
+    *("dovecot-uidvalidity", "dovecot.list.index", "dovecot.mailbox.log"),
+)
 
 
 def read_paths(
@@ -69,8 +73,11 @@ class _Walk:
         return self._file(path, location, named=True)
 
     def _folder(self, path: str, location: Location) -> Iterator[Found]:
-        folders = (location.root, *location.steps)
-        for entry in self._entries(path, folders):
+        folders = location.whole
+        entries = self._entries(path, folders)
+        if _is_top_of_maildir(entries):
+            location = location._replace(mailbox_depth=len(location.steps))
+        for entry in entries:
             kind = _kind_of(entry)
             if kind == "folder":
                 yield from self._folder(entry.path, _location_of(entry, location))
@@ -168,6 +175,17 @@ def _kind_of(entry: os.DirEntry[str]) -> str:
         return "file"  # opening it reports the failure
     except OSError:
         return "other"  # a link to itself
+
+
+def _is_top_of_maildir(entries: list[os.DirEntry[str]]) -> bool:
+    """Whether a directory is someone's inbox, as in a server's tree of users, and not a folder."""
+    if not any(entry.name == "cur" for entry in entries):
+        return False
+    return any(
+        entry.name.startswith(_ONLY_AT_THE_TOP)
+        or (entry.name[0] == "." and _is_maildir(entry.path))
+        for entry in entries
+    )
 
 
 def _is_maildir(path: str) -> bool:

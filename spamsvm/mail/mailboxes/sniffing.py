@@ -13,6 +13,7 @@ REMEDIES = {
     "pst": "is an Outlook store; convert it with readpst",
     "msg": "is an Outlook message; convert it with msgconvert",
     "dbox": "is in Dovecot's dbox format; convert it with doveadm backup",
+    "encrypted": "is encrypted by Dovecot's mail_crypt; copy the mail out with doveadm backup",
     "packed": "is not compressed with gzip, bzip2, xz or zip; unpack it first",
     "binary": "is not mail; give a message, a mailbox or a folder of them",
 }
@@ -21,6 +22,7 @@ _SIGNATURE = re.compile(
     rb"""(?P<gzip>\x1f\x8b\x08) | (?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P)) | (?P<xz>\xfd7zXZ\0)
     | (?P<zip>PK(?:\x03\x04|\x05\x06)) | (?P<tar>.{257}ustar(?:\0|\ \ \0))
     | (?P<pst>!BDN) | (?P<msg>\xd0\xcf\x11\xe0) | (?P<dbox>2\ M1e\ C)
+    | (?P<encrypted>CRYPTED\x03\x07)
     | (?P<packed>\x28\xb5\x2f\xfd | \x04\x22\x4d\x18 | 7z\xbc\xaf | Rar!\x1a | Dovecot-LZ4)""",
     re.VERBOSE | re.DOTALL,
 )

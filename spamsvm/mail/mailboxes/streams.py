@@ -1,6 +1,7 @@
 """The messages in one file, whatever its form."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -15,6 +16,7 @@ from spamsvm.mail.mime.canonical import UTF16_MARKS, without_byte_order_mark
 if TYPE_CHECKING:
     from spamsvm.mail.mailboxes.containers import Allowance, Member
 
+_UNREADABLE_MAIL = ("pst", "dbox", "encrypted", "packed")
 # A file of such a name that holds one message is that message, even if it begins with `From `.
 _MESSAGE_NAME = re.compile(r"(?!.*\.mbo?x)(?:\d+(?:\.|$)|msg\.|.*\.(?:txt|eml|patch)\b)", re.I)
 
@@ -46,7 +48,9 @@ def read_stream(stream: IO[bytes], place: Origin, tally: Tally) -> Iterator[Foun
         yield from _read_container(kind, head, stream, place, tally)
     elif kind == "mbox" and not is_single:
         mail = _read_mbox(head, stream, place, tally)
-        yield from _with_unmarked_as_new(mail) if place.location.with_flags else mail
+        if place.location.with_flags:
+            mail = map(_unread, mail) if _is_imap_copy(place) else _with_unmarked_as_new(mail)
+        yield from mail
     elif kind == "emlx":
         yield from _read_emlx(_whole(head, stream), place, tally)
     elif (
@@ -58,7 +62,7 @@ def read_stream(stream: IO[bytes], place: Origin, tally: Tally) -> Iterator[Foun
         yield _single(raw, place, _maildir_marks(raw, place))
     elif kind == "empty":
         tally.skip(file_names.EMPTY)
-    elif place.named or kind in ("pst", "dbox", "packed") or (kind, suffix) == ("msg", ".msg"):
+    elif place.named or kind in _UNREADABLE_MAIL or (kind, suffix) == ("msg", ".msg"):
         raise MailError(sniffing.REMEDIES[kind])
     else:
         tally.skip(file_names.NOT_MAIL)
@@ -91,11 +95,21 @@ def _maildir_marks(raw: bytes, place: Origin) -> marks.Marks:
     if (letters := marks.maildir_letters(place.path)) is not None:
         return marks.in_maildir(letters)
     location = place.location
-    if not location.with_flags or (location.root, *location.steps)[-1] not in ("cur", "new"):
+    if not location.with_flags or location.whole[-1] not in ("cur", "new"):
         return marks.UNMARKED
     if place.path.endswith(".eml"):  # Thunderbird's kind of Maildir marks the messages themselves
-        return marks.Marks(marks.in_mbox(marks.store_fields(raw)).flags)
+        flags = marks.in_mbox(marks.store_fields(raw)).flags
+        return marks.Marks(frozenset() if _is_imap_copy(place) else flags)
     return marks.in_maildir("")
+
+
+def _is_imap_copy(place: Origin) -> bool:
+    """Thunderbird marks all of its copy of an IMAP account read. The true flags are elsewhere."""
+    return "/ImapMail/" in os.path.abspath(place.path)
+
+
+def _unread(found: Found) -> Found:
+    return found._replace(flags=(found.flags or frozenset()) - {marks.SEEN})
 
 
 def _read_mbox(head: bytes, stream: IO[bytes], place: Origin, tally: Tally) -> Iterator[Found]:

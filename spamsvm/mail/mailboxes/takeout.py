@@ -5,11 +5,12 @@ from functools import lru_cache
 
 from spamsvm.mail.mailboxes import marks
 from spamsvm.mail.mailboxes.folders import Location, Whereabouts
-from spamsvm.mail.mailboxes.roles import SET_ASIDE, comparable, role_of
+from spamsvm.mail.mailboxes.roles import NEVER_HAM, Role, comparable, role_of
 from spamsvm.mail.mime.decoding import header_text
 
 _LABEL = re.compile(r'\s*+"((?:[^"]|"")*+)"|([^,]++)')
 _MOST_LABELS = 100
+_SET_ASIDE = sorted(NEVER_HAM, key=lambda role: role is not Role.JUNK)
 
 _LABELS_BY_MEANING = {
     "unread": """unread, ungelesen, da leggere, non letti, non letto, non lus, non lu, no leídos,
@@ -47,11 +48,11 @@ def labelled(field: bytes, location: Location) -> tuple[Whereabouts, frozenset[s
     labels = [(quoted.replace('""', '"') or bare).strip() for quoted, bare in found]
     by_role = {role_of(label): label for label in labels}
     own = [tuple(filter(None, label.split("/"))) for label in labels if _is_users_own(label)]
-    aside = next((role for role in SET_ASIDE if role in by_role), None)
+    aside = next((role for role in _SET_ASIDE if role in by_role), None)
     if aside:
         folder: tuple[str, ...] = (by_role[aside],)
-    elif "sent" in by_role and "inbox" not in by_role:
-        folder = (by_role["sent"],)
+    elif Role.SENT in by_role and Role.INBOX not in by_role:
+        folder = (by_role[Role.SENT],)
     else:
         folder = next(iter(own), ())
     is_excluded = any(map(location.excludes, [folder, *own]))
