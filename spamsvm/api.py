@@ -9,22 +9,24 @@ from email.message import Message as EmailMessage
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from spamsvm.actions import senders
 from spamsvm.actions.classify import COLUMNS, Result, classify
 from spamsvm.actions.explain import explain
 from spamsvm.actions.forget import forget
 from spamsvm.actions.info import info
 from spamsvm.actions.learn import learn
 from spamsvm.actions.samples import Listed, samples
+from spamsvm.actions.senders import ListedRule
 from spamsvm.actions.sort import Sorted, sort
-from spamsvm.actions.train import Training, require_something_to_use, train
+from spamsvm.actions.train import Training, holding, require_something_to_use, train
 from spamsvm.actions.undo import Undoing, undo
+from spamsvm.decision.filter import LatestFilter
 from spamsvm.errors import MailError, SettingsError
 from spamsvm.features.documents import as_bytes
 from spamsvm.learning.evidence import labelled_mail
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 from spamsvm.model.directory import resolved
-from spamsvm.model.model import Model
 from spamsvm.model.sorter import read_sorter
 from spamsvm.progress import SILENT
 from spamsvm.store.intake import fit_for
@@ -43,7 +45,8 @@ class SpamFilter:
 
     Wherever a method takes mail, that is a message (bytes, or an `email` message), the path of a
     message, mailbox or folder, or a list of these. A file that cannot be read gives a
-    RuntimeWarning; other failures raise `SpamSVMError`.
+    RuntimeWarning; other failures raise `SpamSVMError`. So does a call that would relabel or erase
+    most of the ham or the spam, unless it is given `yes=True`.
 
     Parameters
     ----------
@@ -62,10 +65,14 @@ class SpamFilter:
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self._folder = resolved(os.fspath(folder or ""))
-        self._model: Model | None = None
+        self._latest = LatestFilter(self._folder)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_model": None}  # it is read again on first use
+        return {"_folder": self._folder}  # the model is read again on first use
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._folder = state["_folder"]
+        self._latest = LatestFilter(self._folder)
 
     def train(
         self,
@@ -74,7 +81,9 @@ class SpamFilter:
         *,
         inbox: Mail = (),
         folders: Mail = (),
+        sent: Mail = (),
         exclude: str | Sequence[str] = (),
+        yes: bool = False,
         fresh: bool = False,
         tune: bool = False,
         reset_settings: bool = False,
@@ -91,30 +100,53 @@ class SpamFilter:
         done = train(
             self._folder,
             labelled_mail.batches_from(
-                _places(ham, spam, inbox, folders), tally, SILENT, _patterns(exclude)
+                self._folder,
+                _places(ham, spam, inbox, folders, sent),
+                tally,
+                SILENT,
+                _patterns(exclude),
             ),
             settings,
             fresh=fresh,
             tune=tune,
             reset_settings=reset_settings,
             dry_run=dry_run,
+            confirmed=yes,
         )
         done.skipped += tally.skipped
         for conflict in done.conflicts:
             SILENT.warn(conflict.advice())
+        for folder, count in done.held.items():
+            SILENT.warn(holding(folder, count))
         require_something_to_use(done, is_sorting=bool(folders))
         return done
 
-    def learn(self, label: str, mail: Mail) -> None:
+    def learn(self, label: str, mail: Mail, *, yes: bool = False) -> None:
         """Correct a mistake, with effect at once. `label` is "spam" or "ham"."""
         if label not in ("spam", "ham"):
             raise ValueError(f"the label must be 'spam' or 'ham', not {label!r:.40}")
         tally = Tally(SILENT.warn)
-        learn(self._folder, label, fit_for(label, _found(mail, tally), tally))
+        learn(self._folder, label, fit_for(label, _found(mail, tally), tally), confirmed=yes)
 
-    def forget(self, mail: Mail) -> None:
+    def forget(self, mail: Mail, *, yes: bool = False) -> None:
         """Erase these messages from the samples, and their effect on the model."""
-        forget(self._folder, _found(mail))
+        forget(self._folder, _found(mail), confirmed=yes)
+
+    def allow(self, *addresses: str) -> None:
+        """Never junk mail from these addresses, or from all of an `@domain`."""
+        senders.set_rules(self._folder, "allow", addresses)
+
+    def block(self, *addresses: str) -> None:
+        """Always junk mail from these addresses, or from all of an `@domain`."""
+        senders.set_rules(self._folder, "block", addresses)
+
+    def remove_rules(self, *addresses: str) -> None:
+        """Judge mail from these senders like any other again."""
+        senders.set_rules(self._folder, None, addresses)
+
+    def rules(self) -> list[ListedRule]:
+        """Return the rules for senders, each with `sender`, `rule`, `origin` and `since`."""
+        return senders.rules(self._folder)
 
     def undo(self) -> Undoing:
         """Take back the latest `train` or `learn` that changed something.
@@ -125,9 +157,10 @@ class SpamFilter:
 
     def classify(self, mail: Mail) -> list[Result]:
         """Return a result for each message, with `verdict`, `score`, `confidence`, `probability`,
-        `source`, `path`, `position` (in an mbox), `id`, `message_id`, `subject` and `sender`."""
-        model = self._current_model()
-        return _in_turn(lambda batch: classify(model, batch), mail)
+        `cause`, `source`, `path`, `position` (in an mbox), `id`, `message_id`, `subject` and
+        `sender`."""
+        latest = self._latest.get()
+        return _in_turn(lambda batch: classify(latest, batch), mail)
 
     def frame(self, mail: Mail) -> pandas.DataFrame:
         """Return the results as a table, with the columns of `spamsvm classify --format json`."""
@@ -150,7 +183,7 @@ class SpamFilter:
         found = list(islice(_found(mail), 2))
         if len(found) != 1:
             raise MailError("explain takes exactly one message")
-        return explain(self._current_model(), found[0].raw, top).as_dict()
+        return explain(self._latest.get(), found[0].raw, top).as_dict()
 
     def evaluate(
         self,
@@ -200,11 +233,6 @@ class SpamFilter:
     def info(self) -> dict[str, Any]:
         """Return what `spamsvm info --format json` prints."""
         return info(self._folder)
-
-    def _current_model(self) -> Model:
-        if not (self._model and self._model.is_current()):
-            self._model = Model(self._folder)
-        return self._model
 
 
 def _in_turn(work: Callable[[list[Found]], list[_Row]], mail: Mail) -> list[_Row]:

@@ -16,8 +16,8 @@ class Progress:
         """The work cannot go on until `cause` has finished."""
 
     def allows(self, question: str) -> bool:
-        """Whether to go ahead with a sweeping change. With nobody to ask, the answer is yes."""
-        return True
+        """Whether to go ahead with a sweeping change. With nobody to ask, the answer is no."""
+        return False
 
     def warn(self, text: str) -> None:
         warnings.warn(text, RuntimeWarning, stacklevel=2)

@@ -8,7 +8,7 @@ from support import ROOT, run, sample
 # Each part may import itself and the parts on the lines above it.
 LAYERS = [
     "__version__ errors",
-    "progress stdin text",
+    "overwriting progress stdin text",
     "svm mail",
     "workers",
     "features",

@@ -10,18 +10,23 @@ from spamsvm.store.transaction import writing
 
 
 def adopt(
-    directory: str, user: str, ids: Collection[str] = (), progress: Progress = SILENT
+    directory: str,
+    user: str,
+    ids: Collection[str] = (),
+    *,
+    confirmed: bool = False,
+    progress: Progress = SILENT,
 ) -> Learning:
     """Teaches the site the user's corrections with these ids, or all. The user keeps them too."""
     with writing(directory, "adopt", creating=False, progress=progress) as transaction:
-        own, lesson, outcomes = transaction.site.of_user(user), Lesson(transaction), []
+        own, lesson = transaction.site.of_user(user), Lesson(transaction)
         chosen = [sample for sample in own.learned_since(0) if not ids or sample.id in ids]
         if len(chosen) < max(1, len(ids)):
             raise MailError(f"{user} has taught no such message; 'spamsvm users' lists who has")
         for sample in chosen:
             if raw := own.message(sample.number):
-                found = Found(raw, f"user {user}", modified=own.provenance(sample.number).arrived)
-                outcomes += lesson.teach(sample.label, [found])
+                found = Found(raw, "adopted", modified=own.provenance(sample.number).arrived)
+                lesson.teach(sample.label, [found])
             else:
                 progress.warn(own.damage_to(sample))
-        return Learning(outcomes, *transaction.site.counts(), lesson.conclude())
+        return lesson.conclude(confirmed=confirmed)

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from spamsvm.errors import DamagedSamplesError, ModelError, NewerReleaseError, NotTrainedError
 from spamsvm.learning.catching_up import refit_all
-from spamsvm.model.directory import CACHE, FOLDERS, HISTORY, MODEL, SAMPLES, writer_lock
+from spamsvm.model.directory import CACHE, FOLDERS, MODEL, OWN_FILES, SENDERS, writer_lock
 from spamsvm.model.model import Model
+from spamsvm.overwriting import require_replaceable
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database
 from spamsvm.store.samples import Store
 from spamsvm.store.transaction import cannot_write, writing
-
-_OWN_FILES = (SAMPLES, MODEL, FOLDERS, CACHE, HISTORY)
 
 
 class Restoring(NamedTuple):
@@ -24,11 +23,10 @@ class Restoring(NamedTuple):
 
 def backup(directory: str, target: str) -> tuple[int, int]:
     """Returns how many ham and spam the backup holds. It waits for no writer."""
-    own_files = [os.path.join(directory, name) for name in _OWN_FILES]
-    if os.path.realpath(target) in map(os.path.realpath, own_files):
+    own_files = (os.path.realpath(os.path.join(directory, name)) for name in OWN_FILES)
+    if os.path.realpath(target) in own_files:
         raise ModelError(f"{target} is one of the model's own files; choose another name")
-    if os.path.exists(target) and not os.path.isfile(target):
-        raise ModelError(f"{target} is not a plain file; give the name of a file to write")
+    require_replaceable(target, "a backup", database.is_ours)
     try:
         backups.write_backup(directory, os.path.realpath(target))
     except OSError as error:
@@ -43,7 +41,8 @@ def restore(directory: str, source: str, jobs: int = 1, progress: Progress = SIL
         # A copy, so that the backup is never written to, and is known to be sound beforehand.
         with database.scratch_copy(source, must_exist=True) as connection:
             database.require_sound(connection, source)
-            Store(connection, directory).settings()
+            (restored := Store(connection, directory)).settings()
+            restored.begin_epoch()
             connection.execute("COMMIT")
             with writer_lock(directory, progress):
                 kept = backups.put_back(connection, directory)
@@ -67,6 +66,8 @@ def _clear_the_way(directory: str) -> None:
     try:
         Model(directory)
     except NewerReleaseError:
-        os.unlink(os.path.join(directory, MODEL))
+        for name in (SENDERS, MODEL):
+            with suppress(FileNotFoundError):
+                os.unlink(os.path.join(directory, name))
     except ModelError:
         return

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamsvm.decision.verdict import Judgement, judge_all
+from spamsvm.decision.decide import Decision, decide_all
+from spamsvm.decision.filter import Filter
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
-from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
-from spamsvm.model.model import Model
 from spamsvm.text import readable
 
 COLUMNS = (
     *("source", "path", "index", "id", "message_id", "subject", "from"),
-    *("verdict", "score", "confidence", "probability"),
+    *("verdict", "score", "confidence", "probability", "cause"),
 )
 
 
@@ -31,15 +30,19 @@ class Result(NamedTuple):
     score: float
     confidence: float
     probability: float
+    cause: str
 
 
-def classify(model: Model, batch: Sequence[Found]) -> list[Result]:
-    messages = [readings(found.raw) for found in batch]
-    judgements = judge_all(model, messages)
-    return list(map(_result, batch, (ways[0] for ways in messages), judgements))
+def classify(spam_filter: Filter, batch: Sequence[Found]) -> list[Result]:
+    return list(map(result_of, batch, decisions_on(spam_filter, batch)))
 
 
-def _result(found: Found, message: Message, judgement: Judgement) -> Result:
+def decisions_on(spam_filter: Filter, batch: Sequence[Found]) -> list[Decision]:
+    return decide_all(spam_filter, [readings(found.raw) for found in batch])
+
+
+def result_of(found: Found, decision: Decision) -> Result:
+    message = decision.message
     return Result(
         found.source,
         found.path,
@@ -48,5 +51,6 @@ def _result(found: Found, message: Message, judgement: Judgement) -> Result:
         readable(message.header.text(b"message-id")),
         readable(message.subject),
         readable(message.header.text(b"from")),
-        *judgement[:4],
+        *(decision.verdict, decision.score, decision.confidence, decision.probability),
+        decision.cause,
     )

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from spamsvm.actions.samples import listed
 from spamsvm.actions.sort import explain_folder
 from spamsvm.decision.contributions import features_of
-from spamsvm.decision.reasons import reasons_from
-from spamsvm.decision.verdict import deciding_reading, judgement
+from spamsvm.decision.decide import decide
+from spamsvm.decision.filter import Filter
+from spamsvm.decision.reasons import reasons_for
 from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.mail.message import Message
-from spamsvm.mail.wrapper import readings
 from spamsvm.model.model import Model
 from spamsvm.model.sorter import read_sorter
 from spamsvm.store.intake import stored_vectors
@@ -53,6 +53,7 @@ class Explanation(NamedTuple):
     score: float
     confidence: float
     probability: float
+    cause: str
     reasons: list[str]
     spam_cutoff: float
     ham_cutoff: float
@@ -72,15 +73,13 @@ class Explanation(NamedTuple):
         return fields
 
 
-def explain(model: Model, raw: bytes, most_neighbours: int, jobs: int = 1) -> Explanation:
-    ways = readings(raw)
-    scores = list(model.scores(ways))
-    deciding = deciding_reading(scores)
-    message, score = ways[deciding], scores[deciding]
+def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1) -> Explanation:
+    model, decision = spam_filter.model, decide(spam_filter, raw)
+    message, score = decision.readings[decision.deciding], decision.score
     bias = model.machine.bias + (model.difference.bias if model.difference else 0)
     features = features_of(model, message)
     shares = [Share(each.view, each.name, each.contribution + 0.0) for each in features]
-    if model.pins and (pinned := score - model.unpinned_scores([message])[0]):
+    if model.pins and (pinned := score - model.scores([message])[0]):
         shares.append(Share("taught", "this very message", pinned))
     shares = shares if model.machine.weights is not None else []
     views: dict[str, float] = defaultdict(float)
@@ -92,10 +91,10 @@ def explain(model: Model, raw: bytes, most_neighbours: int, jobs: int = 1) -> Ex
         if store.generation == model.summary.generation:
             heaviest, nearest = _neighbours(model, store, message, most_neighbours, jobs)
     return Explanation(
-        readable(ways[0].header.text(b"from")),
-        readable(ways[0].subject),
-        *judgement(model, score)[:4],
-        reasons=reasons_from(model, message, features, score),
+        readable(decision.message.header.text(b"from")),
+        readable(decision.message.subject),
+        *(decision.verdict, score, decision.confidence, decision.probability, decision.cause),
+        reasons=reasons_for(model, decision, features),
         spam_cutoff=model.calibration.spam_cutoff,
         ham_cutoff=model.calibration.ham_cutoff,
         bias=bias,
@@ -104,13 +103,13 @@ def explain(model: Model, raw: bytes, most_neighbours: int, jobs: int = 1) -> Ex
         neighbours=heaviest,
         remainder=score - bias - sum(neighbour.contribution for neighbour in heaviest),
         resembling=nearest,
-        sorting=sorting_of(model.directory, raw),
+        sorting=sorting_of(model.directory, decision.message),
     )
 
 
-def sorting_of(directory: str, raw: bytes) -> dict[str, Any] | None:
+def sorting_of(directory: str, message: Message) -> dict[str, Any] | None:
     with suppress(NotTrainedError):
-        return explain_folder(read_sorter(directory), raw)
+        return explain_folder(read_sorter(directory), message)
     return None
 
 

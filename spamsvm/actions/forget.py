@@ -1,20 +1,24 @@
 """`forget`: erases samples for good, with their effect on the model and every record of them."""
 
+import math
+import time
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from spamsvm.errors import SpamSVMError
-from spamsvm.learning.catching_up import refit_changed
+from spamsvm.learning.catching_up import refit_all
+from spamsvm.learning.evidence.sweeps import require_yes, swept
+from spamsvm.learning.personal_fit import refit_users
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store import history
-from spamsvm.store.samples import SITE, Sample, Store
+from spamsvm.store import backups, history
+from spamsvm.store.erasure import Erasure, erase
+from spamsvm.store.samples import SITE, Store
+from spamsvm.store.senders import SentMail
 from spamsvm.store.transaction import writing
-
-_LEAST_SWEEPING = 5
 
 
 class Forgetting(NamedTuple):
@@ -36,6 +40,7 @@ def forget(
     before: float | None = None,
     user: str = SITE,
     dry_run: bool = False,
+    confirmed: bool = False,
     jobs: int = 1,
     progress: Progress = SILENT,
 ) -> Forgetting:
@@ -43,40 +48,44 @@ def forget(
 
     The fit is a full one, since the scaling too must lose what it learned from them.
     """
-    named = {(each, each) for each in ids}
-    named |= {(identity(Message(f.raw)), identity(unwrapped(f.raw))) for f in mail}
+    named, sent = {(each, each) for each in ids}, []
+    for found in mail:
+        whole = Message(found.raw)
+        named.add((identity(whole), identity(unwrapped(found.raw))))
+        sent.append(SentMail.of(whole.header))
     with writing(
         directory, user=user, creating=False, dry_run=dry_run, jobs=jobs, progress=progress
     ) as transaction:
-        store, had = transaction.store, sum(transaction.store.counts())
+        store, site = transaction.store, transaction.site
+        had = dict(zip(("ham", "spam"), store.counts(), strict=True))
         identities = {whole if store.find(whole) else inner for whole, inner in named}
-        doomed, spared = _found(store, identities, only_label)
-        absent = len(identities) - len(doomed)
-        if before is not None:
-            doomed.update(store.arrived_before(before))
-        is_sweeping = len(doomed) >= _LEAST_SWEEPING and 2 * len(doomed) > had and not dry_run
-        most = f"{len(doomed):,} of the {had:,} samples"
-        if is_sweeping and not progress.allows(f"this would erase {most}, for good."):
-            raise SpamSVMError("nothing was changed")
-        gone = {sample.id for sample in doomed}
-        erased = (identities - spared) | gone
-        for sample in doomed:
-            transaction.remove(sample.number)
-        for each in store.undo_log.erase(erased, before) | gone:
-            store.mark_forgotten(each)
+        present = _among_samples(store, identities, only_label)
+        erasure = Erasure(user, present if only_label else identities, before, sent)
+        gone = erase(site, erasure, transaction.remove)
+        done = Forgetting(
+            {it.id for it in gone[user]}, len(identities) - len(present), *store.counts()
+        )
         if dry_run:
-            return Forgetting(gone, absent, *store.counts())
-        verdicts = history.erase(directory, erased, before, user or None)
-        if doomed or not transaction.model:
-            refit_changed(transaction)
-        done = Forgetting(gone, absent, *store.counts(), verdicts)
-    if is_sweeping:
-        progress.warn(f"this erased {most}; only a backup can bring them back")
-    return done
+            return done
+        if not confirmed and (most := swept(Counter(it.label for it in gone[user]), had)):
+            require_yes(f"this would erase {most} for good", progress)
+        if user == SITE and before is not None and before < math.inf:
+            site.set_fact(
+                "forgotten before",
+                max(site.fact("forgotten before") or 0, min(before, time.time())),
+            )
+        erasure = erasure._replace(ids={*erasure.ids, *done.ids})
+        verdicts = history.erase(directory, erasure.ids, before, user or None)
+        backups.erase_from_kept(directory, erasure, progress)
+        transaction.has_erased = True
+        if gone.get(SITE) or not transaction.model:
+            refit_all(transaction)
+        else:
+            refit_users(transaction, users := [name for name, samples in gone.items() if samples])
+            for name in users:
+                transaction.stage_senders(name)
+    return done._replace(verdicts=verdicts)
 
 
-def _found(store: Store, identities: set[str], label: str | None) -> tuple[set[Sample], set[str]]:
-    """Returns the samples with these ids that have the label, and the ids of those that do not."""
-    found = set(filter(None, map(store.find, identities)))
-    spared = {sample for sample in found if label not in (None, sample.label)}
-    return found - spared, {sample.id for sample in spared}
+def _among_samples(store: Store, identities: set[str], label: str | None) -> set[str]:
+    return {it.id for it in filter(None, map(store.find, identities)) if label in (None, it.label)}

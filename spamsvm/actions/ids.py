@@ -5,8 +5,10 @@ from contextlib import suppress
 from spamsvm.errors import MailError, NotTrainedError
 from spamsvm.mail.identity.reduction import IDENTITY_VERSION
 from spamsvm.mail.mailboxes.found import Found
-from spamsvm.store import history, samples
+from spamsvm.store import history_queries, samples
+from spamsvm.store.history_queries import Selection
 from spamsvm.store.samples import SITE
+from spamsvm.text import readable
 
 
 def whole_id(directory: str, prefix: str, user: str = SITE) -> str | None:
@@ -27,7 +29,7 @@ def message_with(directory: str, prefix: str, user: str = SITE) -> Found:
 
 def _candidates(directory: str, prefix: str, user: str) -> dict[str, Found]:
     """Returns the one message that fits, by its id, or none."""
-    start = prefix.strip().lower()
+    start = readable(prefix).strip().lower()
     start = start if "-" in start or not start else f"{IDENTITY_VERSION}-{start}"
     found: dict[str, Found] = {}
     if not start.partition("-")[2]:
@@ -40,7 +42,7 @@ def _candidates(directory: str, prefix: str, user: str) -> dict[str, Found]:
                     store.message(sample.number) or b"", source, None, b"", arrived
                 )
     if not found:
-        for entry in history.starting_with(directory, start):
+        for entry in history_queries.entries(directory, Selection(user or None, id_prefix=start)):
             raw = samples.unpacked(entry.packed or b"") or b""
             found[entry.id] = Found(raw, "history", modified=entry.time)
     if len(found) > 1:

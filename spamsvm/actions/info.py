@@ -22,7 +22,7 @@ def info(directory: str) -> dict[str, Any]:
     settings, users, folders = Settings(), 0, 0
     with suppress(NotTrainedError), reading(directory) as store:
         counts, settings, users = store.counts(), store.settings(), len(store.users())
-        folders = len({filed.folder for filed in store.filed().values()})
+        folders = store.folder_count()
     settings = model.settings if model else settings
     return {
         "path": os.path.abspath(directory),

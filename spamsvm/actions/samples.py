@@ -54,9 +54,14 @@ def users(directory: str) -> list[dict[str, Any]]:
         own = {user: site.of_user(user) for user in site.users()}
         return [
             dict(zip(("ham", "spam"), store.counts(), strict=True), user=user)
-            | {"learned": local_time(store.provenance(store.learned_since(0)[-1].number).learned)}
+            | {"learned": local_time(_last_change(store))}
             for user, store in own.items()
         ]
+
+
+def _last_change(store: Store) -> int:
+    lessons = [store.provenance(sample.number).learned for sample in store.learned_since(0)[-1:]]
+    return max([*lessons, *(rule.since for rule in store.senders.rules())])
 
 
 def listed(store: Store, sample: Sample) -> Listed:
@@ -66,7 +71,7 @@ def listed(store: Store, sample: Sample) -> Listed:
     filed = store.filing_of(sample.number)
     return Listed(
         *(sample.id, message_id, sample.label, sample.origin, bool(sample.doubted), sender),
-        *(subject, source, local_time(learned), sample.weight, filed and filed.folder),
+        *(subject, source, local_time(learned), sample.weight, (filed and filed.folder) or None),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from spamsvm.features.terms import terms_of
 from spamsvm.mail.mailboxes.found import Found
+from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.model.sorter import Sorter
 from spamsvm.svm.solvers import Rows
@@ -37,10 +38,10 @@ def sort(sorter: Sorter, batch: Sequence[Found]) -> list[Sorted]:
     ]
 
 
-def explain_folder(sorter: Sorter, raw: bytes) -> dict[str, Any]:
+def explain_folder(sorter: Sorter, message: Message) -> dict[str, Any]:
     """Returns the guess, the `terms` that speak most for it, and the next best folders."""
     names: dict[int, bytes] = {}
-    letter = terms_of(unwrapped(raw), names)
+    letter = terms_of(message, names)
     (guess,), (row, _) = sorter.guesses([letter]), sorter.rows([letter])
     (products,), best = sorter.products(row), sorter.folders.index(guess.folder)
     scores = dict(zip(sorter.folders, map(float.__add__, products, sorter.biases), strict=True))

@@ -1,4 +1,4 @@
-"""`undo`: takes back the latest `train` or `learn` that changed something."""
+"""`undo`: takes back the latest `train`, `learn` or `senders` that changed something."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -21,6 +21,8 @@ class Undoing(NamedTuple):
     ham: int  # among the samples afterwards
     spam: int
     steps_left: int
+    rules: int  # for senders, that are as they were again
+    corrections: dict[str, str]  # that it took back: the label of each, by id
 
 
 def undo(
@@ -39,16 +41,23 @@ def undo(
             raise SpamSVMError("there is nothing to undo; 'spamsvm forget' erases single samples")
         step, *earlier = steps
         added = store.added_after(step.last_number)
+        corrections = store.corrections()
         for sample in added:
             transaction.remove(sample.number)
         restored = store.undo_log.put_back(step.step)
+        rules = store.undo_log.put_back_rules(step.step)
         store.undo_log.drop(step.step)
-        store.changed = True
+        undone = dict(corrections.items() - store.corrections().items())
+        for identity in undone:
+            store.set_taken_back(identity, True)
+        store.changed = bool(added or restored)
         if user == SITE:
             store.set_settings(step.settings)
-            transaction.cache.read_as(store.settings().reading)
-        if not dry_run:
+            transaction.cache.read_as(store.settings().vector_basis)
+            store.begin_epoch()
+        if (store.changed or not transaction.model) and not dry_run:
             refit_changed(transaction)
         removed = sum(store.find(sample.id) is None for sample in added)
         moment = local_time(step.time)
-        return Undoing(step.command, moment, removed, restored, *store.counts(), len(earlier))
+        counts = removed, restored, *store.counts(), len(earlier), rules
+        return Undoing(step.command, moment, *counts, undone)

@@ -8,10 +8,13 @@ from spamsvm import __version__
 from spamsvm.bogofilter import formats, inputs
 from spamsvm.bogofilter.front import Front, complain
 from spamsvm.bogofilter.options import HELP, Options, UsageError, parse, seems_to_pass_through
+from spamsvm.mail.limits import MESSAGE_BYTES
 from spamsvm.mail.stamp import stamped
+from spamsvm.overwriting import require_replaceable
 from spamsvm.stdin import standard_input
 
 _STDOUT = 1
+_OWN_LINES = (f"{formats.HEADER}: ".encode(), b"X-SpamSVM: error")
 
 
 def main() -> int:
@@ -91,7 +94,19 @@ def _destination(options: Options, source: IO[bytes]) -> IO[bytes]:
         return _standard_output()
     if os.path.exists(path) and os.path.samestat(os.stat(path), os.fstat(source.fileno())):
         raise UsageError("-O would overwrite the input")
+    if os.path.isfile(path):  # a device, such as /dev/stdout, holds nothing to lose
+        require_replaceable(path, "an earlier output of -p", _is_own_output)
     return open(path, "wb")
+
+
+def _is_own_output(path: str) -> bool:
+    """A mailbox is not, though its first message may have passed through."""
+    from spamsvm.mail.mailboxes.mbox import holds_several
+
+    with open(path, "rb") as file:
+        data = file.read(MESSAGE_BYTES)
+    top = data.split(b"\n", 2)[:2]
+    return any(line.startswith(_OWN_LINES) for line in top) and not holds_several(data)
 
 
 def _standard_output() -> IO[bytes]:

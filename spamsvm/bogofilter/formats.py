@@ -6,6 +6,7 @@ from spamsvm.text import without_controls
 
 HEADER = "X-Bogosity"
 EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
+SPAMICITIES = {"spam": 1.0, "ham": 0.0, "unsure": 0.5}
 ERROR = 3
 
 

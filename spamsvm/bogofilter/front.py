@@ -10,7 +10,7 @@ from spamsvm.bogofilter.options import Options
 from spamsvm.errors import MailError, MissingClassError, ModelError
 
 if TYPE_CHECKING:
-    from spamsvm.model.model import Model
+    from spamsvm.decision.filter import Filter
 
 
 class Front:
@@ -34,29 +34,32 @@ class Front:
 
     def judge(self, raw: bytes) -> tuple[str, float]:
         """Returns the verdict and the spamicity."""
-        from spamsvm.decision.verdict import judge
+        from spamsvm.decision.decide import decide
 
         try:
-            judgement = judge(self._model, raw)
+            decision = decide(self._filter, raw)
         except MissingClassError:  # mail programs teach one class first, and take 3 for a crash
             self._last_verdict = "unsure"
             return "unsure", 0.5
-        self._last_verdict = judgement.verdict
+        verdict = self._last_verdict = decision.verdict
+        # Some callers read only the number, so it follows a verdict that a rule gave.
+        is_models = verdict == self._filter.model.calibration.verdict(decision.score)
+        spamicity = decision.probability if is_models else formats.SPAMICITIES[verdict]
         if "l" in self._options.flags:
             import syslog
 
-            value = formats.bogosity(judgement.verdict, judgement.probability)
+            value = formats.bogosity(verdict, spamicity)
             syslog.syslog(syslog.LOG_MAIL | syslog.LOG_INFO, f"{formats.HEADER}: {value}")
-        if "u" in self._options.flags and judgement.verdict != "unsure":
-            self._learn_as_scored(raw, judgement.verdict)
-        return judgement.verdict, judgement.probability
+        if "u" in self._options.flags and verdict != "unsure" and decision.cause == "model":
+            self._learn_as_scored(raw, verdict)
+        return verdict, spamicity
 
     def _learn_as_scored(self, raw: bytes, verdict: str) -> None:
-        from spamsvm.actions.learn import learn
+        from spamsvm.actions.learn import learn_own_verdict
         from spamsvm.mail.mailboxes.found import Found
 
         try:
-            learn(self._folder, verdict, [Found(raw, "spamsvm-bogofilter -u")])
+            learn_own_verdict(self._folder, verdict, Found(raw, "spamsvm-bogofilter -u"))
         except ModelError as error:
             self.fail(error)  # the verdict stands
 
@@ -86,10 +89,10 @@ class Front:
         return resolved(self._options.values.get("d"))
 
     @cached_property
-    def _model(self) -> "Model":
-        from spamsvm.model.model import Model
+    def _filter(self) -> "Filter":
+        from spamsvm.decision.filter import Filter
 
-        return Model(self._folder)
+        return Filter(self._folder)
 
 
 def complain(error: Exception) -> None:

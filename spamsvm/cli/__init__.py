@@ -20,6 +20,7 @@ SECTIONS = {
     },
     "Correct it": {
         "learn": "corrections",
+        "senders": "senders",
         "undo": "corrections",
         "forget": "corrections",
         "adopt": "corrections",

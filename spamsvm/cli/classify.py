@@ -9,8 +9,8 @@ from spamsvm.cli import options
 from spamsvm.cli.inputs import named_mail, tallied
 from spamsvm.cli.rows import FORMATS
 from spamsvm.cli.terminal import progress_bars, say_skipped, warn
+from spamsvm.decision.filter import Filter
 from spamsvm.mail.mailboxes.found import Found
-from spamsvm.model.model import Model
 from spamsvm.workers import in_batches
 
 
@@ -40,11 +40,11 @@ def classify(
       spamsvm classify new.mbox
       spamsvm classify --only unsure --format mbox ~/Maildir > to-label.mbox
     """
-    trained = Model(model).for_user(user)
-    rows = FORMATS[form](trained)
+    trained = Filter(model).for_user(user)
+    rows = FORMATS[form]()
 
     def work(batch: list[Found]) -> bytes:
-        results = zip(batch, classifying.classify(trained, batch), strict=True)
+        results = zip(batch, classifying.decisions_on(trained, batch), strict=True)
         return b"".join(rows.row(*pair) for pair in results if not only or pair[1].verdict in only)
 
     with tallied() as tally, progress_bars(not sys.stdout.isatty()) as progress:

@@ -9,9 +9,11 @@ from spamsvm.actions import ids as known_ids
 from spamsvm.actions import learn as learning
 from spamsvm.cli import options
 from spamsvm.cli.inputs import Lookup, named_mail, tallied
+from spamsvm.cli.senders import say_rule_changes
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
 from spamsvm.errors import MailError, MissingClassError
 from spamsvm.store.intake import fit_for
+from spamsvm.text import readable
 from spamsvm.workers import default_jobs
 
 _mbox_option = click.option("--mbox", is_flag=True, help="Split stdin as an mbox.")
@@ -24,7 +26,8 @@ _paths_argument = options.paths_argument("[PATH|ID]...")
 @click.argument("label", type=click.Choice(["spam", "ham"]))
 @_paths_argument
 @_mbox_option
-def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool) -> None:
+@options.yes_option
+def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool, yes: bool) -> None:
     """Correct a mistake, with effect at once.
 
     Each message gets the verdict it is taught, and a later `train` does not undo that. With no
@@ -44,6 +47,7 @@ def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool)
                 label,
                 fit_for(label, mail, tally),
                 user=user,
+                confirmed=yes,
                 jobs=default_jobs(),
                 progress=progress,
             )
@@ -57,7 +61,8 @@ def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool)
 @options.model_option
 @options.user_option("Whose corrections to adopt.", required=True)
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-def adopt(model: str, user: str, ids: tuple[str, ...]) -> None:
+@options.yes_option
+def adopt(model: str, user: str, ids: tuple[str, ...], yes: bool) -> None:
     """Teach the whole site what one user taught.
 
     With no ID it adopts all of that user's corrections. `undo` takes it back.
@@ -68,9 +73,9 @@ def adopt(model: str, user: str, ids: tuple[str, ...]) -> None:
     """
     from spamsvm.actions.adopt import adopt
 
-    whole = {known_ids.whole_id(model, prefix, user) or prefix for prefix in ids}
+    whole = {known_ids.whole_id(model, prefix, user) or readable(prefix) for prefix in ids}
     with progress_bars() as progress:
-        done = adopt(model, user, whole, progress)
+        done = adopt(model, user, whole, confirmed=yes, progress=progress)
     _show_learning("Adopted for the site", done)
 
 
@@ -78,6 +83,7 @@ def _show_learning(what: str, done: learning.Learning) -> None:
     counts = done.counts
     known = counts["confirmed"] + counts["unchanged"]
     say(f"{what}: {counts['added']:,} new, {counts['relabelled']:,} relabelled, {known:,} known.")
+    say_rule_changes(done.rules)
     if not (done.ham and done.spam):
         say(f"There is no model yet: {MissingClassError(done.ham, done.spam)}.")
     elif done.alone:
@@ -116,8 +122,8 @@ def forget(
 ) -> None:
     """Erase messages for good, and their effect on the model.
 
-    They also go from the history, and `undo` cannot bring them back. `train` passes them by from
-    now on; only `learn` teaches one again. With nothing named, it reads one message from stdin.
+    They go from all of the model's directory, and `undo` cannot bring them back. `train` passes
+    them by from now on; only `learn` teaches one again. With nothing named, it reads stdin.
 
     \b
     Example:
@@ -130,14 +136,17 @@ def forget(
     files = [word for word in paths if word not in ids]
     with tallied() as tally:
         reads_mail = files or not (ids or before or everything)
-        with progress_bars(asking=not yes) as progress:
+        with progress_bars() as progress:
             done = forget(
                 model,
                 named_mail(files, tally, split_stdin=mbox) if reads_mail else (),
-                ids=[known_ids.whole_id(model, word, user) or word.strip() for word in ids],
-                before=math.inf if everything else before.timestamp() if before else None,
+                ids=[
+                    known_ids.whole_id(model, word, user) or readable(word).strip() for word in ids
+                ],
+                before=math.inf if everything else options.unix_time(before) if before else None,
                 user=user,
                 dry_run=dry_run,
+                confirmed=yes,
                 jobs=default_jobs(),
                 progress=progress,
             )
@@ -148,7 +157,8 @@ def forget(
         if done.ids and not dry_run:
             say("To learn a forgotten message again, give it to 'spamsvm learn'.")
         if done.absent:
-            warn(f"{done.absent:,} of those named were not among the samples")
+            never = "" if user else ", and now never will be"
+            say(f"{done.absent:,} of those named had not been learned{never}.")
         if not (done.ham and done.spam or user):
             warn(str(MissingClassError(done.ham, done.spam)))
 
@@ -158,7 +168,7 @@ def forget(
 @options.user_option("Take back this user's latest lesson.")
 @options.dry_run_option
 def undo(model: str, user: str, dry_run: bool) -> None:
-    """Take back the latest `train` or `learn` that changed something.
+    """Take back the latest `train`, `learn` or change to `senders`.
 
     Run it again for the one before, up to twenty steps back.
 
@@ -174,7 +184,9 @@ def undo(model: str, user: str, dry_run: bool) -> None:
     say(
         f"{verb} back the '{done.command}' of {done.time:%Y-%m-%d %H:%M}. "
         f"Samples removed: {done.removed:,}; put back as they were: {done.restored:,}. "
-        f"The samples {holding} {_counted(done.ham, done.spam)}. "
+        + f"Rules for senders put back: {done.rules:,}. "
+        * bool(done.rules)
+        + f"The samples {holding} {_counted(done.ham, done.spam)}. "
         f"Earlier steps that can be taken back: {done.steps_left}."
     )
 

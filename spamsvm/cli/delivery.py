@@ -63,7 +63,7 @@ def run_filter(arguments: list[str]) -> int:
 def run_check(arguments: list[str]) -> int:
     try:
         raw = standard_input().read()
-        return _CHECK_STATUS[_Judged(raw, _options(arguments, _CHECK_OPTIONS)).judgement.verdict]
+        return _CHECK_STATUS[_Judged(raw, _options(arguments, _CHECK_OPTIONS)).decision.verdict]
     except BaseException as error:
         _complain(_reason(error))
         return _CHECK_ERROR
@@ -73,32 +73,26 @@ class _Judged:
     """One message with its verdict."""
 
     def __init__(self, raw: bytes, options: dict[str, str]) -> None:
-        from spamsvm.decision.verdict import judge
+        from spamsvm.decision.decide import decide
+        from spamsvm.decision.filter import Filter
         from spamsvm.model.directory import resolved
-        from spamsvm.model.model import Model
         from spamsvm.model.personal import user_name
 
-        self._raw, self._options = raw, options
+        self._is_recorded = "--history" in options
         self._user = user_name(options["--user"]) if "--user" in options else ""
-        self._model = Model(resolved(options.get("--model"))).for_user(self._user)
-        self.judgement = judge(self._model, raw)
-
-    def fields(self, own_only: bool) -> list[tuple[str, str]]:
-        from spamsvm.decision.headers import verdict_fields
-
-        is_ham = self.judgement.verdict == "ham"
-        folder = _folder_fields(self._raw, self._options) if is_ham else []
-        return verdict_fields(self.judgement, own_only) + folder
+        site = Filter(resolved(options.get("--model")), sorting="--sort" in options)
+        self._filter = site.for_user(self._user)
+        self.decision = decide(self._filter, raw)
 
     def record(self) -> None:
         """The message is on its way by now, and no failure here may say otherwise."""
-        if "--history" not in self._options:
+        if not self._is_recorded:
             return
         try:
             from spamsvm.store.history import entry_for, record
 
-            entry = entry_for(self._model, self._raw, self.judgement, "stamped", self._user)
-            record(self._model.directory, [entry])
+            entry = entry_for(self.decision, "stamped", self._user, self._filter.model)
+            record(self._filter.directory, [entry])
         except BaseException:
             return
 
@@ -107,12 +101,12 @@ def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, _
     """Returns the message to deliver, and its verdict or else what went wrong."""
     folder = []
     try:
-        from spamsvm.decision.headers import stamped_with
+        from spamsvm.decision.headers import stamped_with_verdict
 
         judged = _Judged(raw, options := _options(arguments, FILTER_OPTIONS))
-        return stamped_with(raw, judged.fields(own_only), own_only), judged
-    except MissingClassError as error:  # someone may sort mail, and have no spam
-        failure, folder = _reason(error), _folder_fields(raw, options)
+        return stamped_with_verdict(raw, judged.decision, own_only), judged
+    except MissingClassError as error:
+        failure, folder = _reason(error), _folder_without_verdict(raw, options)
     except BaseException as error:
         failure = _reason(error)
     try:
@@ -123,8 +117,8 @@ def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, _
         return raw, failure
 
 
-def _folder_fields(raw: bytes, options: dict[str, str]) -> list[tuple[str, str]]:
-    """Trouble with sorting costs a message only its folder, never its verdict."""
+def _folder_without_verdict(raw: bytes, options: dict[str, str]) -> list[tuple[str, str]]:
+    """Someone may sort mail, and have no spam."""
     if "--sort" not in options:
         return []
     try:

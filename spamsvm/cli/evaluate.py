@@ -21,6 +21,7 @@ from spamsvm.cli.terminal import (
 from spamsvm.errors import SpamSVMError
 from spamsvm.evaluation import tables
 from spamsvm.learning.evidence.labelled_mail import Places
+from spamsvm.overwriting import require_replaceable
 from spamsvm.text import printable
 
 
@@ -106,8 +107,15 @@ def _check_report(report: Path) -> None:
     """Fails before the long work, not after it."""
     if not importlib.util.find_spec("matplotlib"):
         raise SpamSVMError("--report needs matplotlib; install it, or the extra spamsvm[report]")
+    require_replaceable(str(report), "a report of spamsvm's", _is_report)
     if not report.parent.is_dir():
         raise SpamSVMError(f"{report.parent}: no such folder; check the path of the report")
+
+
+def _is_report(path: str) -> bool:
+    with open(path, "rb") as file:
+        head = file.read(500)
+    return head.startswith(b"<!DOCTYPE html>") and b"spamsvm" in head.partition(b"<title>")[2]
 
 
 def _show(figures: tables.Figures) -> None:

@@ -12,9 +12,10 @@ from spamsvm.actions.explain import Explanation, Neighbour, Share
 from spamsvm.cli import options
 from spamsvm.cli.inputs import Lookup, named_mail
 from spamsvm.cli.terminal import fitted, say, screen_width, sender_and_subject, short_id
+from spamsvm.decision.filter import Filter
 from spamsvm.errors import MailError, MissingClassError
 from spamsvm.mail.mailboxes.found import Tally
-from spamsvm.model.model import Model
+from spamsvm.mail.wrapper import unwrapped
 from spamsvm.workers import default_jobs
 
 _MOST_RESEMBLING = 5
@@ -44,9 +45,9 @@ def explain(model: str, user: str, path: str | None, details: bool, form: str, t
     """
     raw = _only_message(path, Lookup(model, user))
     try:
-        trained = Model(model).for_user(user)
+        trained = Filter(model).for_user(user)
     except MissingClassError:  # someone may sort mail, and have no spam
-        if not (sorting := explaining.sorting_of(model, raw)):
+        if not (sorting := explaining.sorting_of(model, unwrapped(raw))):
             raise
         if form == "json":
             click.echo(json.dumps({"sorting": sorting}))
@@ -77,9 +78,17 @@ def _show(explanation: Explanation) -> None:
     verdict = f"{_VERDICTS[explanation.verdict]}, with score {explanation.score:+.2f}"
     click.echo(f"From:    {fitted(explanation.sender, width)}".rstrip())
     click.echo(f"Subject: {fitted(explanation.subject, width)}".rstrip())
-    click.echo(f"Verdict: {verdict}; about {_chance(explanation.probability)} likely to be spam")
-    click.echo("\nWhy")
-    for reason in explanation.reasons:
+    reasons = explanation.reasons
+    if explanation.cause == "model":
+        click.echo(
+            f"Verdict: {verdict}; about {_chance(explanation.probability)} likely to be spam"
+        )
+    else:
+        click.echo(f"Verdict: {verdict}")
+        cause, *reasons = reasons
+        say(f"{cause[0].upper()}{cause[1:]}.", bullet="Cause:   ")
+    click.echo("\nWhy" if explanation.cause == "model" else "\nBesides")
+    for reason in reasons:
         say(reason, bullet="  - ")
     if explanation.sorting and explanation.verdict != "spam":
         click.echo()

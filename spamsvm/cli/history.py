@@ -4,8 +4,9 @@ import click
 
 from spamsvm.actions import history as past
 from spamsvm.cli import listing, options
-from spamsvm.cli.terminal import fitted, say, screen_width, sender_and_subject, short_id
-from spamsvm.store.history import DEFAULT_DAYS, keep_for
+from spamsvm.cli.terminal import say, screen_width, sender_and_subject, short_id
+from spamsvm.store.history import DEFAULT_DAYS, PROBABLY_WANTED, keep_for
+from spamsvm.store.history_queries import Selection
 
 _NOTHING = (
     "No such verdicts. They are recorded by `imap`, and by `filter` and `serve` with --history."
@@ -39,10 +40,10 @@ def history(
     form: str,
     keep: int | None,
 ) -> None:
-    """List past verdicts, with their reasons and what was done.
+    """List past verdicts.
 
-    An id works in `explain`, `learn` and `forget`. HTML is one page, with near-copies together
-    and the least sure verdicts first.
+    An id works in `explain`, `learn` and `forget`. The other formats add the reasons, and what was
+    done. HTML is one page, with near-copies together and the least sure verdicts first.
 
     \b
     Example:
@@ -53,26 +54,24 @@ def history(
         keep_for(model, keep)
         say(f"Verdicts are now kept for {keep:,} days.")
         return
-    entries = past.verdicts(model, user=user or None, since=since, only=verdict, match=match)
+    entries = past.verdicts(model, Selection(user or None, since, verdict), match)
+    entries = entries if form == "table" else past.with_reasons(model, entries)
     if form == "html":
         from spamsvm.evaluation.history_page import page
 
-        click.echo(page(past.campaigns(list(entries))).encode())
+        click.echo(page(past.campaigns(entries)).encode())
         return
-    heading = _first_line("time", "id", "verdict", "from", "subject")
-    listing.show(form, past.COLUMNS, map(past.as_row, entries), heading, _lines, _NOTHING)
+    heading = _line("time", "id", "verdict", "cause", "from", "subject")
+    listing.show(form, past.COLUMNS, map(past.as_row, entries), heading, _line_of, _NOTHING)
 
 
-def _lines(row: listing.Row) -> str:
-    moment, identity = f"{row['time']:%m-%d %H:%M}", short_id(row["id"])
-    done = f"{row['action']}, score {row['score']:+.2f}" + f", for {row['user']}" * bool(
-        row["user"]
-    )
-    notes = [done, *(f"- {reason}" for reason in row["reasons"])]
-    first = _first_line(moment, identity, row["verdict"], row["from"], row["subject"])
-    return "\n".join([first, *(f"    {fitted(n, screen_width() - 4)}".rstrip() for n in notes)])
+def _line_of(row: listing.Row) -> str:
+    moment, cause = f"{row['time']:%m-%d %H:%M}", row["cause"] * (row["cause"] != "model")
+    if row["action"] == PROBABLY_WANTED:
+        cause = "wanted?"
+    return _line(moment, short_id(row["id"]), row["verdict"], cause, row["from"], row["subject"])
 
 
-def _first_line(moment: str, identity: str, verdict: str, sender: str, subject: str) -> str:
-    start = f"{moment:11} {identity:12} {verdict:7} "
+def _line(moment: str, identity: str, verdict: str, cause: str, sender: str, subject: str) -> str:
+    start = f"{moment:11} {identity:12} {verdict:7} {cause:13} "
     return start + sender_and_subject(sender, subject, screen_width() - len(start))

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, TypeVar
 
 import click
@@ -16,7 +17,7 @@ from spamsvm.workers import default_jobs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PATH_FLAGS = ("--inbox", "--ham", "--spam", "--folders")
+_PATH_FLAGS = ("--inbox", "--ham", "--spam", "--folders", "--sent")
 _PERIOD = re.compile(r"(\d{1,6}(?:\.\d+)?) ?(m|min|minute|h|hour|d|day|w|week)s?", re.IGNORECASE)
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
@@ -37,7 +38,9 @@ jobs_option = click.option(
 dry_run_option = click.option(
     "--dry-run", is_flag=True, help="Say what would change, and change nothing."
 )
-yes_option = click.option("--yes", is_flag=True, help="Do not ask before a sweeping change.")
+yes_option = click.option(
+    "--yes", is_flag=True, help="Go ahead with a sweeping change, such as relabelling most spam."
+)
 
 
 def paths_argument(metavar: str = "[PATH]...") -> Callable[[Function], Function]:
@@ -71,13 +74,18 @@ def since_option(text: str) -> Callable[[Function], Function]:
         if period := _PERIOD.fullmatch((given or "").strip()):
             return time.time() - float(period[1]) * _SECONDS[period[2][0].lower()]
         try:
-            return click.DateTime().convert(given, option, context).timestamp() if given else 0
+            return unix_time(click.DateTime().convert(given, option, context)) if given else 0
         except click.BadParameter:
             raise click.BadParameter("give a period such as 12h, 7d or 2w, or YYYY-MM-DD") from None
 
     return click.option(
         "--since", metavar="WHEN", callback=moment, help=f"{text} 12h, 7d, 2w or YYYY-MM-DD."
     )
+
+
+def unix_time(moment: datetime) -> float:
+    """The system can convert only the years that mail can be from."""
+    return min(max(moment, datetime(1970, 1, 3)), datetime(9000, 1, 1)).timestamp()
 
 
 class _SvmOption(click.Option):
@@ -150,7 +158,7 @@ def settings_options(command: Function) -> Function:
         click.option(
             "--authserv-id",
             metavar="NAME",
-            help="Trust only this server's checks of the sender. Default: the last server's.",
+            help="Trust only this server's checks of the sender. Default: learned from your ham.",
         ),
         svm_option("--kernel", type=click.Choice(KERNELS), help="Default: linear, best on mail."),
         svm_option(

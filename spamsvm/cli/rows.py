@@ -4,24 +4,20 @@ import sys
 from functools import cached_property
 from json.encoder import encode_basestring_ascii
 
-from spamsvm.actions.classify import COLUMNS, Result
+from spamsvm.actions.classify import COLUMNS, result_of
 from spamsvm.cli.listing import csv_line
 from spamsvm.cli.terminal import fitted, screen_width, sender_and_subject, source_text
+from spamsvm.decision.decide import Decision
 from spamsvm.decision.headers import stamped_with_verdict
-from spamsvm.decision.verdict import judgement
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Found
-from spamsvm.model.model import Model
 
 
 class OutputFormat:
-    def __init__(self, model: Model) -> None:
-        self._model = model
-
     def heading(self) -> bytes:
         return b""
 
-    def row(self, found: Found, result: Result) -> bytes:
+    def row(self, found: Found, decision: Decision) -> bytes:
         raise NotImplementedError
 
 
@@ -33,9 +29,11 @@ class _Table(OutputFormat):
     def heading(self) -> bytes:
         return self._line("verdict", "score", "from", "subject", "source")
 
-    def row(self, found: Found, result: Result) -> bytes:
+    def row(self, found: Found, decision: Decision) -> bytes:
+        result = result_of(found, decision)
         score, source = f"{result.score:+.2f}", source_text(result.source)
-        return self._line(result.verdict, score, result.sender, result.subject, source)
+        note = f"[{result.cause}] " * (result.cause != "model")
+        return self._line(result.verdict, score, result.sender, note + result.subject, source)
 
     def _line(self, verdict: str, score: str, sender: str, subject: str, source: str) -> bytes:
         """The source comes last and is never cut, so that it can be pasted into `learn`."""
@@ -48,10 +46,10 @@ class _Json(OutputFormat):
     # Filling in a template takes half the time of json.dumps.
     _LINE = "{" + ", ".join(f'"{column}": %s' for column in COLUMNS) + "}\n"
 
-    def row(self, found: Found, result: Result) -> bytes:
+    def row(self, found: Found, decision: Decision) -> bytes:
         cells = [
             encode_basestring_ascii(cell) if type(cell) is str else "null" if cell is None else cell
-            for cell in result
+            for cell in result_of(found, decision)
         ]
         return (self._LINE % tuple(cells)).encode()
 
@@ -60,13 +58,13 @@ class _Csv(OutputFormat):
     def heading(self) -> bytes:
         return csv_line(COLUMNS)
 
-    def row(self, found: Found, result: Result) -> bytes:
-        return csv_line(result)
+    def row(self, found: Found, decision: Decision) -> bytes:
+        return csv_line(result_of(found, decision))
 
 
 class _Mbox(OutputFormat):
-    def row(self, found: Found, result: Result) -> bytes:
-        stamped = stamped_with_verdict(found.raw, judgement(self._model, result.score))
+    def row(self, found: Found, decision: Decision) -> bytes:
+        stamped = stamped_with_verdict(found.raw, decision)
         return mbox.entry(stamped, found.envelope)
 
 

@@ -38,6 +38,13 @@ def _octal_mode(_context: click.Context, _option: click.Parameter, value: str | 
 @click.option("--lesson-spool", metavar="DIR", help="Learn the lessons left as files in DIR.")
 @click.option("--per-user", is_flag=True, help="Let each user's lessons change only their filter.")
 @click.option("--history", is_flag=True, help="Record verdicts, for `spamsvm history`.")
+@click.option("--sort", is_flag=True, help="Add X-SpamSVM-Folder to ham whose folder is sure.")
+@click.option(
+    "--headers",
+    type=click.Choice(["all", "own"]),
+    default="all",
+    help="With own, write only X-SpamSVM and leave another filter's verdict alone.",
+)
 @click.option(
     "--reject-score",
     type=float,
@@ -86,14 +93,15 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
     from spamsvm.server.metrics import metrics_on
     from spamsvm.server.milter import service as milter
     from spamsvm.server.net import listening
-    from spamsvm.server.reloading import LatestModel
+    from spamsvm.server.reloading import ServedFilter
     from spamsvm.server.spamd import service as spamd
 
     _require_clear(given)
     policy = Policy(**{name: given[name] for name in Policy._fields})
     if policy.lesson_spool:
         spool.prepare(policy.lesson_spool)
-    latest = LatestModel(model, may_be_untrained=policy.allow_tell or bool(policy.lesson_spool))
+    can_learn = policy.allow_tell or bool(policy.lesson_spool)
+    served = ServedFilter(model, may_be_untrained=can_learn, sorting=given["sort"])
     host, mode = given["host"] or _LOOPBACK, given["socket_mode"]
     with ExitStack() as stack:
         entrances = []
@@ -111,7 +119,7 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
                 )
         metrics = metrics_on(model, host, given["metrics_port"])
         running.run(
-            Core(latest, Limits(max_size, timeout, max_connections), policy, metrics), entrances
+            Core(served, Limits(max_size, timeout, max_connections), policy, metrics), entrances
         )
 
 

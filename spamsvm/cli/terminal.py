@@ -103,9 +103,8 @@ def _answer() -> str | None:
 
 
 class _Bars(Progress):
-    def __init__(self, visible: bool, asking: bool) -> None:
+    def __init__(self, visible: bool) -> None:
         self._visible = visible
-        self._asking = asking
         self._awaited = ""
         self._bar: Any = None
 
@@ -127,16 +126,12 @@ class _Bars(Progress):
             say(f"Waiting for {cause}. Ctrl-C gives up.", err=True)
 
     def allows(self, question: str) -> bool:
-        if not (self._asking and self._visible):
-            return True
+        if not self._visible:
+            return False
         self.close()
         say(question[0].upper() + question[1:], err=True)
-        click.echo(
-            f"Go ahead? With no answer in {_SECONDS_TO_ANSWER} s, it does. [y/N] ",
-            nl=False,
-            err=True,
-        )
-        return _answer() in (None, "y", "yes")
+        click.echo("Go ahead? [y/N] ", nl=False, err=True)
+        return _answer() in ("y", "yes")
 
     def warn(self, text: str) -> None:
         if self._bar is not None:
@@ -149,9 +144,9 @@ class _Bars(Progress):
 
 
 @contextmanager
-def progress_bars(wanted: bool = True, *, asking: bool = True) -> Iterator[Progress]:
+def progress_bars(wanted: bool = True) -> Iterator[Progress]:
     """Shows progress on a terminal, and nothing when piped."""
-    bars = _Bars(wanted and sys.stderr.isatty(), asking)
+    bars = _Bars(wanted and sys.stderr.isatty())
     try:
         yield bars
     finally:

@@ -10,8 +10,10 @@ from spamsvm.actions.samples import COLUMNS
 from spamsvm.cli import options
 from spamsvm.cli.inputs import tallied
 from spamsvm.cli.samples import sample_heading, sample_line
+from spamsvm.cli.senders import say_rule_changes
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
 from spamsvm.learning.evidence.labelled_mail import Places, batches_from
+from spamsvm.learning.evidence.taking_in import FORGOTTEN
 from spamsvm.learning.tuning import Trial
 
 _MOST_LISTED = 10
@@ -19,6 +21,9 @@ _MOST_LISTED = 10
 
 @click.command(cls=options.LabelledCommand)
 @options.labelled_paths_options
+@options.mail_option(
+    "--sent", "Mail that you sent, if it is not below the inbox. Its recipients are never junked."
+)
 @options.model_option
 @options.dry_run_option
 @options.yes_option
@@ -33,6 +38,7 @@ def train(
     spam: tuple[str, ...],
     inbox: tuple[str, ...],
     folders: tuple[str, ...],
+    sent: tuple[str, ...],
     exclude: tuple[str, ...],
     dry_run: bool,
     yes: bool,
@@ -55,15 +61,18 @@ def train(
       spamsvm train --folders ~/Maildir
     """
     with tallied() as tally:
-        with progress_bars(asking=not yes) as progress:
+        with progress_bars() as progress:
             done = training.train(
                 model,
-                batches_from(Places(ham, spam, inbox, folders), tally, progress, exclude),
+                batches_from(
+                    model, Places(ham, spam, inbox, folders, sent), tally, progress, exclude
+                ),
                 settings,
                 reset_settings=reset_settings,
                 fresh=fresh,
                 tune=tune,
                 dry_run=dry_run,
+                confirmed=yes,
                 jobs=jobs,
                 progress=progress,
             )
@@ -104,6 +113,8 @@ def _show_doubted(done: training.Training) -> None:
 def _show_changes(done: training.Training, dry_run: bool) -> None:
     for conflict in done.conflicts[:_MOST_LISTED]:
         warn(conflict.advice())
+    for folder, count in done.held.items():
+        warn(training.holding(folder, count))
     added, relabelled, left, hold = (
         ("Would add", "relabel", "leave", "would hold")
         if dry_run
@@ -114,8 +125,10 @@ def _show_changes(done: training.Training, dry_run: bool) -> None:
         f"{relabelled} {done.relabelled:,}, and {left} {done.unchanged:,} unchanged."
     )
     say_skipped(done.skipped)
-    if done.skipped[training.FORGOTTEN]:
+    if done.skipped[FORGOTTEN]:
         say("To learn a forgotten message again, give it to 'spamsvm learn'.")
+    if not dry_run:
+        say_rule_changes(done.rules)
     say(f"The samples {hold} {done.ham:,} ham and {done.spam:,} spam.")
     if done.folders:
         needed = " Sorting needs two or more." * (done.folders == 1)

@@ -1,49 +1,110 @@
-"""From raw messages to verdicts."""
+"""The one place where a message gets its verdict. Every way in only brings bytes, and acts."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from spamsvm.decision.headers import REQUIRED_POINTS
+from spamsvm.decision.filter import Filter
+from spamsvm.decision.points import points_for
+from spamsvm.decision.senders import Ruling, ruling_on, taught_label
+from spamsvm.mail.gtube import is_test_spam
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
-from spamsvm.model.model import Model
+from spamsvm.model import pins
 
-_POINTS_PER_UNIT = 5.0
+Readings = Sequence[Message]  # a message, and then any covers that it came wrapped in
 
 
-class Judgement(NamedTuple):
+class Decision(NamedTuple):
+    """What is to become of one message. `reasons.py` says why, when someone asks."""
+
     verdict: str
-    score: float
-    confidence: float
-    probability: float
-    points: float  # on SpamAssassin's scale, where the spam cut-off is 5.0
+    cause: str  # "model", or what overruled it; docs/commands.md lists them
+    score: float  # f(x), whatever the cause
+    probability: float  # of spam, by the score
+    points: float  # on SpamAssassin's scale; they follow the verdict
+    folder: str | None = None  # for good mail, if the filter sorts and is sure
+    ruling: Ruling | None = None  # if the cause is not "model"
+    readings: Readings = ()
+    deciding: int = 0  # which of the readings gave the score
+
+    @property
+    def confidence(self) -> float:
+        return abs(self.score)
+
+    @property
+    def message(self) -> Message:
+        return self.readings[0]
+
+    def without_message(self) -> Decision:
+        """Returns what is small enough to send to another process."""
+        return self._replace(readings=())
 
 
-def judge(model: Model, raw: bytes) -> Judgement:
-    return judge_all(model, [readings(raw)])[0]
+def decide(spam_filter: Filter, message: bytes | Readings) -> Decision:
+    """Takes a raw message, or its readings if the caller has them already."""
+    return decide_all(spam_filter, [readings(message) if isinstance(message, bytes) else message])[
+        0
+    ]
 
 
-def judge_all(model: Model, messages: Sequence[Sequence[Message]]) -> list[Judgement]:
-    """Takes the readings of each message. Scoring many at once is quicker, and no different."""
-    scores = model.scores(list(chain.from_iterable(messages)))
-    if len(scores) > len(messages):  # some came wrapped
-        rest = iter(scores)
-        per_message = (list(islice(rest, len(ways))) for ways in messages)
-        scores = [ways[deciding_reading(ways)] for ways in per_message]
-    return [judgement(model, score) for score in scores]
+def decide_all(spam_filter: Filter, messages: Sequence[Readings]) -> list[Decision]:
+    """Scoring many at once is quicker, and no different."""
+    scores = iter(spam_filter.model.scores(chain.from_iterable(messages)))
+    return [_decision(spam_filter, ways, list(islice(scores, len(ways)))) for ways in messages]
 
 
-def deciding_reading(scores: Sequence[float]) -> int:
-    """Returns 0 for the message itself, unless a cover around it reads as spam, and more so."""
-    highest = max(scores)
-    return scores.index(highest) if highest > 0 else 0
+def _decision(spam_filter: Filter, ways: Readings, scores: list[float]) -> Decision:
+    calibration, pinned = spam_filter.model.calibration, spam_filter.model.pins
+    labels = [pinned.get(pins.key_of_message(way)) for way in ways] if pinned else ()
+    for place, label in enumerate(labels):
+        scores[place] = (
+            pins.pinned_score(label, scores[place], calibration) if label else scores[place]
+        )
+    # Anyone can imitate a cover, so one decides that reads as spam, more so than what it holds.
+    deciding = scores.index(max(scores)) if len(ways) > 1 and max(scores) > 0 else 0
+    score = scores[deciding]
+    verdict, cause = calibration.verdict(score), "model"
+    is_pinned = bool(labels and labels[deciding])
+    if ruling := _overruling(spam_filter, ways, verdict, score, is_pinned):
+        verdict, cause = ruling[:2]
+    folder = None
+    if (
+        spam_filter.sorter
+        and verdict == "ham"
+        and (guess := spam_filter.sorter.guess(ways[0])).sure
+    ):
+        folder = guess.folder
+    points = points_for(verdict, score, calibration)
+    return Decision(
+        verdict,
+        cause,
+        score,
+        calibration.probability(score),
+        points,
+        folder,
+        ruling,
+        ways,
+        deciding,
+    )
 
 
-def judgement(model: Model, score: float) -> Judgement:
-    calibration = model.calibration
-    verdict = calibration.verdict(score)
-    points = round(REQUIRED_POINTS + _POINTS_PER_UNIT * (score - calibration.spam_cutoff), 1)
-    if verdict != "spam":
-        points = min(points, REQUIRED_POINTS - 0.1)  # clients compare the rounded numbers
-    return Judgement(verdict, score, abs(score), calibration.probability(score), points + 0.0)
+def _overruling(
+    spam_filter: Filter, ways: Readings, verdict: str, score: float, is_pinned: bool
+) -> Ruling | None:
+    """Returns the first cause that applies, other than the model."""
+    if is_test_spam(ways[0].data):
+        return Ruling("spam", "test")
+    if is_pinned:
+        return Ruling(verdict, "correction")
+    books, ruling = spam_filter.books, None
+    if books and (verdict == "unsure" or any(book.has_overruling for book in books)):
+        # The outermost header is the one that the user's server checked.
+        ruling = ruling_on(ways[-1].header, verdict, score, books, spam_filter.model.settings)
+    # Working out an identity is slow, so a correction is looked for only where it matters.
+    if ruling and (label := taught_label(identity(ways[0]), books)) not in (None, ruling.verdict):
+        return Ruling(str(label), "correction")
+    return ruling

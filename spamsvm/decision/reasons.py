@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from spamsvm.decision import wording
 from spamsvm.decision.contributions import Feature, features_of
-from spamsvm.decision.verdict import deciding_reading
-from spamsvm.mail.message import Message
+from spamsvm.decision.decide import Decision
 from spamsvm.model.model import Model
 from spamsvm.text import printable
 
-_FEWEST, _MOST = 3, 5
+_FEWEST, _MOST, _MOST_AGAINST = 3, 5, 2
 _MOST_EXAMPLES = 3
 _LONGEST_EXAMPLE = 40
 _WORTH_SAYING = 0.1  # as a share of the strongest reason
@@ -26,19 +25,21 @@ class _Reason(NamedTuple):
     text: str
 
 
-def reasons_for(model: Model, ways: Sequence[Message]) -> list[str]:
-    """Takes a message's readings, and returns up to five reasons, the strongest first.
+def reasons_for(model: Model, decision: Decision, features: Sequence[Feature] = ()) -> list[str]:
+    """Returns up to five reasons, the strongest first. One against the verdict starts with "but".
 
-    One that speaks against the verdict starts with "but".
+    `features` are those of the deciding reading, if the caller has them.
     """
-    scores = model.scores(ways)
-    deciding = deciding_reading(scores)
-    return reasons_from(model, ways[deciding], features_of(model, ways[deciding]), scores[deciding])
+    features = features or features_of(model, decision.readings[decision.deciding])
+    texts = _of_the_model(model, features, decision.score)
+    if decision.ruling:
+        if decision.verdict != "unsure" and (decision.verdict == "spam") != (decision.score > 0):
+            texts = [f"but {text}" for text in texts if not text.startswith("but ")][:_MOST_AGAINST]
+        texts = [wording.ruling_in_words(decision.ruling), *texts][:_MOST]
+    return list(map(printable, texts))
 
 
-def reasons_from(
-    model: Model, message: Message, features: Sequence[Feature], score: float
-) -> list[str]:
+def _of_the_model(model: Model, features: Sequence[Feature], score: float) -> list[str]:
     side = 1 if score > 0 else -1
     found = sorted(_found(model, features), key=lambda reason: -side * reason.weight)
     strongest = max((abs(reason.weight) for reason in found), default=0)
@@ -48,8 +49,6 @@ def reasons_from(
         for place, reason in enumerate(supporting)
         if place < _FEWEST or abs(reason.weight) >= _WORTH_SAYING * strongest
     ]
-    if model.pins and model.unpinned_scores([message])[0] != score:
-        texts.insert(0, f"this very message was taught as {wording.KINDS[side]}")
     is_unsure = model.calibration.verdict(score) == "unsure"
     against = [f"but {reason.text}" for reason in reversed(found) if side * reason.weight < 0]
     texts = texts[: _MOST - 2] + against[:1] if is_unsure else texts[:_MOST]
@@ -57,7 +56,7 @@ def reasons_from(
     spare = [text for text in against + remarks if text not in texts]
     texts += remarks[:1] if is_unsure else []
     texts += [text for text in spare if text not in texts][: max(0, _FEWEST - len(texts))]
-    return list(map(printable, texts))
+    return texts
 
 
 def _found(model: Model, features: Sequence[Feature]) -> Iterator[_Reason]:

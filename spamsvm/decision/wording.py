@@ -1,9 +1,11 @@
 """What features mean, in plain words. docs/features.md lists their names."""
 
 import re
+import time
 from typing import NamedTuple
 
 from spamsvm.decision.contributions import Feature
+from spamsvm.decision.senders import Ruling
 
 KINDS = {1: "spam", -1: "good mail"}
 
@@ -12,6 +14,16 @@ class Fact(NamedTuple):
     sign: int  # it is told only where it leans this way: +1 toward spam
     text: str
 
+
+_CAUSES = {
+    "test": "it holds the standard text for testing a spam filter (GTUBE)",
+    "allowed": "you allowed this sender on {day}",
+    "blocked": "you blocked this sender on {day}",
+    "correspondent": "you have written to this sender, so their mail is never junked",
+    "reply": "it answers mail that you sent, so it is not junked",
+    "familiar": "you have kept mail from this sender, and none of it was spam",
+}
+_BLOCKED_BY_CORRECTIONS = "this sender is blocked since {day}, when you had junked them twice"
 
 _FACTS = {
     "other site than From: links": Fact(1, "its links go to another site than the sender's"),
@@ -83,6 +95,15 @@ _TOPIC_BY_VIEW = {
 }
 _WORD = re.compile(r"(?!\d+$)\w{3,}|[^\x00-\u2fff]{2,}")
 _ADDRESS_OR_SITE = re.compile(r"[\w.+@-]+\.[^\W\d_]{2,}")
+
+
+def ruling_in_words(ruling: Ruling) -> str:
+    if ruling.cause == "correction":
+        return f"this very message was taught as {KINDS[1 if ruling.verdict == 'spam' else -1]}"
+    day = time.localtime(ruling.since)
+    year = f" {day.tm_year}" * (day.tm_year != time.localtime().tm_year)
+    text = _BLOCKED_BY_CORRECTIONS if ruling.is_automatic else _CAUSES[ruling.cause]
+    return text.format(day=f"{day.tm_mday} {time.strftime('%B', day)}{year}")
 
 
 def fact_in(feature: Feature) -> Fact | None:

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 from spamsvm.errors import NotTrainedError
 from spamsvm.features.matrix import Matrix
-from spamsvm.learning import provenance
-from spamsvm.learning.evidence.labelled_mail import Batch
+from spamsvm.learning.evidence.batch import Batch
 from spamsvm.learning.examples import Examples
+from spamsvm.learning.reading import learn_reading, spread_over
 from spamsvm.mail.mailboxes.found import Tally
-from spamsvm.model.settings import Settings, merged
+from spamsvm.mail.mime.header import Header
+from spamsvm.mail.sender import header_of
+from spamsvm.model.settings import Reading, Settings, merged
 from spamsvm.progress import Progress
 from spamsvm.store import intake
 from spamsvm.store.samples import Evidence, Store, reading, unpacked
@@ -35,12 +37,14 @@ class Corpus(NamedTuple):
     entries: list[Specimen]  # one for each row of the examples
     rows: list[int]  # those to use, in the order of their ids
 
-    def is_from_different_mailboxes(self) -> bool:
-        def some(label: str) -> Iterator[bytes]:
-            rows = [row for row in self.rows if self.entries[row].label == label]
-            return (self.entries[row].header() for row in provenance.spread_over(rows))
+    def reading(self) -> Reading:
+        """Returns how a model that is trained on this mail would read it."""
 
-        return provenance.are_from_different_mailboxes(some("ham"), some("spam"))
+        def some(label: str) -> list[Header]:
+            rows = [row for row in self.rows if self.entries[row].label == label]
+            return [header_of(self.entries[row].header()) for row in spread_over(rows)]
+
+        return learn_reading(some("ham"), some("spam"))
 
 
 _HEAD_BYTES = 8 << 10
@@ -48,10 +52,11 @@ _HEAD_BYTES = 8 << 10
 
 def settings_of(directory: str, given: Mapping[str, Any]) -> Settings:
     remembered: dict[str, Any] = {}
+    learned = Reading()
     with suppress(NotTrainedError), reading(directory) as store:
-        store.settings()  # names a setting from a newer release
+        learned = store.settings().reading  # which also names a setting from a newer release
         remembered = store.given_settings()
-    return Settings(**merged(remembered, given))
+    return Settings(**merged(remembered, given), reading=learned)
 
 
 def from_batches(
@@ -63,7 +68,7 @@ def from_batches(
     sightings = Sightings()
 
     def vectors() -> Iterator[bytes]:
-        for label, mail, weigh, _ in batches:
+        for label, mail, weigh, *_ in batches:
             keeps_wrapper = intake.wrapper_rule(label, sightings.label_of)
             for found, message in intake.prepared(mail, settings, jobs, keeps_wrapper):
                 progress.advance()

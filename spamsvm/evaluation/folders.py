@@ -9,7 +9,7 @@ from typing import Any
 from spamsvm.errors import NotTrainedError
 from spamsvm.evaluation.metrics import proportion
 from spamsvm.learning import filed_mail
-from spamsvm.learning.evidence.labelled_mail import Batch
+from spamsvm.learning.evidence.batch import Batch
 from spamsvm.learning.filed_mail import FiledMail, Packed
 from spamsvm.learning.folder_fit import fit_sorter
 from spamsvm.model.settings import Settings
@@ -34,7 +34,7 @@ def given_mail(
 ) -> FiledMail:
     def packed() -> Iterator[Packed]:
         seen = set()
-        for batch in batches:
+        for batch in (each for each in batches if each.tree):
             for found, message in intake.prepared(batch.mail, settings, jobs, lambda _: False):
                 if message.id not in seen:
                     seen.add(message.id)
@@ -53,19 +53,21 @@ def figures(mail: FiledMail, settings: Settings, progress: Progress) -> dict[str
     )
     progress.start("sorting", len(edges) - 1)
     for start, end in pairwise(edges):
-        if len(set(mail.folders[:start])) > 1:
+        if len(set(mail.folders[:start]) - {""}) > 1:
             sorter = fit_sorter(mail.letters[:start], mail.folders[:start], settings.sort_certainty)
             guesses = sorter.guesses(mail.letters[start:end])
             judged += zip(mail.folders[start:end], guesses, strict=True)
         progress.advance()
-    if not judged:
+    if not any(folder for folder, _ in judged):
         return None
     sure = [folder == guess.folder for folder, guess in judged if guess.sure]
+    # Mail that belongs in no folder counts only where it would be filed.
+    judged = [(folder or "(inbox)", guess) for folder, guess in judged if folder or guess.sure]
     wrong = [(folder, guess) for folder, guess in judged if folder != guess.folder]
     confused = Counter((folder, guess.folder) for folder, guess in wrong)
     misfiled = Counter((folder, guess.folder) for folder, guess in wrong if guess.sure)
     return {
-        "folders": len(set(mail.folders)),
+        "folders": len(set(mail.folders) - {""}),
         "messages": len(judged),
         "right": proportion(len(judged) - len(wrong), len(judged)),
         "sure": proportion(len(sure), len(judged)),

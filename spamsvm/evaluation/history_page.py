@@ -40,7 +40,7 @@ def _article(campaign: Sequence[Entry]) -> str:
         f"<h2><bdi>{text(first.subject or '(no subject)')}</bdi></h2>",
         f"<p>{' · '.join(f'<bdi>{text(fact)}</bdi>' for fact in facts if fact)}<br>",
         f"<strong>{text(verdict)}</strong> · <code>{text(first.id)}</code></p>",
-        f"<ul>{''.join(f'<li>{text(reason)}</li>' for reason in first.reasons)}</ul>",
+        f"<ul>{''.join(f'<li>{text(reason)}</li>' for reason in first.reasons or ())}</ul>",
     ]
     if copies:
         rows = [

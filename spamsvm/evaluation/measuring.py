@@ -7,6 +7,7 @@ from spamsvm.errors import MailError
 from spamsvm.evaluation import corpus, metrics
 from spamsvm.evaluation import folders as sorting
 from spamsvm.evaluation.trials import Outcome, Trials
+from spamsvm.learning.evidence.batch import with_reading_guessed
 from spamsvm.learning.evidence.labelled_mail import Places, batches_from
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model import readiness
@@ -34,9 +35,9 @@ def evaluate(
 ) -> Evaluation:
     """Measures on the places, or with none on the stored samples. It changes nothing."""
     settings = corpus.settings_of(directory, given)
-    batches = batches_from(places, tally, progress, exclude)
+    batches = batches_from(directory, places, tally, progress, exclude)
     if batches:  # the folders are read twice, which spares holding their mail
-        trees = batches_from(Places(folders=places.folders), Tally(), progress, exclude)
+        trees = batches_from(directory, Places(folders=places.folders), Tally(), progress, exclude)
         filed = sorting.given_mail(trees, settings, jobs, progress)
     else:
         filed = sorting.stored_mail(directory, jobs, progress)
@@ -45,6 +46,8 @@ def evaluate(
         "sorting": sorting.figures(filed, settings, progress),
     }
     if batches:
+        batches, guess = with_reading_guessed(batches)
+        settings = settings._replace(reading=guess)
         mail = corpus.from_batches(batches, tally, settings, jobs, progress)
     else:
         mail = corpus.from_store(directory, settings, jobs, progress)
@@ -52,7 +55,7 @@ def evaluate(
         if not figures["sorting"]:
             raise MailError("an evaluation needs both ham and spam; give --ham and --spam")
         return Evaluation(figures, (), None)
-    if is_mixed := mail.is_from_different_mailboxes():
+    if is_mixed := not mail.reading().reads_route:
         progress.warn(readiness.DIFFERENT_MAILBOXES)
     trials = Trials(mail, settings, folds, jobs, progress)
     outcomes = trials.replay() if replay else trials.cross_validate()

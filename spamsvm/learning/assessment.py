@@ -16,7 +16,7 @@ _LEAST_ALIKE = 20
 # How far on the wrong side a sample must score to be doubted. Hard mail with a true label seldom
 # passes the first. Where many samples do, labels are noisy, and so the second is more often wrong.
 _FIRMLY_WRONG, _LIKELY_WRONG = 0.6, 0.35
-_TURNED = 0.2  # and a label that only echoes the verdict ham
+_TURNED = 0.2  # and a label that only echoes a verdict
 _NOISY_SHARE = 0.005
 _LEAST_TYPICAL_MARGIN = 0.25  # a class that scores less than this is not yet learned
 _LEAST_IN_AGREEMENT = 3
@@ -57,8 +57,9 @@ def assess(
     elif doubted:
         doubted = _beyond_explanation(examples, scores, counted, doubted)
 
-    # Good mail does not turn into spam as the filter learns. Missed spam does.
-    turned = {row: scores[row] for row in examples.echoes & scores.keys() if scores[row] > _TURNED}
+    # A right verdict does not turn into its opposite as the filter learns. A mistake does.
+    echoes = {row: scores[row] for row in examples.echoes & scores.keys()}
+    turned = {row: it for row, it in echoes.items() if examples.signs[row] * it < -_TURNED}
     doubted, counted = doubted | turned, [row for row in counted if row not in turned]
 
     ham, spam = (_scores_of(sign, examples, scores, counted) for sign in (-1, 1))

@@ -12,6 +12,7 @@ from spamsvm.learning.full_fit import Refit
 from spamsvm.learning.personal_fit import refit_users
 from spamsvm.model import file as model_file
 from spamsvm.model.directory import FOLDERS
+from spamsvm.store.samples import SITE
 from spamsvm.store.transaction import Transaction
 
 
@@ -20,6 +21,8 @@ def refit_all(transaction: Transaction, *, tuning: bool = False) -> Refit:
     refit = full_fit.refit(transaction, tuning=tuning)
     refit_users(transaction)
     refit_folders(transaction)
+    for user in (SITE, *transaction.site.users()):
+        transaction.stage_senders(user)
     return refit
 
 
@@ -43,10 +46,10 @@ def take_in(transaction: Transaction, taught: Sequence[int]) -> None:
 def refit_folders(transaction: Transaction) -> None:
     """Fits the sorter anew, unless it rests on just the mail that is filed now."""
     store, path = transaction.site, os.path.join(transaction.directory, FOLDERS)
-    filed, certainty = store.filed(), store.settings().sort_certainty
-    if len({place.folder for place in filed.values()}) < 2:
+    if store.folder_count() < 2:
         transaction.stage(FOLDERS, None)
         return
+    filed, certainty = store.filed(), store.settings().sort_certainty
     folders = [(number, place.folder) for number, place in filed.items()]
     basis = hashlib.sha256(ascii((TERMS_VERSION, certainty, folders)).encode()).hexdigest()
     if basis == _basis_of(path):
@@ -56,7 +59,7 @@ def refit_folders(transaction: Transaction) -> None:
 
     mail = filed_mail.from_store(store, filed, transaction.jobs, transaction.progress)
     transaction.progress.start("fitting folders")
-    is_enough = len(set(mail.folders)) > 1
+    is_enough = len(set(mail.folders) - {""}) > 1
     sorter = folder_fit.fit_sorter(*mail, certainty) if is_enough else None
     transaction.stage(FOLDERS, partial(write_sorter, sorter, basis) if sorter else None)
 

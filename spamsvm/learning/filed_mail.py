@@ -10,12 +10,14 @@ from spamsvm.progress import Progress
 from spamsvm.store.samples import Filed, Store, unpacked
 from spamsvm.workers import in_batches
 
+_ENOUGH_UNFILED = 5000  # the latest of a large inbox say all that it has to say
+
 
 class FiledMail(NamedTuple):
     """The oldest message first."""
 
     letters: list[bytes]  # the terms of each
-    folders: list[str]
+    folders: list[str]  # no text for mail that was left in the inbox
 
 
 class Packed(NamedTuple):
@@ -27,6 +29,9 @@ class Packed(NamedTuple):
 def from_store(
     store: Store, filed: Mapping[int, Filed], jobs: int, progress: Progress
 ) -> FiledMail:
+    unfiled = sorted(number for number, place in filed.items() if not place.folder)
+    spare = set(unfiled[: -max(_ENOUGH_UNFILED, len(filed) - len(unfiled))])
+    filed = {number: place for number, place in filed.items() if number not in spare}
     progress.start("reading folders", len(filed))
     return in_order(
         (

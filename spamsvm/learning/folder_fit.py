@@ -25,9 +25,12 @@ _AT_ONCE = 16  # each machine in hand has a weight for every term
 
 
 def fit_sorter(letters: list[bytes], filed: Sequence[str], certainty: float) -> Sorter:
-    """Takes each message's terms and folder, the oldest first. It needs two folders or more."""
-    folders = sorted(set(filed))
-    number_of = {folder: number for number, folder in enumerate(folders)}
+    """Takes each message's terms and folder, the oldest first. It needs two folders or more.
+
+    Mail with no text for a folder was left in the inbox. It has no machine, and speaks against all.
+    """
+    folders = sorted(set(filed) - {""})
+    number_of = {folder: number for number, folder in enumerate([*folders, ""])}
     classes = array("i", map(number_of.__getitem__, filed))
     empty = Sorter(folders, *learn_terms(letters), b"", (), Odds(), certainty)
     rows, _ = empty.rows(letters)
@@ -46,7 +49,7 @@ def _fitted(empty: Sorter, rows: solvers.Rows, classes: Sequence[int], known: in
     offsets, columns, values, biases = array("q", [0]), array("i"), array("f"), []
     for first in range(0, count, _AT_ONCE):
         for fit in solvers.fit_one_against_rest(
-            *(rows, classes, count, costs),
+            *(rows, classes, count + 1, costs),
             only=range(first, min(first + _AT_ONCE, count)),
             loss="squared_hinge",
             tol=_TOLERANCE,

@@ -4,18 +4,20 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from spamsvm.learning import provenance
 from spamsvm.learning.assessment import Assessment, assess
 from spamsvm.learning.corrections import pins_for, solve_for_corrections
 from spamsvm.learning.cross_validation import FOLDS
 from spamsvm.learning.cutoffs import HIGHEST_USUAL_CUTOFF
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
+from spamsvm.learning.reading import learn_reading, spread_over
 from spamsvm.learning.tuning import Trial, tune
+from spamsvm.mail.mime.header import Header
 from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Summary, write_model, write_untrained
 from spamsvm.model.pins import key_of
 from spamsvm.model.settings import Settings, merged
+from spamsvm.store.intake import stored_header
 from spamsvm.store.samples import Sample, Store
 from spamsvm.store.transaction import Transaction
 
@@ -40,6 +42,9 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
             f"a kernel fit on {len(samples):,} samples is slow, and so is scoring with it; "
             "the default linear model is as accurate on mail (train --reset-settings)"
         )
+    transaction.read_as(
+        learn_reading(*(_some_headers(store, samples, it) for it in ("ham", "spam")))
+    )
     numbers = [sample.number for sample in samples]
     examples = Examples(transaction.matrix(numbers), samples)
     rows = [row for row, number in enumerate(numbers) if number not in transaction.damaged]
@@ -67,7 +72,7 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
         distinct_spam=spam,
         doubted=len(doubted),
         expected_spam_caught=assessment.expected_spam_caught,
-        different_mailboxes=_are_from_different_mailboxes(store, samples),
+        different_mailboxes=not settings.reading.reads_route,
     )
     machine = problem.machine(solution, numbers)
     transaction.stage(MODEL, partial(write_model, summary, settings, machine, calibration, pins))
@@ -100,9 +105,6 @@ def _annotate(
             store.annotate(sample.number, **notes)
 
 
-def _are_from_different_mailboxes(store: Store, samples: Sequence[Sample]) -> bool:
-    def some(label: str) -> Iterable[bytes]:
-        numbers = [sample.number for sample in samples if sample.label == label]
-        return filter(None, map(store.message, provenance.spread_over(numbers)))
-
-    return provenance.are_from_different_mailboxes(some("ham"), some("spam"))
+def _some_headers(store: Store, samples: Sequence[Sample], label: str) -> list[Header]:
+    numbers = [sample.number for sample in samples if sample.label == label]
+    return [stored_header(store, number) for number in spread_over(numbers)]

@@ -1,51 +1,78 @@
-"""Notices ham and spam that were delivered to different mailboxes.
+"""Learns from the headers of a user's mail how that mail is to be read.
 
-A model trained on them learns the receiving server's headers, which is perfect in every test and
-useless on new mail.
+Whose checks of the sender can be believed: where the user's server makes none, the topmost are the
+sender's own. And whether the route may count: with spam that is borrowed from another mailbox, the
+receiving server's headers are perfect in every test, and useless on new mail.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from spamsvm.mail import limits
-from spamsvm.mail.mime.header import read_header
+from spamsvm.features.checks import checking_server, site_of
+from spamsvm.mail.mime.header import Header
+from spamsvm.mail.sender import list_of, sole_author
+from spamsvm.model.settings import Reading
 
 _Item = TypeVar("_Item")
 
-_LEAST_MESSAGES, _ENOUGH_MESSAGES = 10, 100
+ENOUGH_MESSAGES = 150  # of each kind
+_LEAST_MESSAGES = 10
 _LEAST_OVERLAP = 0.1
-_RECEIVING_HOST = re.compile(
-    rb"\bby\s++(?:[\w-]++\.)*?([\w-]+\.[a-z]{2,}|localhost)(?![\w.-])", re.I
-)
+# The share of the ham at one server that a checker must be on top of. Local mail is not checked.
+_SHARE_AT_HOME, _SHARE_ELSEWHERE = 0.5, 0.9
+_LEAST_SOURCES = 5
+_RECEIVING_HOST = re.compile(rb"\bby\s++((?:[\w-]++\.)+[a-z]{2,}|localhost)(?![\w.-])", re.I)
 
 
 def spread_over(items: Sequence[_Item]) -> Sequence[_Item]:
     """Returns as many of the items as it takes to tell."""
-    return items[:: 1 + len(items) // _ENOUGH_MESSAGES]
+    return items[:: 1 + len(items) // ENOUGH_MESSAGES]
 
 
-def are_from_different_mailboxes(ham: Iterable[bytes], spam: Iterable[bytes]) -> bool:
-    """Takes stored messages. They differ if their last servers or mailboxes hardly overlap."""
-    ham_marks, spam_marks = list(map(_marks, ham)), list(map(_marks, spam))
-    if min(len(ham_marks), len(spam_marks)) < _LEAST_MESSAGES:
-        return False
-    columns = zip(zip(*ham_marks, strict=True), zip(*spam_marks, strict=True), strict=True)
-    return any(_overlap(*pair) < _LEAST_OVERLAP for pair in columns)
+def learn_reading(ham: Sequence[Header], spam: Sequence[Header]) -> Reading:
+    return Reading(tuple(sorted(set(_checkers(ham)))), not _are_from_different_mailboxes(ham, spam))
 
 
-def _marks(stored: bytes) -> tuple[bytes, bytes]:
-    """Returns the site of the server that took the message in, and the mailbox it was given to."""
-    header, _ = read_header(stored, 0, len(stored), limits.HEADER_BYTES)
+def _checkers(ham: Sequence[Header]) -> Iterator[str]:
+    """Yields, for each server that takes the user's mail in, the one that checks it there."""
+    by_receiver: dict[str, list[Header]] = defaultdict(list)
+    for header in ham:
+        by_receiver[_receiver(header)].append(header)
+    for receiver, headers in by_receiver.items():
+        ((checker, count),) = Counter(map(checking_server, headers)).most_common(1)
+        if checker is None or count < _LEAST_MESSAGES:
+            continue
+        # A list that is most of someone's mail is on top too, but only of its own posts.
+        checked = (header for header in headers if checking_server(header) == checker)
+        sources = {list_of(it) or sole_author(it).partition("@")[2] for it in checked}
+        is_at_home = checker in (receiver, "") or not receiver
+        share = _SHARE_AT_HOME if is_at_home else _SHARE_ELSEWHERE
+        if count >= share * len(headers) and (is_at_home or len(sources) >= _LEAST_SOURCES):
+            yield checker
+
+
+def _are_from_different_mailboxes(ham: Sequence[Header], spam: Sequence[Header]) -> bool:
+    """They are if their last servers, or the mailboxes that they were given to, hardly overlap."""
+    return min(len(ham), len(spam)) >= _LEAST_MESSAGES and any(
+        _overlap(Counter(map(mark, ham)), Counter(map(mark, spam))) < _LEAST_OVERLAP
+        for mark in (_receiver, _mailbox)
+    )
+
+
+def _receiver(header: Header) -> str:
+    """Returns the site of the server that took the message in."""
     received = (value for name, value in header.fields() if name == b"received")
     hosts = (found[1].lower() for found in map(_RECEIVING_HOST.search, received) if found)
-    mailbox = header.raw(b"delivered-to") or header.raw(b"x-original-to")
-    return next((host for host in hosts if host != b"localhost"), b""), mailbox.strip().lower()
+    return site_of(next((host for host in hosts if host != b"localhost"), b"").decode())
 
 
-def _overlap(one: Sequence[bytes], other: Sequence[bytes]) -> float:
+def _mailbox(header: Header) -> str:
+    return (header.text(b"delivered-to") or header.text(b"x-original-to")).lower()
+
+
+def _overlap(*counts: Counter[str]) -> float:
     """Returns the share of either kind that has a value which the other kind has too."""
-    counts = Counter(one), Counter(other)
     shared = counts[0].keys() & counts[1].keys()
     return max(sum(each[value] for value in shared) / each.total() for each in counts)

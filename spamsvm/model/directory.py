@@ -11,8 +11,11 @@ MODEL = "model.bin"
 SAMPLES = "samples.sqlite"
 CACHE = "cache.sqlite"
 FOLDERS = "folders.bin"
+SENDERS = "senders.bin"
 HISTORY = "history.sqlite"
 USERS = "users"
+LOCK = "lock"
+OWN_FILES = (MODEL, SAMPLES, CACHE, FOLDERS, SENDERS, HISTORY, LOCK)
 
 
 def _default_directory() -> str:
@@ -32,7 +35,10 @@ def resolved(directory: str | None) -> str:
 def writer_lock(directory: str, progress: Progress = SILENT) -> Iterator[None]:
     """Waits for other writers. The kernel drops the lock when its holder dies."""
     os.makedirs(directory, mode=0o700, exist_ok=True)
-    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+    path = os.path.join(directory, LOCK)
+    with suppress(FileExistsError):
+        create_file(path, like=os.path.join(directory, SAMPLES), replacing=False)
+    descriptor = os.open(path, os.O_RDWR)  # NFS locks only what is open for writing
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -9,7 +9,7 @@ from typing import Any
 
 from spamsvm.errors import ModelError, NewerReleaseError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _MAGIC = b"SPAMSVM\n"
 _PREFIX = struct.Struct("<8sIIQ")  # magic, version, CRC-32 of all that follows, header size

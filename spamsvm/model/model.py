@@ -16,7 +16,7 @@ from spamsvm.model import pins
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.directory import MODEL
 from spamsvm.model.personal import Difference, file_of, read_difference
-from spamsvm.model.settings import Settings, stored_settings
+from spamsvm.model.settings import Reading, Settings, stored_settings
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
 
@@ -70,7 +70,8 @@ class Model:
         self.summary = Summary(**header["summary"])
         if not arrays:
             raise MissingClassError(self.summary.ham, self.summary.spam)
-        self.settings = stored_settings(header["settings"], self._path)
+        reading = Reading.from_json(header.get("reading", {"trusted_servers": None}))
+        self.settings = stored_settings(header["settings"], self._path)._replace(reading=reading)
         self.calibration = Calibration(**header["calibration"])
         self.machine = Machine(
             Vocabulary(arrays["vocabulary"]),
@@ -112,17 +113,8 @@ class Model:
     def rows(self, vectors: Iterable[bytes]) -> Rows:
         return Rows(*Matrix(vectors, self.machine.vocabulary).scaled(self.machine.scales))
 
-    def scores(self, messages: Sequence[Message]) -> Sequence[float]:
-        """Returns f(x) for each message."""
-        scores = self.unpinned_scores(messages)
-        if not self.pins:
-            return scores
-        return [
-            pins.pinned_score(self.pins, message, score, self.calibration)
-            for message, score in zip(messages, scores, strict=True)
-        ]
-
-    def unpinned_scores(self, messages: Iterable[Message]) -> Sequence[float]:
+    def scores(self, messages: Iterable[Message]) -> Sequence[float]:
+        """Returns f(x) for each message, before any pin."""
         in_order = not self._is_usual
         return self.scores_of([self.settings.vector(each, in_order=in_order) for each in messages])
 
@@ -166,8 +158,10 @@ def write_model(
         machine._asdict() | {"vocabulary": machine.vocabulary.bitmap()} | pins.as_sections(pinned)
     )
     kernel = settings.kernel_function()  # spelled out, in case a later release has other defaults
+    values = settings._replace(gamma=kernel.gamma, coef0=kernel.coef0)._asdict()
     header = _header(summary) | {
-        "settings": settings._replace(gamma=kernel.gamma, coef0=kernel.coef0)._asdict(),
+        "reading": values.pop("reading")._asdict(),
+        "settings": values,
         "calibration": calibration._asdict(),
         "bias": arrays.pop("bias"),
     }

@@ -27,10 +27,9 @@ def key_of_message(message: Message) -> int:
     return key_of(identity(message))
 
 
-def pinned_score(pins: Pins, message: Message, score: float, calibration: Calibration) -> float:
-    """Returns the score, moved as far as the message's pin needs if it has one."""
-    label = pins.get(key_of_message(message))
-    if label is None or calibration.verdict(score) == label:
+def pinned_score(label: str, score: float, calibration: Calibration) -> float:
+    """Returns the score, moved as far as it must be for the message to get this verdict."""
+    if calibration.verdict(score) == label:
         return score
     confidence = max(1.0, calibration.cutoff(label))
     return confidence if label == "spam" else -confidence

@@ -7,12 +7,14 @@ _LEAST_TO_MEASURE, _PLENTY = 30, 300  # of each kind
 _MANY_DOUBTED = 0.01
 
 DIFFERENT_MAILBOXES = (
-    "the ham and the spam seem to come from different mailboxes, so the filter may only learn to "
-    "tell their servers apart, and any figure for it flatters; use spam that reached this mailbox"
+    "the ham and the spam seem to come from different mailboxes, so the servers that they came "
+    "through are ignored, and any figure may flatter; add spam that reached this mailbox"
 )
 
 
 def is_ready(summary: Summary) -> bool:
+    if summary.different_mailboxes:  # someone else's spam says little of how theirs will be caught
+        return False
     if summary.expected_spam_caught is None:  # an earlier release did not measure it
         return min(summary.ham, summary.spam) >= _PLENTY
     return _is_measured(summary) and summary.expected_spam_caught >= _READY_SHARE
@@ -43,6 +45,8 @@ def _is_measured(summary: Summary) -> bool:
 
 def _what_would_help(summary: Summary) -> str:
     ham, spam = summary.distinct_ham, summary.distinct_spam
+    if summary.different_mailboxes:
+        return "Spam that came to this same mailbox would help most."
     if min(ham, spam) < _PLENTY:
         kind, count, total = min(
             ("good mail (ham)", ham, summary.ham),

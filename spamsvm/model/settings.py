@@ -7,11 +7,27 @@ from typing import Any, NamedTuple
 from spamsvm.errors import NewerReleaseError, SettingsError
 from spamsvm.features.extraction import TOKENIZERS, vector
 from spamsvm.mail.message import Message
+from spamsvm.mail.mime.header import Header
 from spamsvm.svm.solvers import Kernel
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 
 _TYPICAL_KEYWORDS = 100
+
+
+class Reading(NamedTuple):
+    """How to read this user's mail. It is not set, but learned, by `learning/reading.py`."""
+
+    # Whose checks of the sender count. None trusts the topmost, as early models did.
+    trusted_servers: tuple[str, ...] | None = ()
+    reads_route: bool = True  # whether it matters which server and mailbox took a message in
+
+    @staticmethod
+    def from_json(values: Mapping[str, Any]) -> "Reading":
+        plain: dict[str, Any] = {
+            name: tuple(it) if isinstance(it, list) else it for name, it in values.items()
+        }
+        return Reading(**plain)
 
 
 class Settings(NamedTuple):
@@ -27,6 +43,7 @@ class Settings(NamedTuple):
     ham_loss: float = 0.001
     sort_certainty: float = 0.9  # the probability from which a folder is sure
     authserv_id: str | None = None  # the server whose Authentication-Results are trusted
+    reading: Reading = Reading()
 
     @property
     def needs_smo(self) -> bool:
@@ -34,17 +51,36 @@ class Settings(NamedTuple):
         return self.kernel != "linear" or self.nu is not None or math.isinf(self.C)
 
     @property
-    def reading(self) -> str:
+    def vector_basis(self) -> str:
         """All in these settings that a message's vector depends on."""
-        return f"{self.tokenizer} {self.authserv_id}"
+        return f"{self.tokenizer} {self.authserv_id} {self.reading}"
 
     def vector(
         self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
     ) -> bytes:
         """Returns the message's feature ids, as these settings have it read."""
         return vector(
-            message, self.tokenizer, in_order=in_order, names=names, authserv_id=self.authserv_id
+            message,
+            self.tokenizer,
+            in_order=in_order,
+            names=names,
+            authserv_id=self.authserv_id,
+            trusted_servers=self.reading.trusted_servers,
+            reads_route=self.reading.reads_route,
         )
+
+    def checked(self, header: Header) -> str | None:
+        """Returns "pass" or "fail" if the sender's address was checked, by DMARC.
+
+        Until it is known which server does that, only a failure is believed.
+        """
+        if b"authentication-results" not in header:
+            return None
+        from spamsvm.features.checks import dmarc_result
+
+        if self.authserv_id or self.reading.trusted_servers:
+            return dmarc_result(header, self.authserv_id, self.reading.trusted_servers)
+        return "fail" if dmarc_result(header, None, None) == "fail" else None
 
     def kernel_function(self) -> Kernel:
         """The defaults suit vectors of length 1, and are shrunk for the textbook's longer ones."""

@@ -1,19 +1,19 @@
-"""What the two protocols share: the model, the memory, the judges, the teacher and the records."""
+"""What the two protocols share: the model, the memory, judging, learning and the records."""
 
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamsvm.errors import SettingsError
-from spamsvm.model.model import Model
 from spamsvm.model.personal import user_name
 from spamsvm.server.lessons.teacher import Teacher
 from spamsvm.server.limits import Limits
 from spamsvm.server.metrics import Metrics
 from spamsvm.server.net.memory_budget import MemoryBudget
-from spamsvm.server.recording import Recorder, Verdict
-from spamsvm.server.reloading import LatestModel
+from spamsvm.server.recording import Recorder, Recording
+from spamsvm.server.reloading import ServedFilter
 from spamsvm.server.scheduling.dispatcher import Dispatcher
+from spamsvm.store.history import Entry
 
 
 class Policy(NamedTuple):
@@ -24,28 +24,34 @@ class Policy(NamedTuple):
     history: bool = False
     reject_score: float | None = None
     lesson_spool: str | None = None
+    headers: str = "all"  # or "own", which leaves another filter's verdict alone
 
 
 class Core:
     def __init__(
-        self, latest: LatestModel, limits: Limits, policy: Policy, metrics: Metrics
+        self, served: ServedFilter, limits: Limits, policy: Policy, metrics: Metrics
     ) -> None:
-        self.latest, self.limits, self.policy, self.metrics = latest, limits, policy, metrics
+        self.served, self.limits, self.policy, self.metrics = served, limits, policy, metrics
         self.memory = MemoryBudget()
         self.dispatcher = Dispatcher()
         # A queue of lessons must leave connections free for scoring.
-        self.teacher = Teacher(latest, max(1, limits.connections // 2))
-        self.recorder = Recorder(self.dispatcher, metrics)
+        self.teacher = Teacher(served, max(1, limits.connections // 2))
+        self.recorder = Recorder(served.directory, metrics)
 
     def filter_of(self, users: Sequence[str]) -> str:
         """Returns whose filter judges mail for these users: the only one's, or else the site's."""
         return users[0] if self.policy.per_user and len(users) == 1 else ""
 
-    def note(self, protocol: str, model: Model, raw: bytes, verdict: Verdict, start: float) -> None:
+    def recording_of(self, raw: bytes) -> Recording | None:
+        return self.recorder.recording_of(raw) if self.policy.history else None
+
+    def note(
+        self, protocol: str, verdict: str, entry: Entry | None, users: Sequence[str], start: float
+    ) -> None:
         """Counts and records a verdict on a message that had arrived at `start`."""
-        self.metrics.verdict(protocol, verdict.judgement.verdict, time.perf_counter() - start)
+        self.metrics.verdict(protocol, verdict, time.perf_counter() - start)
         if self.policy.history:
-            self.recorder.record(model, raw, verdict)
+            self.recorder.record(entry, users)
 
     def give_up(self) -> None:
         """Makes all work that is still in hand fail at once."""

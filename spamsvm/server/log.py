@@ -6,6 +6,7 @@ import select
 import time
 from contextlib import suppress
 
+from spamsvm.decision.decide import Decision
 from spamsvm.mail.stamp import header_end
 from spamsvm.text import without_controls
 
@@ -33,6 +34,11 @@ class _Log:
 
 
 log = _Log()
+
+
+def outcome_of(decision: Decision) -> str:
+    cause = f" cause={decision.cause}" * (decision.cause != "model")
+    return f"{decision.verdict} score={decision.score:.4f}{cause}"
 
 
 def log_message(outcome: str, raw: bytes, user: str, seconds: float) -> None:

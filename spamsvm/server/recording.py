@@ -1,54 +1,80 @@
-"""Writes verdicts to the history after their replies. It drops those it cannot keep up with."""
+"""Writes verdicts to the history after their replies, many at a time."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from spamsvm.decision.verdict import Judgement
-from spamsvm.errors import SpamSVMError
-from spamsvm.mail.message import Message
-from spamsvm.model.model import Model
+from spamsvm.decision.decide import Decision
+from spamsvm.decision.filter import Filter
 from spamsvm.server import limits
 from spamsvm.server.log import log
 from spamsvm.server.metrics import Metrics
-from spamsvm.server.scheduling.dispatcher import Dispatcher
+from spamsvm.store import history
+from spamsvm.store.history import Entry
+
+_GATHERING_SECONDS = 0.1
+_SECONDS_BETWEEN_REASONS, _REASONS_IN_A_ROW = 0.2, 10
+_ENTRY_BYTES = 1000  # beside its message
 
 
-class Verdict(NamedTuple):
-    judgement: Judgement
-    judged_for: str  # the user whose filter gave it, or "" for the site's
-    recipients: Sequence[str]  # who the history lists it under
-    action: str
+class Recording(NamedTuple):
+    """Asks whoever judges a message for its entry, since they have it parsed."""
+
+    with_reasons: bool
+
+    def entry(self, spam_filter: Filter, decision: Decision, action: str) -> Entry | None:
+        with suppress(Exception):  # the verdict stands
+            return history.entry_for(
+                decision, action, model=spam_filter.model if self.with_reasons else None
+            )
+        return None
 
 
 class Recorder:
-    def __init__(self, dispatcher: Dispatcher, metrics: Metrics) -> None:
-        self._dispatcher, self._metrics = dispatcher, metrics
-        self._tasks: set[asyncio.Task[None]] = set()
+    def __init__(self, directory: str, metrics: Metrics) -> None:
+        self._directory, self._metrics = directory, metrics
+        self._waiting: list[Entry] = []
         self._bytes = 0
+        self._writing: asyncio.Task[None] | None = None
         self._is_failing = False
+        self._reasons_due = 0.0
 
-    def record(self, model: Model, raw: bytes, verdict: Verdict) -> None:
-        if self._tasks and self._bytes + len(raw) > limits.UNRECORDED_BYTES:
+    def recording_of(self, raw: bytes) -> Recording:
+        """Reasons cost ten verdicts, so under load they wait until someone asks for them."""
+        now = time.monotonic()
+        is_busy = self._reasons_due > now + _REASONS_IN_A_ROW * _SECONDS_BETWEEN_REASONS
+        if is_busy or len(raw) > limits.USUAL_BYTES:
+            return Recording(with_reasons=False)
+        self._reasons_due = max(self._reasons_due, now) + _SECONDS_BETWEEN_REASONS
+        return Recording(with_reasons=True)
+
+    def record(self, entry: Entry | None, users: Sequence[str]) -> None:
+        """Only a history that cannot be written lets so many wait that some are dropped."""
+        if entry is None or self._bytes > limits.UNRECORDED_BYTES:
             self._note(has_worked=False)
             return
-        self._bytes += len(raw)
-        task = asyncio.create_task(self._write(model, raw, verdict))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.remove)
+        self._waiting += [entry._replace(user=user) for user in users]
+        self._bytes += len(entry.packed or b"") + _ENTRY_BYTES * len(users)
+        self._writing = self._writing or asyncio.create_task(self._write_all())
 
     async def finish(self) -> None:
-        await asyncio.gather(*self._tasks)
+        if self._writing:
+            await self._writing
 
-    async def _write(self, model: Model, raw: bytes, verdict: Verdict) -> None:
-        has_worked = False
-        with suppress(SpamSVMError):
-            has_worked = await self._dispatcher.run_apart(
-                _record, model, raw, verdict, urgent=False
-            )
-        self._bytes -= len(raw)
-        self._note(has_worked)
+    async def _write_all(self) -> None:
+        try:
+            while self._waiting:
+                await asyncio.sleep(_GATHERING_SECONDS)
+                entries, self._waiting, self._bytes = self._waiting, [], 0
+                self._note(
+                    await asyncio.to_thread(
+                        history.record, self._directory, entries, history.READER_SECONDS
+                    )
+                )
+        finally:
+            self._writing = None
 
     def _note(self, has_worked: bool) -> None:
         if not has_worked:
@@ -56,11 +82,3 @@ class Recorder:
             if not self._is_failing:
                 log("some verdicts are missing from the history: it is busy, full or damaged")
         self._is_failing = not has_worked
-
-
-def _record(model: Model, raw: bytes, ways: Sequence[Message], verdict: Verdict) -> bool:
-    from spamsvm.store import history  # only the process that does this needs SQLite
-
-    judgement, judged_for, recipients, action = verdict
-    entry = history.entry_for(model.for_user(judged_for), raw, judgement, action, ways=ways)
-    return history.record(model.directory, [entry._replace(user=user) for user in recipients])

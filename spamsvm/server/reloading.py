@@ -1,43 +1,45 @@
-"""The newest sound model of a directory."""
+"""The newest sound filter of a directory."""
 
 import threading
 
+from spamsvm.decision.filter import Filter, LatestFilter
 from spamsvm.errors import MissingClassError, ModelError, NotTrainedError
-from spamsvm.model.model import Model
 from spamsvm.server.log import log
 
 
-class LatestModel:
-    def __init__(self, directory: str, *, may_be_untrained: bool) -> None:
+class ServedFilter:
+    """Files are looked at only in `refresh`, and a damaged one leaves the filter in use."""
+
+    def __init__(self, directory: str, *, may_be_untrained: bool, sorting: bool = False) -> None:
         self.directory = directory
+        self._latest = LatestFilter(directory, sorting=sorting)
         self._refreshing = threading.Lock()
         self._complaint = ""
-        self._model: Model | str  # or why there is none
+        self._filter: Filter | str  # or why there is none
         try:
-            self._model = Model(directory)
+            self._filter = self._latest.get()
         except NotTrainedError as error:
             if not may_be_untrained:
                 raise
-            self._model = str(error)
+            self._filter = str(error)
 
-    def get(self) -> Model:
-        model = self._model
-        if isinstance(model, str):
-            raise NotTrainedError(model)
-        return model
+    def get(self) -> Filter:
+        served = self._filter
+        if isinstance(served, str):
+            raise NotTrainedError(served)
+        return served
 
     def refresh(self) -> bool:
-        """Takes up the model file if it has changed. Returns False if it cannot be used."""
+        """Takes up the files if they have changed. Returns False if they cannot be used."""
         with self._refreshing:
-            if isinstance(self._model, Model) and self._model.is_current():
-                return True
             try:
-                self._model = Model(self.directory)
-                log("took up a new model")
+                if (newest := self._latest.get()) is not self._filter:
+                    self._filter = newest
+                    log("took up a new model")
             except MissingClassError as error:
-                self._model = str(error)
+                self._filter = str(error)
             except ModelError as error:
-                if isinstance(self._model, Model) and str(error) != self._complaint:
+                if isinstance(self._filter, Filter) and str(error) != self._complaint:
                     log(f"keeping the model in use: {error}")
                 self._complaint = str(error)
                 return False

@@ -55,7 +55,7 @@ async def _serve(core: Core, entrances: Sequence[Entrance]) -> None:
     directory = core.policy.lesson_spool
     spooling = asyncio.create_task(spool.watch(core, directory)) if directory else None
     while not stop.is_set():
-        await asyncio.to_thread(core.latest.refresh)
+        await asyncio.to_thread(core.served.refresh)
         with suppress(TimeoutError):
             await asyncio.wait_for(stop.wait(), _WATCH_SECONDS)
     if spooling:

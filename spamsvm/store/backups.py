@@ -1,13 +1,21 @@
 """Whole copies of the samples, made and put back through SQLite so that they are consistent."""
 
 import os
+import re
 import sqlite3
 import time
 from contextlib import suppress
 
 from spamsvm.errors import DamagedSamplesError, ForeignFileError, NewerReleaseError, NotTrainedError
-from spamsvm.model.directory import SAMPLES, create_file, replace_file
-from spamsvm.store import database
+from spamsvm.model.directory import OWN_FILES, SAMPLES, create_file, replace_file
+from spamsvm.progress import Progress
+from spamsvm.store import database, sqlite
+from spamsvm.store.erasure import Erasure, erase
+from spamsvm.store.intake import read_missing_authors
+from spamsvm.store.samples import Store
+
+_KEPT = re.compile(r"backup-[\d-]+-\w{4}\.sqlite")
+_UNFINISHED = re.compile(rf"{_KEPT.pattern}\.\w+\.new(?:-\w+)?")
 
 
 def write_backup(directory: str, target: str, like: str | None = None) -> None:
@@ -18,7 +26,7 @@ def write_backup(directory: str, target: str, like: str | None = None) -> None:
         try:
             create_file(unfinished, like or unfinished)
             database.copy_into(source, unfinished, journal_mode="DELETE")  # which is one file
-            _remove_side_files(target)
+            sqlite.remove(target, only_side_files=True)
             replace_file(unfinished, target)
         finally:
             with suppress(FileNotFoundError):
@@ -29,6 +37,36 @@ def keep_samples(directory: str) -> str:
     """Leaves a copy of the samples beside them, and returns its path."""
     write_backup(directory, kept := _new_name(directory), like=os.path.join(directory, SAMPLES))
     return kept
+
+
+def kept_in(directory: str) -> list[str]:
+    """Returns the copies of the samples that lie beside them, under whatever name."""
+    with os.scandir(directory) as entries:
+        files = [it for it in entries if it.is_file(follow_symlinks=False)]
+    # Closing a database that this process has open elsewhere would drop SQLite's locks on it.
+    files = [it for it in files if it.name not in OWN_FILES]
+    return [it.path for it in files if _KEPT.fullmatch(it.name) or _holds_samples(it.path)]
+
+
+def erase_from_kept(directory: str, erasure: Erasure, progress: Progress) -> None:
+    """Reaches into the copies beside the samples. Needs the writer's lock."""
+    for path in kept_in(directory):
+        try:
+            with database.writing(path, progress) as connection:
+                database.require_sound(connection, path)
+                site = Store(connection, directory)
+                read_missing_authors(site)
+                erase(site, erasure, site.remove)
+                site.commit()
+                connection.execute("PRAGMA journal_mode = DELETE")  # one file again, with no log
+        except (DamagedSamplesError, ForeignFileError):
+            sqlite.remove(path)
+            progress.warn(f"{path} was damaged, so nothing could be taken out of it; it is deleted")
+
+
+def is_unfinished(name: str) -> bool:
+    """Whether a file is what a killed `keep_samples` left."""
+    return bool(_UNFINISHED.fullmatch(name))
 
 
 def are_damaged(directory: str) -> bool:
@@ -46,9 +84,9 @@ def move_samples_aside(directory: str) -> str | None:
     """Moves unusable samples out of the way, and returns where to if there were any."""
     path, kept = os.path.join(directory, SAMPLES), _new_name(directory)
     if not (os.path.exists(path) and os.path.getsize(path)):
-        _remove_side_files(path)
+        sqlite.remove(path, only_side_files=True)
         return None
-    for suffix in (*database.SIDE_FILES, ""):  # a log left behind would be played into a successor
+    for suffix in (*sqlite.SIDE_FILES, ""):  # a log left behind would be played into a successor
         with suppress(FileNotFoundError):
             os.rename(path + suffix, kept + suffix)
     create_file(path, like=kept)
@@ -68,12 +106,12 @@ def put_back(source: sqlite3.Connection, directory: str) -> str | None:
     return kept
 
 
+def _holds_samples(path: str) -> bool:
+    with suppress(FileNotFoundError):  # a side file of the history comes and goes
+        return not path.endswith(sqlite.SIDE_FILES) and database.is_ours(path)
+    return False
+
+
 def _new_name(directory: str) -> str:
     moment = time.strftime("%Y%m%d-%H%M%S")
     return os.path.join(directory, f"backup-{moment}-{os.urandom(2).hex()}.sqlite")
-
-
-def _remove_side_files(path: str) -> None:
-    for suffix in database.SIDE_FILES:
-        with suppress(FileNotFoundError):
-            os.unlink(path + suffix)

@@ -1,24 +1,19 @@
 """Connections to samples.sqlite. Its write-ahead log lets readers and a writer pass each other."""
 
-import json
 import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from urllib.parse import quote
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 
 from spamsvm.errors import (
     DamagedSamplesError,
     ForeignFileError,
-    ModelError,
-    NewerReleaseError,
     NotTrainedError,
 )
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store import migrations
-
-SIDE_FILES = ("-journal", "-wal", "-shm")
+from spamsvm.store import migrations, sqlite
 
 _PATIENCE_SECONDS = 0.25  # SQLite's own waiting is deaf to Ctrl-C
 
@@ -59,7 +54,7 @@ def scratch_copy(path: str, *, must_exist: bool = False) -> Iterator[sqlite3.Con
             if must_exist:  # or else the copy of no samples is an empty store
                 raise
         copy.execute("BEGIN")
-        migrations.migrate(copy, _version(copy, path))
+        sqlite.migrate(copy, migrations.STEPS, _version(copy, path))
         yield copy
 
 
@@ -72,7 +67,7 @@ def writing(path: str, progress: Progress = SILENT) -> Iterator[sqlite3.Connecti
         connection.execute("PRAGMA secure_delete = ON")
         _run_patiently(connection, "PRAGMA journal_mode = WAL", progress)
         _run_patiently(connection, "BEGIN IMMEDIATE", progress)
-        migrations.migrate(connection, version)
+        sqlite.migrate(connection, migrations.STEPS, version)
         yield connection
 
 
@@ -81,6 +76,15 @@ def copy_into(source: sqlite3.Connection, path: str, journal_mode: str) -> None:
     with _explaining(path), closing(_connect(path)) as target:
         source.backup(target)
         _run_patiently(target, f"PRAGMA journal_mode = {journal_mode}")
+
+
+def is_ours(path: str) -> bool:
+    """Whether a file holds samples or a backup of them, going by its first bytes."""
+    with open(path, "rb") as file:
+        head = file.read(72)
+    return head.startswith(b"SQLite format 3\0") and head[
+        68:
+    ] == migrations.APPLICATION_ID.to_bytes(4)
 
 
 def require_sound(connection: sqlite3.Connection, path: str) -> None:
@@ -96,8 +100,7 @@ def no_samples(directory: str) -> NotTrainedError:
 
 
 def _connect(path: str, options: str = "mode=rw") -> sqlite3.Connection:
-    address = f"file:{quote(os.fsencode(os.path.abspath(path)))}?{options}"
-    return sqlite3.connect(address, timeout=_PATIENCE_SECONDS, isolation_level=None, uri=True)
+    return sqlite.connect(path, _PATIENCE_SECONDS, options)
 
 
 def _reader(path: str) -> sqlite3.Connection:
@@ -132,26 +135,13 @@ def _run_patiently(
 
 def _version(connection: sqlite3.Connection, path: str) -> int:
     """Returns the format's version, which is 0 for an empty file."""
-    application, version, tables = connection.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) "
-        "FROM pragma_application_id, pragma_user_version"
+    application, tables = connection.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
     ).fetchone()
     if tables and application != migrations.APPLICATION_ID:
         raise ForeignFileError(f"{path} is not spamsvm's; check the path")
-    if version > len(migrations.STEPS):
-        raise NewerReleaseError(path)
-    return int(version)
+    return sqlite.version_of(connection, path, migrations.STEPS)
 
 
-@contextmanager
-def _explaining(path: str) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, UnicodeDecodeError, json.JSONDecodeError) as error:
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
-        if isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR:
-            raise ModelError(
-                f"cannot use {path} ({error}); check the free space and permissions"
-            ) from error
-        finding = str(error) if isinstance(error, sqlite3.Error) else "it holds garbled text"
-        raise DamagedSamplesError(path, finding) from error
+def _explaining(path: str) -> AbstractContextManager[None]:
+    return sqlite.explaining(path, partial(DamagedSamplesError, path))

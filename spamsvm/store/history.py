@@ -4,42 +4,61 @@ import json
 import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
-from typing import Any, NamedTuple
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
+import deflate
+
+from spamsvm.decision.decide import Decision
+from spamsvm.decision.likeness import are_alike, bands_of, sketch_of
 from spamsvm.decision.reasons import reasons_for
-from spamsvm.decision.verdict import Judgement
-from spamsvm.errors import ModelError, NewerReleaseError
+from spamsvm.errors import ModelError
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.limits import KB
-from spamsvm.mail.message import Message
-from spamsvm.mail.wrapper import readings
-from spamsvm.model.directory import HISTORY, SAMPLES, create_file
+from spamsvm.model.directory import HISTORY
 from spamsvm.model.model import Model
+from spamsvm.store import sqlite
 from spamsvm.text import readable
 
-FORMAT_VERSION = 1
 DEFAULT_DAYS = 30
+PROBABLY_WANTED = "probably wanted"  # the action, for good mail that the provider put in Junk
+WRITER_SECONDS, READER_SECONDS = 0.2, 5
+OLDEST = "(SELECT ? - days * 86400 FROM keep)"  # the earliest time that is kept, given now
 
-_DAY = 86_400
 _MOST_KEPT_BYTES = 512 * KB  # of a longer message, only the verdict is kept
 _LONGEST_FIELD = 500
-_WRITER_SECONDS, _READER_SECONDS = 0.2, 5
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS verdicts (
-    time REAL NOT NULL, id TEXT NOT NULL, message_id TEXT NOT NULL, sender TEXT NOT NULL,
-    subject TEXT NOT NULL, verdict TEXT NOT NULL, score REAL NOT NULL, reasons TEXT NOT NULL,
-    action TEXT NOT NULL, user TEXT NOT NULL, zlib BLOB
-);
-CREATE INDEX IF NOT EXISTS by_time ON verdicts (time);
-CREATE TABLE IF NOT EXISTS keep AS SELECT {DEFAULT_DAYS} AS days;
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
-_OLDEST = f"(SELECT ? - days * {_DAY} FROM keep)"
+_FIRST_COLUMNS = "time, id, message_id, sender, subject, verdict, score, reasons, action, user"
+STEPS = [
+    f"""
+    CREATE TABLE verdicts ({_FIRST_COLUMNS}, zlib);
+    CREATE TABLE keep AS SELECT {DEFAULT_DAYS} AS days
+    """,
+    f"""
+    ALTER TABLE verdicts RENAME TO old_verdicts;
+    CREATE TABLE verdicts (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        time REAL NOT NULL, id TEXT NOT NULL, message_id TEXT NOT NULL, sender TEXT NOT NULL,
+        subject TEXT NOT NULL, verdict TEXT NOT NULL, score REAL NOT NULL, action TEXT NOT NULL,
+        user TEXT NOT NULL, cause TEXT NOT NULL, campaign INTEGER
+    );
+    CREATE TABLE details (
+        number INTEGER PRIMARY KEY REFERENCES verdicts ON DELETE CASCADE,
+        reasons TEXT, sketch BLOB NOT NULL, zlib BLOB
+    );
+    CREATE TABLE bands (
+        band BLOB PRIMARY KEY, number INTEGER NOT NULL REFERENCES verdicts ON DELETE CASCADE
+    ) WITHOUT ROWID;
+    INSERT INTO verdicts SELECT rowid, {_FIRST_COLUMNS.replace(" reasons,", "")}, 'model', NULL
+        FROM old_verdicts;
+    INSERT INTO details SELECT rowid, reasons, x'', zlib FROM old_verdicts;
+    DROP TABLE old_verdicts;
+    CREATE INDEX by_time ON verdicts (time, verdict, user);
+    CREATE INDEX by_id ON verdicts (id);
+    CREATE INDEX by_user ON verdicts (user, time);
+    CREATE INDEX bands_by_number ON bands (number)
+    """,
+]
 
 
 class Entry(NamedTuple):
@@ -50,123 +69,119 @@ class Entry(NamedTuple):
     subject: str
     verdict: str
     score: float
-    reasons: Sequence[str]
     action: str  # what was done with the message, such as "moved to Junk"
     user: str
+    cause: str
+    reasons: Sequence[str] | None = None  # None leaves them to be worked out when someone asks
+    sketch: bytes = b""  # by which the near-copies of mail that was not plainly good are found
     packed: bytes | None = None  # the reduced message, compressed
+    number: int = 0  # once it is recorded
+    campaign: int | None = None  # the number of the first of its near-copies
 
 
-def entry_for(
-    model: Model,
-    raw: bytes,
-    judgement: Judgement,
-    action: str,
-    user: str = "",
-    ways: Sequence[Message] = (),
-) -> Entry:
-    """Returns what is to be recorded of a verdict, with the reasons as they are now.
+class DamagedHistoryError(ModelError):
+    """The history cannot be read, and never will be."""
 
-    `ways` are the message's readings, if the caller has them.
+
+def entry_for(decision: Decision, action: str, user: str = "", model: Model | None = None) -> Entry:
+    """Returns what is to be recorded. Given the model, that includes the reasons as they are now.
+
+    They take ten times as long as the verdict, so a busy server leaves them out.
     """
-    ways = ways or readings(raw)
-    message = ways[0]
+    message = decision.message
     kept = reduced(message)
     fields = message.header.text(b"message-id"), message.header.text(b"from"), message.subject
     message_id, sender, subject = (readable(field[:_LONGEST_FIELD]) for field in fields)
     return Entry(
         *(time.time(), identity(message), message_id, sender, subject),
-        *(judgement.verdict, judgement.score, reasons_for(model, ways), action, user),
-        zlib.compress(kept, 1) if len(kept) <= _MOST_KEPT_BYTES else None,
+        *(decision.verdict, decision.score, action, user, decision.cause),
+        reasons_for(model, decision) if model else None,
+        b"" if decision.verdict == "ham" else sketch_of(message),
+        bytes(deflate.zlib_compress(kept, 1)) if len(kept) <= _MOST_KEPT_BYTES else None,
     )
 
 
-def record(directory: str, entries: Iterable[Entry]) -> bool:
+def record(directory: str, entries: Iterable[Entry], patience: float = WRITER_SECONDS) -> bool:
     """Adds the entries, and lets the expired ones go. Returns whether it could; it never raises."""
-    rows = [entry._replace(reasons=json.dumps(entry.reasons)) for entry in entries]
     try:
-        with _opened(directory, _WRITER_SECONDS) as connection, connection:
-            connection.executemany(f"INSERT INTO verdicts VALUES ({', '.join('?' * 11)})", rows)
-            connection.execute(f"DELETE FROM verdicts WHERE time < {_OLDEST}", (time.time(),))
-    except _Damaged:
-        _remove(directory)  # or it would never record again
+        with opened(directory, patience) as connection, connection:
+            for entry in entries:
+                _insert(connection, entry)
+            _expire(connection)
+    except DamagedHistoryError:
+        with suppress(OSError):
+            sqlite.remove(os.path.join(directory, HISTORY))  # or it would never record again
         return False
     except ModelError:
         return False
     return True
 
 
-def entries(directory: str, since: float = 0, user: str | None = None) -> Iterator[Entry]:
-    """Yields what has not expired, the oldest first."""
-    condition = f"time >= max(?, {_OLDEST}) AND user = coalesce(?, user)"
-    return _select(directory, condition, since, time.time(), user)
-
-
-def starting_with(directory: str, prefix: str) -> list[Entry]:
-    """Returns the entries whose id begins so."""
-    return list(_select(directory, "id >= ? AND id < ?", prefix, prefix + "~"))
-
-
 def erase(directory: str, identities: Iterable[str], before: float | None, user: str | None) -> int:
     """Erases these messages and all before a time, of one user or of anyone. Returns how many."""
-    if not os.path.exists(os.path.join(directory, HISTORY)):
+    if not exists(directory):
         return 0
     try:
-        with _opened(directory, _READER_SECONDS) as connection:
+        with opened(directory) as connection:
             with connection:
                 count = connection.execute(
                     "DELETE FROM verdicts WHERE user = coalesce(?, user) "
                     "AND (time < ? OR id IN (SELECT value FROM json_each(?)))",
                     (user, before or 0, json.dumps(list(identities))),
                 ).rowcount
-            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    except _Damaged:
-        _remove(directory)
+            if not sqlite.empty_the_log(connection):
+                raise ModelError("another program is reading the history; end it, and try again")
+    except DamagedHistoryError:
+        sqlite.remove(os.path.join(directory, HISTORY))
         return 0
     return count
 
 
 def keep_for(directory: str, days: int) -> None:
-    with _opened(directory, _READER_SECONDS) as connection, connection:
+    with opened(directory) as connection, connection:
         connection.execute("UPDATE keep SET days = ?", (days,))
-        connection.execute(f"DELETE FROM verdicts WHERE time < {_OLDEST}", (time.time(),))
+        _expire(connection)
 
 
-class _Damaged(ModelError):
-    """The history cannot be read, and never will be."""
-
-
-def _select(directory: str, condition: str, *values: Any) -> Iterator[Entry]:
-    if os.path.exists(os.path.join(directory, HISTORY)):
-        with _opened(directory, _READER_SECONDS) as connection:
-            query = f"SELECT * FROM verdicts WHERE {condition} ORDER BY time"
-            for entry in map(Entry._make, connection.execute(query, values)):
-                yield entry._replace(reasons=json.loads(str(entry.reasons)))
+def exists(directory: str) -> bool:
+    return os.path.exists(os.path.join(directory, HISTORY))
 
 
 @contextmanager
-def _opened(directory: str, patience: float) -> Iterator[sqlite3.Connection]:
+def opened(directory: str, patience: float = READER_SECONDS) -> Iterator[sqlite3.Connection]:
     path = os.path.join(directory, HISTORY)
-    try:
-        with suppress(FileExistsError):
-            create_file(path, like=os.path.join(directory, SAMPLES), replacing=False)
-        with closing(sqlite3.connect(path, timeout=patience)) as connection:
-            # A delivery does not wait for the disk. A power cut may cost the history, never mail.
-            connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise NewerReleaseError(path)
-            if not version:
-                connection.executescript(f"PRAGMA journal_mode = WAL; {_SCHEMA}")
-            yield connection
-    except (sqlite3.OperationalError, OSError) as error:
-        raise ModelError(
-            f"cannot use {path} ({error}); check the free space and permissions"
-        ) from error
-    except (sqlite3.Error, ValueError) as error:
-        raise _Damaged(f"{path} is damaged ({error}); delete it to start a new one") from error
+
+    def damaged(finding: str) -> ModelError:
+        return DamagedHistoryError(f"{path} is damaged ({finding}); delete it to start a new one")
+
+    with sqlite.opened(path, STEPS, directory=directory, patience=patience, damaged=damaged) as it:
+        # A delivery does not wait for the disk. A power cut may cost the history, never mail.
+        it.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = ON")
+        yield it
 
 
-def _remove(directory: str) -> None:
-    for suffix in ("-wal", "-shm", ""):
-        with suppress(OSError):
-            os.unlink(os.path.join(directory, HISTORY + suffix))
+def _insert(connection: sqlite3.Connection, entry: Entry) -> None:
+    run, bands = connection.execute, bands_of(entry.sketch)
+    campaign = _campaign_of(connection, entry.sketch, bands) if bands else None
+    number = run(
+        f"INSERT INTO verdicts VALUES (NULL{', ?' * 11})", (*entry[:10], campaign)
+    ).lastrowid
+    reasons = None if entry.reasons is None else json.dumps(entry.reasons)
+    run("INSERT INTO details VALUES (?, ?, ?, ?)", (number, reasons, entry.sketch, entry.packed))
+    if campaign is None:
+        connection.executemany("REPLACE INTO bands VALUES (?, ?)", [(it, number) for it in bands])
+
+
+def _campaign_of(
+    connection: sqlite3.Connection, sketch: bytes, bands: Sequence[bytes]
+) -> int | None:
+    firsts = connection.execute(
+        "SELECT number, sketch FROM bands JOIN details USING (number) "
+        f"WHERE band IN ({', '.join('?' * len(bands))})",
+        bands,
+    )
+    return next((number for number, other in firsts.fetchall() if are_alike(sketch, other)), None)
+
+
+def _expire(connection: sqlite3.Connection) -> None:
+    connection.execute(f"DELETE FROM verdicts WHERE time < {OLDEST}", (time.time(),))

@@ -7,16 +7,28 @@ from typing import NamedTuple
 
 import deflate  # writes zlib's format in half of zlib's time
 
-from spamsvm.mail.arrival import arrival_time, parse_time
+from spamsvm.decision.senders import Author, author_of
+from spamsvm.mail.arrival import arrival_time, filing_time
+from spamsvm.mail.gtube import is_test_spam
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.mailboxes import file_names
 from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.message import Message
+from spamsvm.mail.mime.header import Header
+from spamsvm.mail.sender import header_of
 from spamsvm.mail.wrapper import readings
 from spamsvm.model.settings import Settings
 from spamsvm.store.samples import Store, unpacked
 from spamsvm.workers import in_batches
 
+_SET_ASIDE = {
+    "excluded": "messages in excluded folders",
+    Role.SUSPECT: "messages in folders that may hold spam",
+    Role.ASIDE: "messages in views, feeds and the outbox",
+    Role.ARCHIVE: "messages in All Mail",
+}
+_HEAD_BYTES = 8 << 10  # of a compressed message; they hold its header
 _COMPRESSION_LEVEL = 1  # higher ones take twice as long, to save a few percent
 
 
@@ -25,6 +37,7 @@ class Prepared(NamedTuple):
     packed: bytes  # the reduced message, compressed
     vector: bytes
     arrived: int
+    author: Author
     wrapper_id: str | None = None  # of the whole, if this came inside SpamAssassin's report
 
     @property
@@ -38,12 +51,16 @@ def fit_for(label: str, mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
     for found in mail:
         if not found.raw or found.raw.isspace():
             tally.skip(file_names.EMPTY)
-        elif found.aside is None or (found.aside, label) == ("junk", "spam"):
+        elif is_test_spam(found.raw):
+            tally.skip("test messages")
+        elif found.aside is None or (label == "spam" and found.aside in (Role.JUNK, Role.SUSPECT)):
             yield found
-        elif found.aside == "excluded":
-            tally.skip("messages in excluded folders")
         else:
-            tally.skip(f"messages filed as {found.aside}")
+            tally.skip(reason_to_skip(found.aside))
+
+
+def reason_to_skip(role: str) -> str:
+    return _SET_ASIDE.get(role, f"messages filed as {role}")
 
 
 def prepared(
@@ -95,6 +112,21 @@ def stored_vectors(
         yield from vectors
 
 
+def stored_header(store: Store, number: int) -> Header:
+    return header_of(unpacked(store.packed_message(number)[:_HEAD_BYTES], whole=False) or b"")
+
+
+def read_missing_authors(store: Store) -> None:
+    """Samples have none after an upgrade or an `undo`, or once another server is trusted."""
+    settings = store.settings()
+    trust = [settings.authserv_id, list(settings.reading.trusted_servers or ())]
+    if trust != store.fact("authors checked by"):
+        store.senders.drop_authors()
+        store.set_fact("authors checked by", trust)
+    for number in store.senders.without_author():
+        store.senders.set_author(number, author_of(stored_header(store, number), settings))
+
+
 def digest_of(raw: bytes) -> bytes:
     return hashlib.sha256(raw).digest()[:16]
 
@@ -105,12 +137,11 @@ def _prepare(found: Found, settings: Settings, *, whole: bool = False) -> Prepar
     kept = reduced(message)
     own_id = identity(message)
     outer_id = identity(Message(found.raw)) if len(ways) > 1 else own_id
-    envelope_date = b"".join(found.envelope.split(None, 2)[2:])
-    filed = (envelope_date and parse_time(envelope_date)) or found.modified
     return Prepared(
         own_id,
         bytes(deflate.zlib_compress(kept, _COMPRESSION_LEVEL)),
         settings.vector(learned_reading(kept) if whole else message),
-        arrival_time(message, filed),
+        arrival_time(message.header, filing_time(found)),
+        author_of(ways[-1].header, settings),
         None if outer_id == own_id else outer_id,
     )

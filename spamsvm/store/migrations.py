@@ -3,8 +3,6 @@
 A new file takes every step, and an old one those that it lacks. Never edit a released step.
 """
 
-import sqlite3
-
 APPLICATION_ID = 0x5353564D  # "SSVM"
 
 STEPS = [
@@ -63,12 +61,27 @@ STEPS = [
     );
     CREATE TABLE unforgotten (step INTEGER NOT NULL, id TEXT NOT NULL)
     """,
+    """
+    CREATE TABLE authors (number INTEGER PRIMARY KEY, address TEXT NOT NULL, manner TEXT NOT NULL);
+    CREATE INDEX authors_by_address ON authors (address, manner);
+    CREATE TABLE rules (
+        user TEXT NOT NULL,
+        sender TEXT NOT NULL,
+        manner TEXT NOT NULL,
+        rule TEXT NOT NULL CHECK (rule IN ('allow', 'block')),
+        since INTEGER NOT NULL,
+        PRIMARY KEY (user, sender, manner)
+    ) WITHOUT ROWID;
+    CREATE TABLE earlier_rules (
+        step, user, sender, manner, rule, since, PRIMARY KEY (step, sender, manner)
+    ) WITHOUT ROWID;
+    CREATE TABLE sent (
+        message INTEGER NOT NULL,
+        address INTEGER NOT NULL,
+        is_own INTEGER NOT NULL,
+        PRIMARY KEY (address, message)
+    ) WITHOUT ROWID;
+    CREATE TABLE taken_back (id TEXT PRIMARY KEY) WITHOUT ROWID;
+    CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID
+    """,
 ]
-
-
-def migrate(connection: sqlite3.Connection, version: int) -> None:
-    """Takes the steps after `version`, inside the caller's transaction."""
-    for number, step in enumerate(STEPS[version:], version + 1):
-        for statement in step.split(";"):  # `executescript` would commit
-            connection.execute(statement)
-        connection.execute(f"PRAGMA user_version = {number}")

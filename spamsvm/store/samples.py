@@ -12,12 +12,16 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from spamsvm.errors import ModelError
 from spamsvm.model.directory import SAMPLES
-from spamsvm.model.settings import Settings, stored_settings
-from spamsvm.store import database
+from spamsvm.model.settings import Reading, Settings, stored_settings
+from spamsvm.progress import Progress
+from spamsvm.store import database, sqlite
+from spamsvm.store.senders import Senders
 from spamsvm.store.undo_log import UndoLog
 
 SITE = ""  # in place of a user's name, for the samples that everyone shares
+_SECONDS_FOR_READERS = 30
 
 
 class Evidence(IntEnum):
@@ -50,7 +54,7 @@ class Provenance(NamedTuple):
 
 
 class Filed(NamedTuple):
-    folder: str  # as the user sees it, such as "Work/Lab"
+    folder: str  # as the user sees it, such as "Work/Lab"; no text for mail left in the inbox
     root: str  # the path or the account that the folder belongs to
 
 
@@ -65,6 +69,7 @@ class Store:
         # Most rows are the site's, and the plus sign has those read in order and not by index.
         self._is_own = "user = ?" if user else "+user = ?"
         self.undo_log = UndoLog(connection, user)
+        self.senders = Senders(connection, user, self.undo_log)
         self.generation: str = self._run("SELECT generation FROM state").fetchone()[0]
         self.changed = False  # in a way that the model depends on
         self.refiled = False  # a sample has moved between mail folders
@@ -73,13 +78,27 @@ class Store:
         return Store(self._connection, self.directory, user)
 
     def users(self) -> list[str]:
-        """Returns the name of everyone who has corrections of their own."""
-        rows = self._run("SELECT DISTINCT user FROM samples WHERE user > '' ORDER BY user")
-        return [user for (user,) in rows]
+        """Returns the name of everyone who has corrections or rules of their own."""
+        return self._users_in("samples", "rules")
+
+    def users_on_record(self) -> list[str]:
+        """Returns those too of whom only steps for `undo` are left."""
+        return self._users_in("samples", "rules", "steps")
 
     def commit(self) -> None:
         self._run("UPDATE state SET generation = ?1 WHERE generation != ?1", (self.generation,))
         self._run("COMMIT")
+
+    def empty_the_log(self, progress: Progress) -> None:
+        """After a commit, waits a while for the readers that still see what was erased."""
+        deadline = time.monotonic() + _SECONDS_FOR_READERS
+        while not sqlite.empty_the_log(self._connection):
+            if time.monotonic() > deadline:
+                raise ModelError(
+                    "the mail is forgotten, but a program that is reading the samples keeps its "
+                    "text on disk; end that program, and run this again"
+                )
+            progress.wait("another program that is reading the samples")
 
     def counts(self) -> tuple[int, int]:
         """Returns the number of ham and the number of spam."""
@@ -102,6 +121,11 @@ class Store:
         """Returns the sample with this number, whoever's it is."""
         row = self._run(f"{_SELECT} WHERE number = ?", (number,)).fetchone()
         return Sample._make(row) if row else None
+
+    def corrections(self) -> dict[str, str]:
+        """Returns the label of each correction, by its id."""
+        query = "SELECT id, label FROM samples WHERE user = ? AND origin = 'correction'"
+        return dict(self._run(query, (self.user,)))
 
     def learned_since(self, moment: float) -> list[Sample]:
         """Returns the samples in the order in which they were learned."""
@@ -175,7 +199,7 @@ class Store:
 
     def remove(self, number: int) -> None:
         self.undo_log.before_change(number, with_message=True)
-        for table in ("samples", "messages", "filed"):
+        for table in ("samples", "messages", "filed", "authors"):
             self._change(f"DELETE FROM {table} WHERE number = ?", number)
 
     def filed(self) -> dict[int, Filed]:
@@ -185,6 +209,11 @@ class Store:
             "WHERE label = 'ham' ORDER BY id"
         )
         return {number: Filed(folder, os.fsdecode(root)) for number, folder, root in rows}
+
+    def folder_count(self) -> int:
+        """Returns how many folders there are to sort mail into."""
+        query = "SELECT count(DISTINCT folder) FROM filed JOIN samples USING (number) WHERE "
+        return int(self._run(query + "label = 'ham' AND folder > ''").fetchone()[0])
 
     def filing_of(self, number: int) -> Filed | None:
         row = self._run("SELECT folder, root FROM filed WHERE number = ?", (number,)).fetchone()
@@ -208,6 +237,11 @@ class Store:
         if self.user == SITE:
             self._run("INSERT OR IGNORE INTO forgotten VALUES (?)", (identity,))
 
+    def disown(self, user: str) -> None:
+        """Takes a user's name from the samples that an early release adopted from them."""
+        self._run("UPDATE samples SET source = ?2 WHERE source = ?1", _sources(user))
+        self._run("UPDATE earlier SET source = ?2 WHERE source = ?1", _sources(user))
+
     def unforget(self, identity: str) -> None:
         if self._run("DELETE FROM forgotten WHERE id = ?", (identity,)).rowcount:
             self.undo_log.after_unforgetting(identity)
@@ -217,13 +251,45 @@ class Store:
         return {name: json.loads(text) for name, text in self._run("SELECT * FROM settings")}
 
     def settings(self) -> Settings:
-        return stored_settings(self.given_settings(), os.path.join(self.directory, SAMPLES))
+        given = stored_settings(self.given_settings(), os.path.join(self.directory, SAMPLES))
+        return given._replace(reading=Reading.from_json(self.fact("reading") or {}))
+
+    def fact(self, name: str) -> Any:
+        """Returns something that is noted of the samples as a whole, or None."""
+        row = self._run("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
+        return row and json.loads(row[0])
+
+    def set_fact(self, name: str, value: object) -> None:
+        self._run("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    def epoch(self) -> str:
+        """Returns a value that changes whenever samples are taken away that a folder would give.
+
+        Whoever remembers what they have taught, as an account does, must then look again.
+        """
+        return str(self.fact("epoch") or "")
+
+    def begin_epoch(self) -> None:
+        self.set_fact("epoch", os.urandom(12).hex())
+
+    def taken_back(self) -> set[str]:
+        """Returns the ids of the corrections that `undo` took back, and nobody has made again."""
+        return {identity for (identity,) in self._run("SELECT id FROM taken_back")}
+
+    def set_taken_back(self, identity: str, is_taken_back: bool) -> None:
+        if self.user == SITE:
+            verb = "REPLACE INTO taken_back VALUES (?)"
+            self._run(verb if is_taken_back else "DELETE FROM taken_back WHERE id = ?", (identity,))
 
     def set_settings(self, settings: Mapping[str, Any]) -> None:
         if settings != self.given_settings():
             self._change("DELETE FROM settings")
             for name, value in settings.items():
                 self._run("INSERT INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+
+    def _users_in(self, *tables: str) -> list[str]:
+        query = " UNION ".join(f"SELECT user FROM {table} WHERE user > ''" for table in tables)
+        return sorted({user for (user,) in self._run(query)})
 
     def _select(self, condition: str, *values: object) -> list[Sample]:
         query = f"{_SELECT} WHERE user = ? AND {condition}"
@@ -247,6 +313,10 @@ def unpacked(packed: bytes, *, whole: bool = True) -> bytes | None:
         return zlib.decompress(packed) if whole else zlib.decompressobj().decompress(packed)
     except zlib.error:
         return None
+
+
+def _sources(user: str) -> tuple[bytes, bytes]:
+    return os.fsencode(f"user {user}"), b"adopted"
 
 
 def _row(columns: Mapping[str, Any]) -> dict[str, Any]:

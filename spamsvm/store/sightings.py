@@ -15,8 +15,12 @@ class Conflict(NamedTuple):
     ham_source: str
     spam_source: str
 
+    @property
+    def is_one_file(self) -> bool:
+        return os.path.realpath(self.ham_source) == os.path.realpath(self.spam_source)
+
     def advice(self) -> str:
-        if os.path.realpath(self.ham_source) == os.path.realpath(self.spam_source):
+        if self.is_one_file:
             return f"{self.ham_source} is named under both labels; name it under one of them"
         return (
             f"{self.ham_source} is under both labels, also as {self.spam_source}; "

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from spamsvm.errors import ModelError, NewerReleaseError
@@ -18,11 +19,12 @@ from spamsvm.model.directory import (
 )
 from spamsvm.model.model import Model, Summary
 from spamsvm.model.personal import file_of, read_difference
-from spamsvm.model.settings import merged
+from spamsvm.model.senders import book_file, read_book, write_book
+from spamsvm.model.settings import Reading, merged
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database
 from spamsvm.store.cache import Cache
-from spamsvm.store.intake import Prepared, stored_vectors
+from spamsvm.store.intake import Prepared, read_missing_authors, stored_vectors
 from spamsvm.store.samples import SITE, Sample, Store
 
 _STAGED = ".new"
@@ -35,11 +37,12 @@ class Transaction:
         self.directory = site.directory
         self.site = site
         self.store = store
-        self.cache = Cache(site.directory, site.settings().reading)
+        self.cache = Cache(site.directory, site.settings().vector_basis)
         self.jobs = jobs
         self.progress = progress
         self.removed_vectors: dict[int, bytes] = {}  # of the copies that `replace` took out
         self._staged: dict[str, str | None] = {}  # by each file's path, its successor's if any
+        self.has_erased = False  # in a way that must leave no trace
         self.damaged: set[int] = set()  # the numbers of the samples that could not be read
         model = _readable_model(site.directory)
         self.has_working_model = model is not None
@@ -56,6 +59,7 @@ class Transaction:
         """Returns the new sample's number."""
         number = self.store.add(message.id, message.packed, message.arrived, **columns)
         self.cache.put_vector(number, message.vector)
+        self.store.senders.set_author(number, message.author)
         return number
 
     def replace(self, sample: Sample, message: Prepared, **columns: str | bool | None) -> int:
@@ -139,6 +143,27 @@ class Transaction:
             self.leave_model_behind()
         return Summary(self.site.generation, *self.site.counts())
 
+    def read_as(self, reading: Reading) -> None:
+        """Has all mail read in another way from now on, which means tokenising it again."""
+        if reading != self.site.settings().reading:
+            self.site.set_fact("reading", reading._asdict())
+            self.site.changed = True
+            self.cache.read_as(self.site.settings().vector_basis)
+            read_missing_authors(self.site)
+
+    def stage_senders(self, user: str) -> None:
+        """Stages what scoring knows of this user's senders, unless their file says just that."""
+        book, name = self.site.of_user(user).senders.book(), book_file(user)
+        try:
+            is_same = read_book(os.path.join(self.directory, name)) == (book if book.keys else None)
+        except NewerReleaseError:
+            raise
+        except ModelError:
+            is_same = False
+        self._staged.pop(os.path.join(self.directory, name), None)
+        if not is_same:
+            self.stage(name, partial(write_book, book) if book.keys else None)
+
     def _name_damaged(self, number: int) -> None:
         sample = self.site.numbered(number)
         if sample and number not in self.damaged:
@@ -146,7 +171,10 @@ class Transaction:
             self.progress.warn(self.store.damage_to(sample))
 
     def _commit(self) -> None:
-        self.store.undo_log.end(self.store.changed or self.store.refiled)
+        store = self.store
+        read_missing_authors(self.site)
+        self.stage_senders(store.user)
+        store.undo_log.end(store.changed or store.refiled or store.senders.have_rules_changed)
         self.site.commit()
         for path, successor in self._staged.items():
             if successor:
@@ -155,6 +183,8 @@ class Transaction:
             elif os.path.exists(path):
                 os.unlink(path)
         self.cache.commit(self.site.generation)
+        if self.has_erased:
+            self.site.empty_the_log(self.progress)
 
 
 @contextmanager
@@ -205,6 +235,7 @@ def writing(
                 transaction.cache.open("" if fresh else site.generation)
             if fresh:
                 _start_over(site)
+            read_missing_authors(site)
             yield transaction
             if not dry_run:
                 if fresh and had_samples:
@@ -240,8 +271,7 @@ def _locked(directory: str, fresh: bool, progress: Progress) -> Iterator[sqlite3
 def _start_over(site: Store) -> None:
     for sample in site.samples():
         site.remove(sample.number)
-    for identity in site.forgotten():
-        site.unforget(identity)
+    site.begin_epoch()
 
 
 def _readable_model(directory: str, path: str | None = None) -> Model | None:
@@ -264,6 +294,6 @@ def _refuse_to_replace_model(directory: str) -> None:
 
 def _remove_leftovers(directory: str) -> None:
     for name in os.listdir(directory):
-        if name.endswith(f".bin{_STAGED}"):
+        if name.endswith(f".bin{_STAGED}") or backups.is_unfinished(name):
             with suppress(FileNotFoundError):
                 os.unlink(os.path.join(directory, name))

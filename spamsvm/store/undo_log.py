@@ -58,6 +58,15 @@ class UndoLog:
                 (self._open.step, number),
             )
 
+    def before_rule_change(self, sender: str, manner: str) -> None:
+        """A rule that did not exist is written down with no `rule`."""
+        if self._open:
+            self._run(
+                "INSERT OR IGNORE INTO earlier_rules SELECT ?1, ?2, ?3, ?4, max(rule), max(since) "
+                "FROM rules WHERE user = ?2 AND sender = ?3 AND manner = ?4",
+                (self._open.step, self._user, sender, manner),
+            )
+
     def after_unforgetting(self, identity: str) -> None:
         if self._open:
             self._run("INSERT INTO unforgotten VALUES (?, ?)", (self._open.step, identity))
@@ -98,8 +107,15 @@ class UndoLog:
         self._run("REPLACE INTO forgotten SELECT id FROM unforgotten WHERE step = ?", at)
         return count
 
+    def put_back_rules(self, step: int) -> int:
+        """Restores the rules for senders that a step made, changed or removed. Returns how many."""
+        earlier, at, key = "FROM earlier_rules WHERE step = ?", (step,), "user, sender, manner"
+        self._run(f"DELETE FROM rules WHERE ({key}) IN (SELECT {key} {earlier})", at)
+        self._run(f"INSERT INTO rules SELECT {key}, rule, since {earlier} AND rule NOTNULL", at)
+        return int(self._run(f"SELECT count(*) {earlier}", at).fetchone()[0])
+
     def drop(self, step: int) -> None:
-        for table in ("steps", "earlier", "unforgotten"):
+        for table in ("steps", "earlier", "earlier_rules", "unforgotten"):
             self._run(f"DELETE FROM {table} WHERE step = ?", (step,))
 
     def erase(self, identities: set[str], arrived_before: float | None) -> set[str]:

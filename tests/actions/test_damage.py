@@ -13,8 +13,7 @@ import pytest
 from support import SPAMSVM, counts, results, run, sample, write_mail
 
 from spamsvm import SpamFilter
-from spamsvm.decision.verdict import judge
-from spamsvm.model.model import Model
+from spamsvm.decision.decide import decide
 from spamsvm.store.samples import reading
 from spamsvm.store.transaction import writing
 
@@ -144,9 +143,9 @@ def test_a_garbled_schema_is_named_as_damage(own_model):
 
 
 def test_cp_over_the_model_file_does_not_touch_a_model_in_use(own_model):
-    in_use, before = Model(str(own_model)), score(own_model)
+    in_use, before = Filter(str(own_model)), score(own_model)
     (own_model / "model.bin").write_bytes(b"")
-    assert judge(in_use, SPAM).score == before
+    assert decide(in_use, SPAM).score == before
 
 
 @pytest.mark.parametrize("command", ["forget", "undo"])

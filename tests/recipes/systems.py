@@ -82,7 +82,9 @@ def recorded_message(root, user):
     model = root / "var/lib/spamsvm"
     wait_until(lambda: run("history", model, "--user", user, "--format", "json").stdout)
     with closing(sqlite3.connect(model / "history.sqlite")) as history:
-        ((packed,),) = history.execute("SELECT zlib FROM verdicts WHERE user = ?", [user])
+        ((packed,),) = history.execute(
+            "SELECT zlib FROM verdicts JOIN details USING (number) WHERE user = ?", [user]
+        )
     return zlib.decompress(packed)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from spamsvm.learning.evidence.labelled_mail import Tree
+from spamsvm.learning.evidence.batch import Tree
 from spamsvm.store.samples import Filed, Store
 from spamsvm.text import readable
 
@@ -13,21 +13,26 @@ class Filing:
         self._folders: dict[str, set[str]] = {}  # that exist, by root
 
     def begin(self, tree: Tree) -> None:
-        self._folders.setdefault(tree.root, set()).update(tree.folders or ())
+        if tree.has_own_folders:
+            self._folders.setdefault(tree.root, {""}).update(tree.folders or ())
 
     def note(self, identity: str, tree: Tree, folder: tuple[str, ...]) -> None:
-        if name := readable("/".join(folder)):
-            self._seen[identity].add(Filed(name, tree.root))
+        """Mail in the inbox is filed under no name, and teaches that not all mail has a folder."""
+        name = readable("/".join(folder))
+        if tree.has_own_folders:
             self._folders[tree.root].add(name)
+        if tree.has_own_folders or not name:
+            self._seen[identity].add(Filed(name, tree.root))
 
     def settle(self, store: Store) -> int:
         """Returns how many samples were filed anew."""
-        if not self._folders:
+        if not (self._folders or self._seen):
             return 0
         before, changes = store.filed(), {}
         went: dict[Filed, Counter[Filed]] = defaultdict(Counter)
         for sample in store.samples():
-            old, places = before.get(sample.number), self._seen.get(sample.id)
+            old, places = before.get(sample.number), self._seen.get(sample.id, set())
+            places = {place for place in places if place.folder} or places  # as with labels
             if places and sample.label == "ham" and old not in places:
                 changes[sample.number] = new = min(places)
                 if old:
@@ -39,11 +44,11 @@ class Filing:
                 store.file(number, _new_name(went[old]))
         for number, new in changes.items():
             store.file(number, new)
-        return len(changes)
+        return sum(bool(new.folder) for new in changes.values())
 
 
 def _new_name(destinations: Counter[Filed]) -> Filed | None:
     for place, count in destinations.most_common(1):
-        if 2 * count > destinations.total():
+        if 2 * count > destinations.total() and place.folder:
             return place
     return None

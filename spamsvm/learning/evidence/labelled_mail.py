@@ -1,38 +1,24 @@
 """The mail that `train` is given, from paths or from a program."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from spamsvm.decision.headers import stamped_verdict
-from spamsvm.learning.evidence import rule
-from spamsvm.learning.evidence.rule import Inbox, evidence_in, evidence_of_spam
+from spamsvm.decision.stamps import stamp_on
+from spamsvm.learning.evidence.batch import Batch, Tree
+from spamsvm.learning.evidence.local_mailbox import LocalMailbox
 from spamsvm.mail.mailboxes.found import Found, Tally
-from spamsvm.mail.mailboxes.paths import read_paths
+from spamsvm.mail.mailboxes.paths import STDIN, read_paths
+from spamsvm.mail.mailboxes.roles import Role, role_of_folder
+from spamsvm.mail.sender import header_of
 from spamsvm.progress import Progress
-from spamsvm.store.intake import fit_for
-from spamsvm.store.samples import Evidence
+from spamsvm.store.intake import fit_for, reason_to_skip
 
 _MANY_UNSURE, _LEAST_UNSURE = 0.02, 5
 
 Source = str | Found  # a path, or a message that a program gave
-
-
-class Tree(NamedTuple):
-    """Mail folders that are places to file mail. Each message's `folder` says which it is in."""
-
-    root: str  # tells one tree from another
-    folders: Collection[str] | None = None  # all that it has now; None if all its mail is given
-
-
-class Batch(NamedTuple):
-    """Mail under one label. Batches are read in turn, and the ham should come first."""
-
-    label: str
-    mail: Iterable[Found]
-    weigh: Callable[[Found], Evidence] = lambda _: Evidence.SOME
-    tree: Tree | None = None
 
 
 class Places(NamedTuple):
@@ -40,58 +26,84 @@ class Places(NamedTuple):
     spam: Sequence[Source] = ()
     inbox: Sequence[Source] = ()
     folders: Sequence[Source] = ()
+    sent: Sequence[Source] = ()
 
 
 def batches_from(
-    places: Places, tally: Tally, progress: Progress, exclude: Sequence[str] = ()
+    directory: str, places: Places, tally: Tally, progress: Progress, exclude: Sequence[str] = ()
 ) -> list[Batch]:
     """Raises MailError at once if a path does not exist. The mail is read as it is asked for."""
-    good = [*places.ham, *places.inbox, *places.folders]
+    if not any(places):
+        return []
+    good = _paths_in([*places.ham, *places.inbox, *places.folders])
+    read_paths(_paths_in(list(chain(*places))), tally)
 
-    def read(sources: Sequence[Source], others: Sequence[Source], flags: bool) -> Iterator[Found]:
-        excluding = [other for other in others if isinstance(other, str)]
-        paths = [source for source in sources if isinstance(source, str)]
+    def read(
+        sources: Sequence[Source], others: Sequence[str], tally: Tally, *, flags: bool = False
+    ) -> Iterator[Found]:
         return chain(
-            read_paths(paths, tally, excluding=excluding, exclude=exclude, with_flags=flags),
+            read_paths(
+                _paths_in(sources), tally, excluding=others, exclude=exclude, with_flags=flags
+            ),
             (source for source in sources if isinstance(source, Found)),
         )
 
-    ham = fit_for("ham", read(places.ham, places.spam, False), tally)
-    spam = fit_for("spam", read(places.spam, good, False), tally)
-    batches = [Batch("ham", _warning_of_unsure(ham, progress))]
-    for source in places.folders:
-        filed = _filed(fit_for("ham", read([source], places.spam, True), tally), tally)
-        root = os.path.realpath(source) if isinstance(source, str) else ""
-        batches.append(Batch("ham", filed, evidence_in, Tree(root)))
-    if not places.inbox:
-        return [*batches, Batch("spam", spam, evidence_of_spam)] if any(places) else []
-    inbox = Inbox(tally)
-    mail = fit_for("ham", inbox.counting_junk(read(places.inbox, places.spam, True)), tally)
-    return [
-        *batches,
-        Batch("ham", inbox.ham(mail), evidence_in),
-        Batch("spam", inbox.counting_junk(spam, is_spam=True), evidence_of_spam),
-        Batch("ham", inbox.brought_back(), lambda _: Evidence.FIRM),
-    ]
+    mailbox, not_good = LocalMailbox(directory, tally), _paths_in([*places.spam, *places.sent])
+    ham = fit_for("ham", read(places.ham, not_good, tally), tally)
+    first, second = [Batch("ham", _taken_at_its_word(ham, tally, progress))], []
+    # What is named both as the inbox and for its folders is read once, for both.
+    inboxes = [source for source in places.inbox if source not in places.folders]
+    for source, has_own_folders in (
+        *((it, True) for it in places.folders),
+        *((it, False) for it in inboxes),
+    ):
+        tree = Tree(
+            os.path.realpath(source) if isinstance(source, str) else "", None, has_own_folders
+        )
+        reader = partial(read, [source], not_good, flags=True)
+        if source == STDIN:  # it cannot be read twice
+            reader = partial(lambda held, _: held, list(reader(tally)))
+        first.append(Batch("ham", mailbox.ham(reader), mailbox.weigh_ham, tree))
+        second.append(Batch("ham", mailbox.more_ham(reader), mailbox.weigh_ham, tree))
+    spam = chain.from_iterable(
+        _spam_in(source, read([source], good, tally), good) for source in places.spam
+    )
+    junk = mailbox.spam(fit_for("spam", spam, tally), is_lived_in=bool(second))
+    mailbox.note_sent(read(places.sent, (), tally))
+    return [*first, Batch("spam", junk, mailbox.weigh_spam, sent=mailbox.sent), *second]
 
 
-def _filed(mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
-    for found in mail:
-        if not found.folder:
-            tally.skip("messages in no folder of your own")
-        elif rule.is_sent(found):
-            tally.skip("messages filed as sent")
-        elif evidence_in(found) is Evidence.NONE:  # the filter filed it, and it is unread
-            tally.skip(rule.LEFT_WAITING)
-        else:
-            yield found
+def _paths_in(sources: Sequence[Source]) -> list[str]:
+    return [source for source in sources if isinstance(source, str)]
 
 
-def _warning_of_unsure(ham: Iterable[Found], progress: Progress) -> Iterator[Found]:
+def _spam_in(source: Source, mail: Iterable[Found], good: Sequence[str]) -> Iterable[Found]:
+    """A whole account, such as a Takeout, holds good mail too. Its spam is what is in its Junk."""
+    if not isinstance(source, str) or source == STDIN:
+        return mail
+    is_also_good = any(path != STDIN and os.path.samefile(path, source) for path in good)
+    if (is_also_good or _is_takeout(source)) and any(map(_is_junk, read_paths([source], Tally()))):
+        return filter(_is_junk, mail)
+    return mail
+
+
+def _is_takeout(path: str) -> bool:
+    first = next(read_paths([path], Tally()), None) if os.path.isfile(path) else None
+    return first is not None and b"x-gmail-labels" in header_of(first.raw)
+
+
+def _is_junk(found: Found) -> bool:
+    return found.aside == Role.JUNK
+
+
+def _taken_at_its_word(ham: Iterable[Found], tally: Tally, progress: Progress) -> Iterator[Found]:
     count = unsure = 0
     for found in ham:
+        if found.folder and role_of_folder(found.folder) is Role.ARCHIVE:  # it holds the spam too
+            tally.skip(reason_to_skip(Role.ARCHIVE))
+            continue
         count += 1
-        unsure += stamped_verdict(found.raw) == "unsure"
+        unsure += stamp_on(found.raw).verdict == "unsure"
         yield found
     if unsure >= max(_LEAST_UNSURE, _MANY_UNSURE * count):
         progress.warn(

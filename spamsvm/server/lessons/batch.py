@@ -3,9 +3,6 @@
 There it holds up no scoring, and the memory of a refit goes back to the system when it ends.
 """
 
-import pickle
-import signal
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
@@ -18,7 +15,7 @@ from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.server.faults import fault_of
-from spamsvm.server.lessons.teacher import LessonRequest
+from spamsvm.server.lessons.request import LessonRequest
 from spamsvm.store.transaction import writing
 from spamsvm.workers import default_jobs
 
@@ -44,24 +41,19 @@ def outcomes(directory: str, requests: Sequence[LessonRequest]) -> list[bool | S
 
 def _learn(directory: str, user: str, requests: Sequence[LessonRequest]) -> list[bool]:
     with writing(directory, "learn", user=user, jobs=default_jobs()) as transaction:
-        lesson, done = Lesson(transaction), []
+        lesson = Lesson(transaction)
         for label, run in groupby(requests, lambda request: request.lesson):
-            done += lesson.teach(label, [Found(request.raw, _SOURCE) for request in run])
-        lesson.conclude()
-    return [outcome != "unchanged" for outcome in done]
+            lesson.teach(label, [Found(request.raw, _SOURCE) for request in run])
+        done = lesson.conclude(confirmed=True)  # each was asked for, and only chance joined them
+    return [outcome != "unchanged" for outcome in done.outcomes]
 
 
 def _forget(directory: str, user: str, requests: Sequence[LessonRequest]) -> list[bool]:
     raws = [request.raw for request in requests]
-    erased = forget(directory, [Found(raw, _SOURCE) for raw in raws], user=user).ids
+    erased = forget(directory, [Found(raw, _SOURCE) for raw in raws], user=user, confirmed=True).ids
     changes = []
     for raw in raws:
         own = {identity(unwrapped(raw)), identity(Message(raw))}
         changes.append(bool(erased & own))
         erased -= own  # a second request for the same message changed nothing
     return changes
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server gives it time, and then kills it
-    pickle.dump(outcomes(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

@@ -13,7 +13,7 @@ from contextlib import suppress
 from spamsvm.errors import SpamSVMError
 from spamsvm.server import limits
 from spamsvm.server.core import Core, user_in
-from spamsvm.server.lessons.teacher import LessonRequest
+from spamsvm.server.lessons.request import LessonRequest
 from spamsvm.server.log import log, log_message
 
 _SUFFIX, _SET_ASIDE = ".lesson", ".refused"

@@ -1,34 +1,23 @@
 """Lessons wait here, and all that are waiting are learned together."""
 
 import asyncio
-import pickle
-import subprocess
-import sys
 from collections import deque
-from typing import NamedTuple
 
 from spamsvm.errors import SpamSVMError
 from spamsvm.server import limits
 from spamsvm.server.faults import Unavailable
-from spamsvm.server.reloading import LatestModel
-
-_PROGRAM = (sys.executable, "-P", "-m", "spamsvm.server.lessons.batch")
-
-
-class LessonRequest(NamedTuple):
-    lesson: str  # "spam", "ham" or "forget"
-    user: str  # "" for the site
-    raw: bytes
+from spamsvm.server.lessons.request import LessonRequest
+from spamsvm.server.reloading import ServedFilter
+from spamsvm.server.subprocess_calls import CallProcess
 
 
 class Teacher:
-    def __init__(self, latest: LatestModel, most_waiting: int) -> None:
-        self._latest = latest
+    def __init__(self, served: ServedFilter, most_waiting: int) -> None:
+        self._served = served
         self._places = asyncio.Semaphore(most_waiting)
         self._waiting: deque[tuple[LessonRequest, asyncio.Future[bool | SpamSVMError]]] = deque()
         self._working: asyncio.Task[None] | None = None
-        self._process: subprocess.Popen[bytes] | None = None
-        self._is_closed = False
+        self._process = CallProcess("learning")
 
     async def teach(self, request: LessonRequest) -> bool:
         """Returns, once the lesson is in effect, whether it changed anything."""
@@ -50,9 +39,7 @@ class Teacher:
 
     def close(self) -> None:
         """Gives up on every lesson. A writer that is killed leaves the samples whole."""
-        self._is_closed = True
-        if process := self._process:
-            process.kill()
+        self._process.close()
 
     async def _work(self) -> None:
         while self._waiting:
@@ -62,7 +49,7 @@ class Teacher:
                 size += len(batch[-1][0].raw)
             try:
                 results = await asyncio.to_thread(self._learn, [request for request, _ in batch])
-            except Unavailable as error:
+            except SpamSVMError as error:
                 results = [error] * len(batch)
             for (_, outcome), result in zip(batch, results, strict=True):
                 if not outcome.cancelled():
@@ -70,20 +57,18 @@ class Teacher:
         self._working = None
 
     def _learn(self, requests: list[LessonRequest]) -> list[bool | SpamSVMError]:
-        streams = subprocess.PIPE, subprocess.PIPE, subprocess.DEVNULL
         try:
-            # In its own session, Ctrl-C at the server's terminal does not cut it short.
-            self._process = subprocess.Popen(_PROGRAM, -1, None, *streams, start_new_session=True)
-        except OSError as error:
-            raise Unavailable(f"cannot start learning: {error.strerror}") from error
-        if self._is_closed:
-            self._process.kill()
-        output, _ = self._process.communicate(pickle.dumps((self._latest.directory, requests)))
-        if self._is_closed and self._process.returncode:
-            raise Unavailable("the server stopped before it could learn this; try again")
-        if self._process.returncode:
-            raise Unavailable("learning failed; run spamsvm learn to see why")
-        results: list[bool | SpamSVMError] = pickle.loads(output)
-        if not self._latest.refresh() and True in results:
+            results: list[bool | SpamSVMError] = self._process.call(
+                _outcomes, self._served.directory, requests
+            )
+        finally:
+            self._process.end()
+        if not self._served.refresh() and True in results:
             raise Unavailable("the lesson is stored, but the new model cannot be read")
         return results
+
+
+def _outcomes(directory: str, requests: list[LessonRequest]) -> list[bool | SpamSVMError]:
+    from spamsvm.server.lessons.batch import outcomes  # only the process that learns needs all that
+
+    return outcomes(directory, requests)

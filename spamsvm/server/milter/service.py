@@ -6,28 +6,29 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from spamsvm.decision.headers import error_fields, verdict_fields
-from spamsvm.decision.verdict import Judgement, judge_all
+from spamsvm.decision.decide import Decision, Readings, decide
+from spamsvm.decision.filter import Filter
+from spamsvm.decision.headers import OWN_NAMES, error_fields, verdict_fields
 from spamsvm.errors import SpamSVMError
-from spamsvm.mail.message import Message
 from spamsvm.mail.stamp import field_value
-from spamsvm.model.model import Model
 from spamsvm.server import limits
 from spamsvm.server.core import Core, user_in
-from spamsvm.server.log import log, log_message
+from spamsvm.server.log import log, log_message, outcome_of
 from spamsvm.server.milter import protocol
 from spamsvm.server.milter.protocol import Agreement, ProtocolError
 from spamsvm.server.milter.session import Mail, Session
 from spamsvm.server.net.client import Client
-from spamsvm.server.recording import Verdict
+from spamsvm.server.recording import Recording
+from spamsvm.store.history import Entry
 
 _PACKETS_A_TURN = 4
 _MOST_RECORDED = 50  # recipients of one message
 
 
-class Decision(NamedTuple):
-    judgement: Judgement
+class _Judged(NamedTuple):
+    decision: Decision
     is_rejected: bool
+    entry: Entry | None
 
 
 async def attend(core: Core, client: Client) -> None:
@@ -103,54 +104,65 @@ async def _make_room(core: Core, client: Client, mail: Mail) -> None:
 
 async def _last_word(core: Core, agreement: Agreement, mail: Mail, raw: bytes | None) -> bytes:
     start, users = time.perf_counter(), list(dict.fromkeys(map(user_in, mail.recipients))) or [""]
+    own_only = core.policy.headers == "own"
     try:
         if raw is None:
             raise SpamSVMError("the message is over --max-size, or the server is full")
-        decision = await _decide(core, mail, raw, users, start)
+        decision, is_rejected, _ = await _decide(core, mail, raw, users, start)
     except SpamSVMError as error:
         core.metrics.error("no verdict")
         fields, is_rejected, outcome = error_fields(str(error)), False, f"error: {error}"
     else:
-        judgement, is_rejected = decision
-        fields = verdict_fields(judgement)
-        outcome = f"{judgement.verdict} score={judgement.score:.4f}" + " rejected" * is_rejected
+        fields = verdict_fields(decision, own_only)
+        outcome = outcome_of(decision) + " rejected" * is_rejected
     log_message(f"MILTER {outcome}", raw or b"", ",".join(users), time.perf_counter() - start)
     if is_rejected:
         return protocol.REJECT
     encoded = [(name.encode(), field_value(value).encode()) for name, value in fields]
-    return agreement.stamping(encoded, mail.forged) + protocol.CONTINUE
+    forged = {
+        name: n for name, n in mail.forged.items() if not own_only or name.decode() in OWN_NAMES
+    }
+    return agreement.stamping(encoded, forged) + protocol.CONTINUE
 
 
-async def _decide(core: Core, mail: Mail, raw: bytes, users: list[str], start: float) -> Decision:
-    model, owner = core.latest.get(), core.filter_of(users)
+async def _decide(core: Core, mail: Mail, raw: bytes, users: list[str], start: float) -> _Judged:
     reject_score = None if mail.has_more_recipients else core.policy.reject_score
     each = users if core.policy.per_user else [""]
-    decision = await core.dispatcher.run(_decision, model, raw, owner, each, reject_score)
-    action = "rejected" if decision.is_rejected else "stamped"
-    verdict = Verdict(decision.judgement, owner, users[:_MOST_RECORDED], action)
-    core.note("milter", model, raw, verdict, start)
-    return decision
+    judged = await core.dispatcher.run(
+        _judged,
+        core.served.get(),
+        raw,
+        core.filter_of(users),
+        each,
+        reject_score,
+        core.recording_of(raw),
+    )
+    core.note("milter", judged.decision.verdict, judged.entry, users[:_MOST_RECORDED], start)
+    return judged
 
 
-def _decision(
-    model: Model,
+def _judged(
+    site: Filter,
     _raw: bytes,
-    ways: Sequence[Message],
+    ways: Readings,
     owner: str,
     users: Sequence[str],
     reject_score: float | None,
-) -> Decision:
+    recording: Recording | None,
+) -> _Judged:
     """Stamps by the owner's filter, and rejects only what is spam by every user's."""
-    judgements: dict[str | None, Judgement] = {}
+    decisions: dict[str, Decision] = {}
 
-    def judged_for(user: str) -> Judgement:
-        own = model.for_user(user)
-        key = None if own is model else user  # most have taught nothing, and share one verdict
-        if key not in judgements:
-            (judgements[key],) = judge_all(own, [ways])
-        return judgements[key]
+    def decided_by(own: Filter) -> Decision:
+        if own.user not in decisions:  # most have taught nothing, and share the site's verdict
+            decisions[own.user] = decide(own, ways)
+        return decisions[own.user]
 
     is_rejected = reject_score is not None and all(
-        each.verdict == "spam" and each.score >= reject_score for each in map(judged_for, users)
+        each.verdict == "spam" and each.score >= reject_score
+        for each in map(decided_by, map(site.for_user, users))
     )
-    return Decision(judged_for(owner), is_rejected)
+    decision = decided_by(owners := site.for_user(owner))
+    action = "rejected" if is_rejected else "stamped"
+    entry = recording.entry(owners, decision, action) if recording else None
+    return _Judged(decision.without_message(), is_rejected, entry)

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+from spamsvm.decision.filter import Filter
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import readings
-from spamsvm.model.model import Model
 from spamsvm.server import limits
 from spamsvm.server.faults import fault_of
 from spamsvm.server.scheduling.cheapest_first import effort_of
@@ -20,11 +20,10 @@ from spamsvm.server.scheduling.time_slices import TimeSlices
 from spamsvm.server.scheduling.worker_process import WorkerProcess
 
 Result = TypeVar("Result")
-# Takes the model, the raw message, its readings, and any more arguments. It must be picklable.
+# Takes the filter, the raw message, its readings, and any more arguments. It must be picklable.
 Work = Callable[..., Result]
 
 _MOST_EFFORT_HERE = 48 * KB
-_LAST_IN_LINE = 20 * KB  # added to the effort of work that nobody waits for
 _QUICK_KINDS = (None, Kind.PLAIN, Kind.HTML, Kind.SVG)
 
 
@@ -33,55 +32,64 @@ class Dispatcher:
         self._usual, self._heavy = WorkerProcess(), WorkerProcess()
         self._here = TimeSlices()
 
-    async def run(self, work: Work[Result], model: Model, raw: bytes, *arguments: Any) -> Result:
+    async def run(
+        self, work: Work[Result], spam_filter: Filter, raw: bytes, *arguments: Any
+    ) -> Result:
         """Raises nothing but SpamSVMError."""
         if len(raw) > limits.SMALL_BYTES or (effort := effort_of(raw)) > _MOST_EFFORT_HERE:
-            return await self.run_apart(work, model, raw, *arguments)
+            return await self._run_apart(work, spam_filter, raw, *arguments)
         try:
-            results = await self._here.call(effort, partial(_if_quick, model, work, raw, arguments))
+            results = await self._here.call(
+                effort, partial(_if_quick, spam_filter, work, raw, arguments)
+            )
         except Exception as error:
             raise fault_of(error) from error
         if results:
             return results[0]
-        return await self._heavily(work, model, raw, arguments, effort)
+        return await self._heavily(work, spam_filter, raw, arguments, effort)
 
-    async def run_apart(
-        self, work: Work[Result], model: Model, raw: bytes, *arguments: Any, urgent: bool = True
+    async def _run_apart(
+        self, work: Work[Result], spam_filter: Filter, raw: bytes, *arguments: Any
     ) -> Result:
-        effort = effort_of(raw) + (0 if urgent else _LAST_IN_LINE)
+        effort = effort_of(raw)
         if len(raw) <= limits.USUAL_BYTES:
             results: list[Result] = await self._usual.call(
-                effort, _if_quick, model, work, raw, arguments
+                effort, _if_quick, spam_filter, work, raw, arguments
             )
             if results:
                 return results[0]
-        return await self._heavily(work, model, raw, arguments, effort)
+        return await self._heavily(work, spam_filter, raw, arguments, effort)
 
     def close(self) -> None:
         self._usual.close()
         self._heavy.close()
 
     async def _heavily(
-        self, work: Work[Result], model: Model, raw: bytes, arguments: Sequence[Any], effort: int
+        self,
+        work: Work[Result],
+        spam_filter: Filter,
+        raw: bytes,
+        arguments: Sequence[Any],
+        effort: int,
     ) -> Result:
         result: Result = await self._heavy.call(
-            effort, _whatever_it_costs, model, work, raw, arguments
+            effort, _whatever_it_costs, spam_filter, work, raw, arguments
         )
         return result
 
 
 def _if_quick(
-    model: Model, work: Work[Result], raw: bytes, arguments: Sequence[Any]
+    spam_filter: Filter, work: Work[Result], raw: bytes, arguments: Sequence[Any]
 ) -> list[Result]:
     """Returns the result alone in a list, or no result if the message is slow to read."""
     ways = readings(raw)
-    return [] if any(map(_is_slow, ways)) else [work(model, raw, ways, *arguments)]
+    return [] if any(map(_is_slow, ways)) else [work(spam_filter, raw, ways, *arguments)]
 
 
 def _whatever_it_costs(
-    model: Model, work: Work[Result], raw: bytes, arguments: Sequence[Any]
+    spam_filter: Filter, work: Work[Result], raw: bytes, arguments: Sequence[Any]
 ) -> Result:
-    return work(model, raw, readings(raw), *arguments)
+    return work(spam_filter, raw, readings(raw), *arguments)
 
 
 def _is_slow(message: Message) -> bool:

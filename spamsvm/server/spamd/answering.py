@@ -2,18 +2,19 @@
 
 import os
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamsvm.decision.headers import REQUIRED_POINTS, stamped_with_error, stamped_with_verdict
+from spamsvm.decision.decide import Decision, Readings, decide
+from spamsvm.decision.filter import Filter
+from spamsvm.decision.headers import stamped_with_error, stamped_with_verdict
+from spamsvm.decision.points import REQUIRED_POINTS
 from spamsvm.decision.reasons import reasons_for
-from spamsvm.decision.verdict import Judgement, judge_all
 from spamsvm.mail.limits import HEADER_BYTES
-from spamsvm.mail.message import Message
 from spamsvm.mail.stamp import header_end
-from spamsvm.model.model import Model
+from spamsvm.server.recording import Recording
 from spamsvm.server.spamd import protocol
 from spamsvm.server.spamd.protocol import Refusal, Request
+from spamsvm.store.history import Entry
 
 _REPORT = """\
 spamsvm's verdict is {verdict}, with a score of {score:.4f}.
@@ -22,7 +23,7 @@ Content analysis details:   ({points:.1f} points, {required} required)
 
  pts rule name              description
 ---- ---------------------- --------------------------------------------------
-{points:4.1f} {symbol:22} The support vector machine says {verdict}
+{points:4.1f} {symbol:22} spamsvm says {verdict}
 
 Why:
 {reasons}
@@ -31,9 +32,17 @@ _RETURN_PATH = re.compile(rb"^Return-Path[ \t]*:", re.IGNORECASE | re.MULTILINE)
 _ENVELOPE_FROM = re.compile(rb"^X-Envelope-From[ \t]*:", re.IGNORECASE | re.MULTILINE)
 
 
+class Question(NamedTuple):
+    request: Request
+    user: str  # whose filter is to judge
+    raw: bytes  # as it came, and is given back where the verb asks
+    own_only: bool  # whether to leave another filter's headers alone
+
+
 class Answer(NamedTuple):
     reply: bytes
-    judgement: Judgement
+    decision: Decision
+    entry: Entry | None
 
 
 def as_delivered(raw: bytes) -> bytes:
@@ -47,17 +56,18 @@ def as_delivered(raw: bytes) -> bytes:
 
 
 def answer(
-    model: Model, judged: bytes, ways: Sequence[Message], request: Request, user: str, raw: bytes
+    site: Filter, _judged: bytes, ways: Readings, question: Question, recording: Recording | None
 ) -> Answer:
-    """Dispatcher one form of a message, and gives `raw`, as it came, back where the verb asks."""
-    model = model.for_user(user)
-    (judgement,) = judge_all(model, [ways])
+    request, user, raw, own_only = question
+    spam_filter = site.for_user(user)
+    decision = decide(spam_filter, ways)
     if (mail := _mail_to_return(request.verb, raw)) is None:
-        body = _summary(request.verb, judgement, model, ways)
+        body, action = _summary(request.verb, decision, spam_filter), "answered"
     else:
-        body = stamped_with_verdict(mail, judgement)
-    is_spam = judgement.verdict == "spam"
-    return Answer(protocol.verdict_reply(request, is_spam, judgement.points, body), judgement)
+        body, action = stamped_with_verdict(mail, decision, own_only), "stamped"
+    reply = protocol.verdict_reply(request, decision.verdict == "spam", decision.points, body)
+    entry = recording.entry(spam_filter, decision, action) if recording else None
+    return Answer(reply, decision.without_message(), entry)
 
 
 def require_answerable(request: Request, raw: bytes) -> None:
@@ -66,25 +76,24 @@ def require_answerable(request: Request, raw: bytes) -> None:
         raise Refusal(os.EX_DATAERR, "the body has a NUL byte; use PROCESS")
 
 
-def without_verdict(request: Request, raw: bytes, code: int, reason: str) -> bytes:
+def without_verdict(question: Question, code: int, reason: str) -> bytes:
     """As `filter` does, PROCESS and HEADERS pass the message on with the reason."""
-    if (mail := _mail_to_return(request.verb, raw)) is None:
+    if (mail := _mail_to_return(question.request.verb, question.raw)) is None:
         raise Refusal(code, reason)
-    return protocol.verdict_reply(request, False, 0, stamped_with_error(mail, reason))
+    stamped = stamped_with_error(mail, reason, question.own_only)
+    return protocol.verdict_reply(question.request, False, 0, stamped)
 
 
-def _summary(
-    verb: str, judgement: Judgement, model: Model, ways: Sequence[Message]
-) -> bytes | None:
-    symbol = f"SPAMSVM_{judgement.verdict.upper()}"
+def _summary(verb: str, decision: Decision, spam_filter: Filter) -> bytes | None:
+    symbol = f"SPAMSVM_{decision.verdict.upper()}"
     if verb == "CHECK":
         return None
     if verb == "SYMBOLS":
         return symbol.encode()
-    if verb == "REPORT_IFSPAM" and judgement.verdict != "spam":
+    if verb == "REPORT_IFSPAM" and decision.verdict != "spam":
         return b""
-    reasons = "\n".join(f" - {reason}" for reason in reasons_for(model, ways))
-    words = judgement._asdict() | {"required": REQUIRED_POINTS, "symbol": symbol}
+    reasons = "\n".join(f" - {reason}" for reason in reasons_for(spam_filter.model, decision))
+    words = decision._asdict() | {"required": REQUIRED_POINTS, "symbol": symbol}
     return _REPORT.format(**words, reasons=reasons).encode()
 
 

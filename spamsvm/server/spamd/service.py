@@ -7,10 +7,9 @@ from contextlib import suppress
 from spamsvm.errors import SpamSVMError
 from spamsvm.server.core import Core, user_in
 from spamsvm.server.faults import Bug, Unavailable
-from spamsvm.server.lessons import teacher
-from spamsvm.server.log import log, log_message
+from spamsvm.server.lessons.request import LessonRequest
+from spamsvm.server.log import log, log_message, outcome_of
 from spamsvm.server.net.client import Client
-from spamsvm.server.recording import Verdict
 from spamsvm.server.spamd import answering, protocol
 from spamsvm.server.spamd.protocol import Refusal, Request
 from spamsvm.server.spamd.receiving import read_message, read_request
@@ -70,20 +69,23 @@ async def _judge(core: Core, request: Request, raw: bytes, start: float) -> tupl
     """Returns the reply, and the outcome for the log."""
     answering.require_answerable(request, raw)
     users = [user_in(request.user)]
-    owner, judged = core.filter_of(users), answering.as_delivered(raw)
+    question = answering.Question(request, core.filter_of(users), raw, core.policy.headers == "own")
     try:
-        model = core.latest.get()
-        reply, judgement = await core.dispatcher.run(
-            answering.answer, model, judged, request, owner, raw
+        reply, decision, entry = await core.dispatcher.run(
+            answering.answer,
+            core.served.get(),
+            answering.as_delivered(raw),
+            question,
+            core.recording_of(raw),
         )
     except SpamSVMError as error:
-        code = _CODES.get(type(error), os.EX_UNAVAILABLE)
-        reply = answering.without_verdict(request, raw, code, str(error))
+        reply = answering.without_verdict(
+            question, _CODES.get(type(error), os.EX_UNAVAILABLE), str(error)
+        )
         core.metrics.error("no verdict")
         return reply, f"error: {error}"
-    action = "stamped" if request.verb in ("PROCESS", "HEADERS") else "answered"
-    core.note("spamd", model, judged, Verdict(judgement, owner, users, action), start)
-    return reply, f"{judgement.verdict} score={judgement.score:.4f}"
+    core.note("spamd", decision.verdict, entry, users, start)
+    return reply, outcome_of(decision)
 
 
 async def _tell(core: Core, request: Request, raw: bytes) -> tuple[bytes, str]:
@@ -96,7 +98,7 @@ async def _tell(core: Core, request: Request, raw: bytes) -> tuple[bytes, str]:
         raise Refusal(os.EX_PROTOCOL, "TELL needs a User, since each has a filter of their own")
     asked, changed = request.lesson, False
     if asked:
-        lesson = teacher.LessonRequest(asked, user, answering.as_delivered(raw))
+        lesson = LessonRequest(asked, user, answering.as_delivered(raw))
         changed = await core.teacher.teach(lesson)
         core.metrics.lesson(asked)
     outcome = f"{asked or 'remote'} {'done' if changed else 'unchanged'}"

@@ -1,0 +1,100 @@
+"""All that a decision rests on, read from a model directory with no lock and no SQLite."""
+
+from __future__ import annotations
+
+import os
+
+from spamsvm.errors import ModelError
+from spamsvm.model import file as model_file
+from spamsvm.model.directory import FOLDERS, MODEL, SENDERS
+from spamsvm.model.model import Model
+from spamsvm.model.senders import SenderBook, book_file, parse_book, read_book
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from spamsvm.model.sorter import Sorter
+
+
+class Filter:
+    """The site's filter as it was when it was read, or from `for_user` one user's.
+
+    With `sorting` it also names a folder for good mail. Trouble with the sorter costs a message
+    only that folder, and is kept in `sorter_problem`. Given a `model`, it is that model alone.
+    """
+
+    def __init__(
+        self, directory: str, *, sorting: bool = False, model: Model | None = None
+    ) -> None:
+        self.directory = directory
+        self.user = ""
+        self._watched = [MODEL, SENDERS, *[FOLDERS] * sorting]
+        self._fingerprints = self._fingerprints_now()
+        self.model = model or Model(directory)
+        self._book_data = None if model else self._load(SENDERS)
+        self._sorting = sorting
+        self._open()
+
+    def __getstate__(self) -> dict[str, object]:
+        """The site's filter crosses to another process as the bytes that were read."""
+        return {name: it for name, it in vars(self).items() if name not in ("books", "sorter")}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._open()
+
+    def for_user(self, user: str) -> Filter:
+        """Returns the filter with what this user has taught and ruled, as it is at this moment."""
+        if not user:
+            return self
+        model = self.model.for_user(user)
+        book = read_book(os.path.join(self.directory, book_file(user)))
+        if model is self.model and not book:
+            return self
+        own = object.__new__(Filter)
+        vars(own).update(vars(self), user=user, model=model)
+        own.books = [book, *self.books] if book else self.books
+        return own
+
+    def is_current(self) -> bool:
+        """Whether the site's files are still those that were read."""
+        return self._fingerprints_now() == self._fingerprints
+
+    def _open(self) -> None:
+        path = os.path.join(self.directory, SENDERS)
+        # The user's own comes first.
+        self.books: list[SenderBook] = (
+            [] if self._book_data is None else [parse_book(self._book_data, path)]
+        )
+        self.sorter: Sorter | None = None
+        self.sorter_problem: ModelError | None = None
+        if self._sorting:
+            from spamsvm.model.sorter import read_sorter
+
+            try:
+                self.sorter = read_sorter(self.directory)
+            except ModelError as error:
+                self.sorter_problem = error
+
+    def _load(self, name: str) -> bytes | None:
+        try:
+            return model_file.load(os.path.join(self.directory, name))
+        except FileNotFoundError:
+            return None
+
+    def _fingerprints_now(self) -> list[tuple[int, ...] | None]:
+        return [model_file.fingerprint(os.path.join(self.directory, it)) for it in self._watched]
+
+
+class LatestFilter:
+    """For a program that runs for long: the filter of a directory, read again when it changes."""
+
+    def __init__(self, directory: str, *, sorting: bool = False) -> None:
+        self.directory = directory
+        self._sorting = sorting
+        self._filter: Filter | None = None
+
+    def get(self) -> Filter:
+        """Raises NotTrainedError while there is no model, and ModelError if it is damaged."""
+        if not (self._filter and self._filter.is_current()):
+            self._filter = Filter(self.directory, sorting=self._sorting)
+        return self._filter

@@ -1,0 +1,38 @@
+"""A short sketch of a message's words, by which its near-copies are found among stored mail."""
+
+from array import array
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from spamsvm.features.extraction import view_of
+from spamsvm.mail.message import Message
+from spamsvm.model.settings import Settings
+
+_PLACES, _BANDS = 24, 6
+_LEAST_AGREEING = 17
+_WORD_IDS = 1 << 20
+_FEWEST_WORDS = 5
+
+
+def sketch_of(message: Message) -> bytes:
+    """Returns the first word's id from each of some places on; or nothing, with too few words.
+
+    Two messages agree at a place about as often as they share a word.
+    """
+    ids = memoryview(Settings().vector(message)).cast("I")
+    if len(ids) < _FEWEST_WORDS or view_of(ids[_FEWEST_WORDS - 1]) != "words":
+        return b""
+    words = ids[: bisect_left(ids, _WORD_IDS)]
+    starts = (place * _WORD_IDS // _PLACES for place in range(_PLACES))
+    return array("I", [words[bisect_left(words, start) % len(words)] for start in starts]).tobytes()
+
+
+def bands_of(sketch: bytes) -> Sequence[bytes]:
+    """Returns pieces of a sketch, of which a near-copy's will almost surely share one."""
+    size = len(sketch) // _BANDS
+    return [sketch[band * size : (band + 1) * size] for band in range(_BANDS)] if size else []
+
+
+def are_alike(one: bytes, other: bytes) -> bool:
+    pairs = zip(memoryview(one).cast("I"), memoryview(other).cast("I"), strict=False)
+    return sum(mine == theirs for mine, theirs in pairs) >= _LEAST_AGREEING

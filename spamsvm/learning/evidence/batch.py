@@ -1,0 +1,45 @@
+"""Mail on its way into the samples, with what is known of where it lay."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from spamsvm.learning.reading import ENOUGH_MESSAGES, learn_reading
+from spamsvm.mail.mailboxes.found import Found
+from spamsvm.mail.mime.header import Header
+from spamsvm.mail.sender import header_of
+from spamsvm.model.settings import Reading
+from spamsvm.store.samples import Evidence
+from spamsvm.store.senders import SentMail
+
+
+class Tree(NamedTuple):
+    """An inbox and its folders. Each message's `folder` says which it is in."""
+
+    root: str  # tells one tree from another
+    folders: Collection[str] | None = None  # all that it has now; None if all its mail is given
+    has_own_folders: bool = True  # whether they are places to sort new mail into
+
+
+class Batch(NamedTuple):
+    """Mail under one label. Batches are read in turn, and the ham should come first."""
+
+    label: str
+    mail: Iterable[Found]
+    weigh: Callable[[Found], Evidence] = lambda _: Evidence.SOME
+    tree: Tree | None = None
+    sent: Iterable[SentMail] = ()  # is read after `mail`
+
+
+def with_reading_guessed(batches: Sequence[Batch]) -> tuple[list[Batch], Reading]:
+    """A fit learns how to read the mail. A guess from its start spares tokenising it all again."""
+    headers: dict[str, list[Header]] = {"ham": [], "spam": []}
+    batches = list(batches)
+    for place, batch in enumerate(batches):
+        mail = iter(batch.mail)
+        first = list(islice(mail, ENOUGH_MESSAGES - len(headers[batch.label])))
+        headers[batch.label] += [header_of(found.raw) for found in first]
+        batches[place] = batch._replace(mail=chain(first, mail))
+        if batch.label == "spam":  # what comes after depends on all that comes before
+            break
+    return batches, learn_reading(headers["ham"], headers["spam"])

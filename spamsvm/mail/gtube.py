@@ -1,0 +1,8 @@
+"""GTUBE, the agreed text that every filter calls spam, so that an installation can be tested."""
+
+_GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+_SEARCHED_BYTES = 64 << 10
+
+
+def is_test_spam(raw: bytes) -> bool:
+    return raw.find(_GTUBE, 0, _SEARCHED_BYTES) >= 0
