@@ -10,7 +10,7 @@ from spamsvm.cli import delivery
 # By what people want to do. Each command is the function of that name in the module beside it,
 # which is imported only when it is run.
 SECTIONS = {
-    "Set it up": {"imap": "imap", "train": "train"},
+    "Set it up": {"imap": "imap", "service": "service", "train": "train"},
     "Judge mail": {
         "classify": "classify",
         "sort": "sort",

@@ -1,4 +1,4 @@
-"""spamsvm imap add, sync and watch. IMAPClient is imported only once one of them runs."""
+"""The commands of `spamsvm imap`. IMAPClient is imported only once one of them connects."""
 
 from __future__ import annotations
 
@@ -9,27 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from spamsvm.cli import options
-from spamsvm.cli.terminal import fitted, progress_bars, say, warn
+from spamsvm.cli import listing, options
+from spamsvm.cli.terminal import progress_bars, say, warn
 from spamsvm.errors import SpamSVMError
 from spamsvm.text import printable
 
 if TYPE_CHECKING:
-    from spamsvm.imap.setup.accounts import Account
     from spamsvm.imap.sync.session import Job
-    from spamsvm.imap.wire.folders import Layout
 
-_USES = {
-    "sent": "not learned; replies to it are never moved",
-    "junk": "learned as spam",
-    "inbox": "watched; what you read, answer or flag is learned as good",
-    "unsure": "unsure mail",
-    "own": "learned as good mail",
-    "trash": "not learned",
-    "aside": "left alone",
-}
-
-_config_option = click.option(
+config_option = click.option(
     "--config",
     metavar="FILE",
     type=click.Path(readable=False),
@@ -43,7 +31,7 @@ _names_argument = click.argument("names", metavar="[ACCOUNT]...", nargs=-1)
 
 def _pass_options(command: options.Function) -> options.Function:
     command = options.model_option(options.dry_run_option(_judge_option(command)))
-    return _names_argument(_config_option(command))
+    return _names_argument(config_option(command))
 
 
 @click.group()
@@ -55,15 +43,15 @@ def imap() -> None:
 
     \b
     Example:
-      spamsvm imap add
+      spamsvm imap add kim@example.org
       spamsvm imap watch
     """
 
 
 @imap.command()
-@click.argument("name", metavar="[ACCOUNT]", required=False)
-@click.option("--host", metavar="NAME", help="The IMAP server. Asked for if not given.")
-@click.option("--user", metavar="NAME", help="Your login. Asked for if not given.")
+@click.argument("name", metavar="[ADDRESS]", required=False)
+@click.option("--host", metavar="NAME", help="The IMAP server. Default: found by itself.")
+@click.option("--user", metavar="NAME", help="Your login. Default: the address.")
 @click.option("--port", type=int, metavar="N", help="Default: 993, or 143 with --starttls.")
 @click.option("--starttls", is_flag=True, help="Encrypt with STARTTLS, as port 143 needs.")
 @click.option("--ca-file", metavar="FILE", help="The certificate of a private authority.")
@@ -73,45 +61,30 @@ def imap() -> None:
     help="Prints the password. Default: ask for it, and keep it in the system's keyring.",
 )
 @click.option("--oauth2", is_flag=True, help="The command prints an OAuth 2 token.")
+@click.option("--secret-file", metavar="FILE", help="Keep the secret here, not in the keyring.")
+@click.option("--client-id", metavar="ID", help="Sign in by OAuth 2, with this app of your own.")
+@click.option("--issuer", metavar="URL", help="Of the tokens, if not Google or Microsoft.")
 @click.option("--junk", metavar="FOLDER", help="Where spam goes. Default: found by itself.")
 @click.option("--unsure", metavar="FOLDER", help="Where unsure mail goes. Default: it stays.")
-@_config_option
+@config_option
 @options.model_option
 @options.dry_run_option
 def add(name: str | None, config: str | None, model: str, dry_run: bool, **given: Any) -> None:
     """Set up an account, test it, and show its folders.
 
-    ACCOUNT is a name of your choice. With the name of an account that exists, it tests that one,
-    and asks again for a password that is kept in the keyring.
+    It finds the server from the address. In place of one you can give a name of your choice. For
+    an account that exists, it tests it, and asks for its password or signs in again.
 
     \b
     Example:
-      spamsvm imap add
+      spamsvm imap add kim@example.org
       spamsvm imap add work --password-command 'pass show work/mail'
     """
-    from spamsvm.imap.setup import accounts, passwords
+    from spamsvm.cli.imap_add import Interview
+    from spamsvm.imap.setup.accounts import config_path
 
-    path = accounts.config_path(config)
-    existing = {account.name: account for account in accounts.read_accounts(path)}
-    table = {key: value for key, value in given.items() if value not in (None, False)}
-    if name in existing and table:
-        raise SpamSVMError(f"there is an account {name} already; change it in {path}")
-    if name in existing:
-        account = existing[name]
-    else:
-        account = accounts.account_from(name or _free_name(existing), _asked(table), path)
-        _refuse_twin(account, existing)
-    typed = "" if account.password_command else click.prompt("Password", hide_input=True)
-    _test(account, typed, dry_run)
-    if dry_run:
-        say("The account works. Nothing was saved.")
-        return
-    if typed:
-        passwords.keep_in_keyring(account, typed)
-    if account.name not in existing:
-        accounts.add_account(account.name, table, path)
-    say(f"The account works, and is saved as {account.name} in {path}.")
-    say("Next, run 'spamsvm imap watch'. It learns these folders, and then files new spam.")
+    settings = {key: value for key, value in given.items() if value not in (None, False)}
+    Interview(name, settings, config_path(config), dry_run).hold()
 
 
 @imap.command()
@@ -137,7 +110,7 @@ def sync(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
         except SpamSVMError as error:
             has_failed = True
             _tell(f"Error: {job.account.name}: {error}", err=True)
-        has_failed |= bool(job.report.problems)
+        has_failed |= bool(job.report.problems) or job.report.has_asked
     sys.exit(has_failed)
 
 
@@ -159,85 +132,124 @@ def watch(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
     os._exit(0 if was_stopped else 1)  # Python's own shutdown is unsafe beside working threads
 
 
+@imap.command()
+@_names_argument
+@config_option
+@options.model_option
+@options.format_option("json", "csv")
+def status(names: tuple[str, ...], config: str | None, model: str, form: str) -> None:
+    """Say when each account was last looked at, what it did today, and what is wrong.
+
+    \b
+    Example:
+      spamsvm imap status
+    """
+    from spamsvm.imap import status as accounts_status
+    from spamsvm.imap.setup import accounts
+
+    held = accounts_status.held(model)
+    rows = []
+    for account in accounts.chosen_accounts(names, accounts.config_path(config)):
+        row = accounts_status.status_of(model, account.name)._asdict()
+        row["held"] = [it.request for it in held if it.account == account.name]
+        row["problem"] = row["problem"] or next(iter(row["held"]), None)
+        rows.append(row)
+    if form == "table":
+        for row in rows:
+            _show_status(row)
+    else:
+        listing.show(form, list(rows[0]), rows, "", str, "")
+
+
+@imap.command()
+@click.argument("held_id", metavar="ID")
+@config_option
+@options.model_option
+def confirm(held_id: str, config: str | None, model: str) -> None:
+    """Say yes to a question of 'imap status', so that the mail is learned.
+
+    \b
+    Example:
+      spamsvm imap confirm 5e1f09ab
+    """
+    _settle(model, held_id, True, "are learned")
+
+
+@imap.command()
+@click.argument("held_id", metavar="ID")
+@config_option
+@options.model_option
+def dismiss(held_id: str, config: str | None, model: str) -> None:
+    """Say no to a question of 'imap status'. The mail stays where it is, and teaches nothing.
+
+    \b
+    Example:
+      spamsvm imap dismiss 5e1f09ab
+    """
+    _settle(model, held_id, False, "teach nothing")
+
+
+@imap.command()
+@click.argument("name", metavar="ACCOUNT")
+@config_option
+@options.model_option
+def remove(name: str, config: str | None, model: str) -> None:
+    """Remove an account, its state and its secret. Its mail and what it taught stay.
+
+    \b
+    Example:
+      spamsvm imap remove kim@example.org
+    """
+    from spamsvm.imap.setup import accounts, secrets
+    from spamsvm.imap.status import erase_state
+
+    path = accounts.config_path(config)
+    (account,) = accounts.chosen_accounts([name], path)
+    others = [it for it in accounts.read_accounts(path) if it != account]
+    erase_state(model, account)
+    if not secrets.erase_secret(account, others):
+        warn(f"its secret may still be in {account.secret_file or 'the keyring'}; erase it there")
+    accounts.save_account(name, None, path)
+    say(f"Removed {name}. Its mail is untouched, and what the filter learned from it stays.")
+    if not account.password_command:
+        say("If you made an app password for it, or signed in, revoke that at your provider.")
+
+
+def _settle(model: str, held_id: str, confirmed: bool, outcome: str) -> None:
+    from spamsvm.imap.status import settle, status_of
+
+    held = settle(model, held_id, confirmed)
+    when = "now" if status_of(model, held.account).watching else "the next pass"
+    say(f"From {when} on, those {held.messages:,} messages {outcome}.")
+
+
+def _show_status(row: listing.Row) -> None:
+    moment = row["last_pass"]
+    looked = f"last looked at {moment:%Y-%m-%d %H:%M}" if moment else "never looked at"
+    say(f"{row['account']}: {'watched' if row['watching'] else 'not watched'}, {looked}.")
+    lines = [
+        "Today: {ham:,} good, {unsure:,} unsure and {spam:,} spam; {probably_wanted:,} probably "
+        "wanted in Junk; {corrected:,} corrected by you, {learned:,} learned.".format_map(row)
+    ]
+    if row["problem"] not in (None, *row["held"]):
+        lines.append(f"Problem: {row['problem']}.")
+    elif not row["watching"]:
+        lines.append("Unless cron runs 'spamsvm imap sync', run 'spamsvm service install'.")
+    for line in (*lines, *row["held"]):
+        say(line, bullet="  ")
+
+
 def _jobs(names: tuple[str, ...], config: str | None, model: str, **settings: Any) -> list[Job]:
     from spamsvm.imap.report import Report, Screen
+    from spamsvm.imap.setup import accounts
     from spamsvm.imap.sync.session import Job
 
     screen = Screen(_tell, lambda text: _tell(f"Warning: {text}", err=True), progress_bars)
-    return [Job(it, model, Report(it.name, screen), **settings) for it in _chosen(names, config)]
-
-
-def _chosen(names: tuple[str, ...], config: str | None) -> list[Account]:
-    from spamsvm.imap.setup import accounts
-
-    path = accounts.config_path(config)
-    known = {account.name: account for account in accounts.read_accounts(path)}
-    if not known:
-        raise SpamSVMError(
-            f"there is no account such as [imap.home] in {path}; set one up with 'spamsvm imap add'"
-        )
-    if unknown := [name for name in names if name not in known]:
-        raise SpamSVMError(f"there is no account {unknown[0]}; {path} has {', '.join(known)}")
-    return [known[name] for name in dict.fromkeys(names or known)]
+    chosen = accounts.chosen_accounts(names, accounts.config_path(config))
+    return [Job(it, model, Report(it.name, screen), **settings) for it in chosen]
 
 
 def _tell(text: str, *, err: bool = False) -> None:
     """Shows one line. Mail is filtered even if nobody listens."""
     with suppress(OSError):
         click.echo(printable(text), err=err)
-
-
-def _free_name(existing: dict[str, Account]) -> str:
-    names = ("home", *(f"account{number}" for number in range(2, len(existing) + 3)))
-    return next(name for name in names if name not in existing)
-
-
-def _asked(table: dict[str, Any]) -> dict[str, Any]:
-    """Fills in the settings that were not given as options."""
-    is_asking = not {"host", "user"} <= table.keys()
-    if "host" not in table:
-        answer = click.prompt("IMAP server, such as imap.example.org").strip()
-        host, _, port = answer.partition(":")
-        table |= {"host": host, "port": int(port)} if port.isdecimal() else {"host": answer}
-    if table.get("port") == 143:
-        table["starttls"] = True
-    if "user" not in table:
-        table["user"] = click.prompt("User name, often your address").strip()
-    if is_asking and "password_command" not in table:
-        question = "A command that prints the password, or Enter to use the system's keyring"
-        if command := click.prompt(question, default="", show_default=False).strip():
-            table["password_command"] = command
-    if "ca_file" in table:
-        table["ca_file"] = os.path.abspath(os.path.expanduser(table["ca_file"]))
-    return table
-
-
-def _refuse_twin(account: Account, existing: dict[str, Account]) -> None:
-    for other in existing.values():
-        if (other.address, other.port) == (account.address, account.port):
-            raise SpamSVMError(
-                f"this account is set up already; 'spamsvm imap add {other.name}' tests it"
-            )
-
-
-def _test(account: Account, typed: str, dry_run: bool) -> None:
-    from spamsvm.imap.setup.passwords import password_of
-    from spamsvm.imap.wire.connection import Connection
-
-    with Connection(account, lambda: typed or password_of(account)) as connection:
-        layout = connection.layout()
-        connection.open(layout.inbox)
-        is_wanted = not (layout.junk or account.junk or dry_run) and sys.stdin.isatty()
-        if is_wanted and click.confirm("There is no folder for spam. Make Junk?", default=True):
-            connection.create("Junk")
-            layout = connection.layout()
-    _show(layout)
-
-
-def _show(layout: Layout) -> None:
-    width = min(36, max(len(folder.name) for folder in layout.folders.values()) + 2)
-    for folder in layout.folders.values():
-        use = _USES[folder.role] + "; new spam goes here" * (folder == layout.junk)
-        click.echo(f"  {fitted(folder.name, width)}  {use}")
-    for problem in layout.problems:
-        warn(problem)

@@ -1,10 +1,11 @@
 """How the work on an account is told to whoever started it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
+from spamsvm.learning.evidence.sender_rules import RuleChange
 from spamsvm.progress import Progress
 from spamsvm.text import printable
 
@@ -20,7 +21,8 @@ class Report(Progress):
 
     def __init__(self, account: str, screen: Screen) -> None:
         self.counts: Counter[str] = Counter()
-        self.problems: set[str] = set()
+        self.problems: list[str] = []
+        self.has_asked = False  # something of the user
         self.outlook = ""  # how well the filter will do, when that is news
         self._account, self._screen = account, screen
         self._said: set[str] = set()
@@ -36,13 +38,29 @@ class Report(Progress):
     def warn(self, text: str) -> None:
         self._screen.warn(f"{self._account}: {text}")
 
+    def ask(self, text: str) -> None:
+        """Only the first time is it a warning, or cron would send a mail for each pass."""
+        self._said.add(text)
+        self.has_asked = True
+        self.warn(text)
+
+    def tell_of_rules(self, changes: Iterable[RuleChange]) -> None:
+        for change in changes:
+            if change.is_blocked:
+                self.say(
+                    f"Blocked {change.address}, whose mail you junked twice in a row. Moving one "
+                    "of their messages out of Junk lifts that."
+                )
+            else:
+                self.say(f"Lifted the block on {change.address}.")
+
     def wait(self, cause: str) -> None:
         self.say(f"Waiting for {cause}.")
 
     def problem(self, text: str) -> None:
         """Names something that could not be done, once however often it is tried."""
         if text not in self.problems:
-            self.problems.add(text)
+            self.problems.append(text)
             self.warn(text)
 
     def sum_up(self, dry_run: bool) -> None:
@@ -57,6 +75,8 @@ class Report(Progress):
         for label, way in (("spam", "into"), ("ham", "out of")):
             if count := counts[f"corrected {label}"]:
                 self.say(f"{learned} as {label} what you moved {way} Junk: {count:,}.")
+        if count := counts["moved as asked"]:
+            self.say(f"{'Would move' if dry_run else 'Moved'} as you asked: {count:,}.")
         if self.outlook:
             self.say(self.outlook)
         self.counts, self.outlook = Counter(), ""

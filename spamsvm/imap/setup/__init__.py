@@ -1,1 +1,1 @@
-"""Accounts: their settings, their secrets, and logging in."""
+"""Accounts: their settings, finding their server, and their secrets."""

@@ -5,17 +5,19 @@ import difflib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import platformdirs
 
 from spamsvm.imap.errors import AccountError
 from spamsvm.model.directory import create_file, replace_file
+from spamsvm.store.transaction import cannot_write
 
 TLS_PORT, STARTTLS_PORT = 993, 143
+DIGEST_DAYS = {"never": 0, "daily": 1, "weekly": 7}
 
-_HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*")
+HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*")
 _LARGEST = {"port": 65_535, "limit": 10**9}
 _WANTED = {
     str: "a text in quotes",
@@ -32,17 +34,28 @@ class Account(NamedTuple):
     port: int = TLS_PORT
     starttls: bool = False
     ca_file: str = ""
+    fingerprint: str = ""
     password_command: str = ""
-    oauth2: bool = False
+    secret_file: str = ""  # in place of the keyring
+    oauth2: bool = False  # the command prints a token
+    client_id: str = ""  # spamsvm gets the tokens itself
+    issuer: str = ""
+    scope: str = ""
     junk: str = ""
     unsure: str = ""
     exclude: tuple[str, ...] = ()
     sort: tuple[str, ...] = ()
+    rescue: bool = False
+    digest: str = "never"
     limit: int = 10_000  # how many of a folder's latest messages the first pass learns
 
     @property
     def address(self) -> str:
         return f"{self.user} at {self.host.lower()}"
+
+    @property
+    def command_to_add(self) -> str:
+        return f"'spamsvm imap add {self.name}'"
 
 
 def config_path(given: str | None) -> str:
@@ -64,6 +77,18 @@ def read_accounts(path: str) -> list[Account]:
     return [account_from(name, table, path) for name, table in tables.items()]
 
 
+def chosen_accounts(names: Sequence[str], path: str) -> list[Account]:
+    """Returns the accounts with these names, or else all."""
+    known = {account.name: account for account in read_accounts(path)}
+    if not known:
+        raise AccountError(
+            f"there is no account such as [imap.home] in {path}; set one up with 'spamsvm imap add'"
+        )
+    if unknown := [name for name in names if name not in known]:
+        raise AccountError(f"there is no account {unknown[0]}; {path} has {', '.join(known)}")
+    return [known[name] for name in dict.fromkeys(names or known)]
+
+
 def account_from(name: str, table: Mapping[str, Any], path: str) -> Account:
     """Checks the settings of one account of the file at `path`."""
     try:
@@ -73,24 +98,43 @@ def account_from(name: str, table: Mapping[str, Any], path: str) -> Account:
         _check_together(account)
     except ValueError as error:
         raise AccountError(f"{path}, account {name}: {error}") from None
-    ca_file = os.path.join(os.path.dirname(path), os.path.expanduser(account.ca_file))
-    return account._replace(ca_file=ca_file) if account.ca_file else account
+
+    def located(file: str) -> str:
+        return file and os.path.join(os.path.dirname(path), os.path.expanduser(file))
+
+    return account._replace(
+        ca_file=located(account.ca_file), secret_file=located(account.secret_file)
+    )
 
 
-def add_account(name: str, table: Mapping[str, Any], path: str) -> None:
-    """Adds an account to the file, and keeps the comments and all else that is in it."""
+def save_account(name: str, settings: Mapping[str, Any] | None, path: str) -> None:
+    """Adds settings to an account, or with None removes it. Comments and all else are kept."""
     import tomlkit
 
     document = tomlkit.parse(_text_of(path))
-    document.setdefault("imap", tomlkit.table(is_super_table=True))[name] = table
+    tables = document.setdefault("imap", tomlkit.table(is_super_table=True))
+    if settings is None:
+        del tables[name]
+    elif name in tables:
+        tables[name].update(settings)
+    else:
+        tables[name] = settings
+    write_file(path, tomlkit.dumps(document).encode())
+
+
+def write_file(path: str, data: bytes) -> None:
+    """Replaces a file whole or not at all, and keeps its mode. A new one is private."""
     target = os.path.realpath(path)
-    os.makedirs(os.path.dirname(target), mode=0o700, exist_ok=True)
-    create_file(target + ".new", like=target)
-    with open(target + ".new", "w", encoding="utf-8") as file:
-        file.write(tomlkit.dumps(document))
-        file.flush()
-        os.fsync(file.fileno())
-    replace_file(target + ".new", target)
+    try:
+        os.makedirs(os.path.dirname(target), mode=0o700, exist_ok=True)
+        create_file(target + ".new", like=target)
+        with open(target + ".new", "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        replace_file(target + ".new", target)
+    except OSError as error:
+        raise cannot_write(path, error) from error
 
 
 def _text_of(path: str) -> str:
@@ -121,6 +165,10 @@ def _checked(key: str, value: Any) -> Any:
         raise ValueError(f"{key} must be from 1 to {_LARGEST[key]:,}")
     if kind is str and "\0" in value:
         raise ValueError(f"{key} holds a null character")
+    if key == "fingerprint":  # programs show it in pairs, with colons or spaces
+        value = re.sub(r"[:\s]", "", value).lower()
+    elif key == "digest":
+        value = value.lower()
     return value.strip() if kind is str else value
 
 
@@ -136,9 +184,17 @@ def _advice_on_unknown(key: str, value: Any) -> str:
 
 
 def _check_together(account: Account) -> None:
-    if not _HOST.fullmatch(account.host):
+    if not HOST.fullmatch(account.host):
         raise ValueError('host must be the server\'s name alone, such as "imap.example.org"')
     if not account.user or not account.user.isprintable():
         raise ValueError("user must be the name that you log in with, often your address")
     if account.oauth2 and not account.password_command:
         raise ValueError("oauth2 needs a password_command that prints an access token")
+    if account.password_command and (account.client_id or account.secret_file):
+        raise ValueError("a password_command goes with neither client_id nor secret_file")
+    if account.issuer and not (account.client_id and account.issuer.startswith("https://")):
+        raise ValueError("issuer must start with https://, and needs a client_id")
+    if not re.fullmatch(r"([0-9a-f]{64})?", account.fingerprint):
+        raise ValueError("fingerprint must be the certificate's SHA-256, which has 64 hex digits")
+    if account.digest not in DIGEST_DAYS:
+        raise ValueError('digest must be "daily", "weekly" or "never"')

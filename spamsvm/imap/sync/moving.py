@@ -1,4 +1,4 @@
-"""Moves mail out of the inbox, so that no interruption loses or doubles a message.
+"""Moves mail, so that no interruption loses or doubles a message.
 
 Each move is written down before it is asked for. An original is expunged only after its copy has
 been read back from the target, and found to be the same byte for byte.
@@ -8,126 +8,143 @@ import time
 from itertools import chain
 
 from spamsvm.imap.errors import RefusedError
+from spamsvm.imap.state.rows import UNFINISHED_MOVES, Place, Task
+from spamsvm.imap.sync.letters import Letter
 from spamsvm.imap.sync.session import AccountSession
-from spamsvm.imap.sync.state import Place, Task
 from spamsvm.imap.sync.verdicts import record_verdict
-from spamsvm.imap.sync.who_moved import delivery_of
-from spamsvm.imap.wire.folders import Folder, Role
+from spamsvm.imap.wire.folders import Folder
+from spamsvm.learning.evidence.rule import PlacedBy
+from spamsvm.mail.mailboxes.roles import Role
 
 HANDLED = frozenset(("answered", "flagged", "deleted"))  # the user has decided on such mail
 
 
 def targets(session: AccountSession) -> list[Folder]:
     """Returns the folders that mail is about to be moved to."""
-    due = session.state.due(session.layout.inbox.wire, Task.MOVE)
+    due = session.state.due_anywhere(Task.MOVE)
     return list(filter(None, {_target_of(session, place) for place in due}))
 
 
 def move_all(session: AccountSession) -> None:
     """Makes the moves that are due. One that is refused stays due."""
-    inbox, has_room = session.layout.inbox, True
-    for place in session.state.due(inbox.wire, Task.MOVE):
+    has_room = True
+    for place in session.state.due_anywhere(Task.MOVE):
         target = _target_of(session, place)
-        if target is None and place.target:
-            session.state.assign(place, Task.WEIGH, target=None)
-        elif (target and has_room) or place.since is None:
-            for _, raw in chain.from_iterable(session.mail(inbox, [place])):
-                if target and has_room:
-                    has_room = _move(session, place, raw, target)
-                else:
-                    _note_delay(session, place, raw)
-        session.state.commit()
+        with session.step():
+            if target is None and place.target:
+                session.state.assign(place, Task.WEIGH, target=None)
+            elif (target and has_room) or place.since is None:
+                letters = session.downloads.letters(_source_of(session, place), [place])
+                for _, letter in chain.from_iterable(letters):
+                    if target and has_room:
+                        has_room = _move(session, place, letter, target)
+                    else:
+                        _note_delay(session, place, letter)
 
 
 def finish_moves(session: AccountSession) -> None:
     """Finds out how far each interrupted move got, and finishes it or makes it due again."""
-    inbox, state = session.layout.inbox, session.state
-    unfinished = state.due(inbox.wire, Task.MOVING, Task.COPIED)
-    if session.job.dry_run or not unfinished:
-        return
-    if session.connection.open(inbox).validity == state.folders()[inbox.wire].validity:
-        for place in unfinished:
-            with session.step():
+    for place in () if session.job.dry_run else session.state.due_anywhere(*UNFINISHED_MOVES):
+        with session.step():
+            validity = session.connection.open(_source_of(session, place)).validity
+            if validity == session.connection.validities.get(place.folder):
                 _settle(session, place)
+
+
+def _source_of(session: AccountSession, place: Place) -> Folder:
+    return session.layout.folders[place.folder]
 
 
 def _target_of(session: AccountSession, place: Place) -> Folder | None:
     return session.layout.folders.get(place.target) if place.target else session.layout.junk
 
 
-def _move(session: AccountSession, place: Place, raw: bytes, target: Folder) -> bool:
+def _is_asked_for(session: AccountSession, place: Place) -> bool:
+    """The filter never moves by itself what the user has placed."""
+    return session.state.tracked_at(place).placed_by == PlacedBy.USER.name
+
+
+def _move(session: AccountSession, place: Place, letter: Letter, target: Folder) -> bool:
     """Returns False if the account is full."""
-    flags = session.connection.flags(session.layout.inbox, [place.uid]).get(place.uid)
-    if flags is None or flags & HANDLED:
+    source = _source_of(session, place)
+    flags = session.connection.flags(source, [place.uid]).get(place.uid)
+    if flags is None or flags & ({"deleted"} if _is_asked_for(session, place) else HANDLED):
         session.state.assign(place, Task.WEIGH, target=None)
         return True
     if session.job.dry_run:
-        _conclude(session, place, raw, target)
+        _conclude(session, place, letter, target)
         return True
     try:
         with session.moving:
-            _send(session, _announce(session, place, target), raw, target)
+            _send(session, _announce(session, place, target), letter, target)
     except RefusedError as error:
         is_full = "quota" in str(error).lower()
         advice = "the account is full, so free some space" if is_full else "it is tried again later"
-        session.report.problem(f"{error}; the mail stays in the inbox; {advice}")
+        session.report.problem(f"{error}; the mail stays in {source.name}; {advice}")
         finish_moves(session)
         if (left := session.state.place(*place[:2])) and left.task == Task.MOVE:
-            _note_delay(session, left._replace(since=place.since), raw)
+            _note_delay(session, left._replace(since=place.since), letter)
         return not is_full
     return True
 
 
-def _note_delay(session: AccountSession, place: Place, raw: bytes) -> None:
+def _note_delay(session: AccountSession, place: Place, letter: Letter) -> None:
     if place.since is None:  # only the first time
-        record_verdict(session, session.state.known_at(place), raw, "could not be moved yet")
+        if not _is_asked_for(session, place):
+            tracked = session.state.tracked_at(place)
+            record_verdict(session, tracked, letter, "could not be moved yet")
         session.state.assign(place, Task.MOVE, since="")
 
 
 def _announce(session: AccountSession, place: Place, target: Folder) -> Place:
     state, status = session.state, session.connection.status(target)
-    known = state.known_at(place)._replace(folder=target.wire, role=target.role)
-    state.put_known(known._replace(departed=time.time(), filed_to=target.wire))
+    tracked = state.tracked_at(place)._replace(folder=target.wire, role=target.role)
+    if not _is_asked_for(session, place):
+        tracked = tracked._replace(placed_by=PlacedBy.FILTER.name, taught=0)
+    state.track(tracked, departed=time.time(), filed_to=target.wire)
     since = f"{status.validity} {status.next_uid}"
     place = state.assign(place, Task.MOVING, target=target.wire, since=since)
     state.commit()
     return place
 
 
-def _send(session: AccountSession, place: Place, raw: bytes, target: Folder) -> None:
-    connection, inbox = session.connection, session.layout.inbox
+def _send(session: AccountSession, place: Place, letter: Letter, target: Folder) -> None:
+    connection, source = session.connection, _source_of(session, place)
     if connection.can("MOVE"):
-        connection.move(inbox, place.uid, target)
-        _conclude(session, place, raw, target)
+        connection.move(source, place.uid, target)
+        _conclude(session, place, letter, target)
     else:
-        connection.copy(inbox, place.uid, target)
+        connection.copy(source, place.uid, target)
         place = session.state.assign(place, Task.COPIED)
         session.state.commit()
-        _settle(session, place)
+        _settle(session, place, letter)
 
 
-def _settle(session: AccountSession, place: Place) -> None:
-    connection, inbox, target = session.connection, session.layout.inbox, _target_of(session, place)
+def _settle(session: AccountSession, place: Place, letter: Letter | None = None) -> None:
+    state, source, target = session.state, _source_of(session, place), _target_of(session, place)
     copies = _possible_copies(session, place, target) if target else []
-    if not connection.search(inbox, "UID", str(place.uid)):
-        moved = [it for it in copies if delivery_of(it).key == place.key]
+    if not session.connection.search(source, "UID", str(place.uid)):
+        moved = [it for it in map(Letter, copies) if it.delivery(state).key == place.key]
         if target and moved:
             _conclude(session, place, moved[0], target)
         else:
-            session.state.drop_place(place)
+            state.drop_place(place)
     elif target and copies and (raw := _original(session, place)) in copies:
-        place = session.state.assign(place, Task.COPIED)
-        session.state.commit()
-        connection.remove_original(inbox, place.uid)
-        _conclude(session, place, raw, target)
+        place = state.assign(place, Task.COPIED)
+        state.commit()
+        session.connection.remove_original(source, place.uid)
+        _conclude(session, place, letter or Letter(raw), target)
     else:
         _call_off(session, place)
 
 
 def _original(session: AccountSession, place: Place) -> bytes:
-    raws = session.connection.bodies(session.layout.inbox, [place.uid])
+    source = _source_of(session, place)
+    raws = session.connection.bodies(source, [place.uid])
     if place.uid not in raws:
-        raise RefusedError(f"cannot finish moving the message with UID {place.uid} in INBOX")
+        raise RefusedError(
+            f"cannot finish moving the message with UID {place.uid} in {source.name}"
+        )
     return raws[place.uid]
 
 
@@ -147,22 +164,27 @@ def _possible_copies(session: AccountSession, place: Place, target: Folder) -> l
 
 def _call_off(session: AccountSession, place: Place) -> None:
     """The move is made again if it never began. If its copy has gone, the original is kept."""
-    state, inbox = session.state, session.layout.inbox
+    state, source = session.state, _source_of(session, place)
     if was_copied := place.task == Task.COPIED:
-        session.connection.keep_original(inbox, place.uid)
-        session.report.warn(f"the copy of UID {place.uid} in INBOX is gone, so the original stays")
-    known = state.known_at(place)
-    is_spam = known.role == Role.JUNK
-    back = known._replace(folder=inbox.wire, role=inbox.role, departed=None, filed_to=None)
-    state.put_known(back._replace(placed_by_user=was_copied))
+        session.connection.keep_original(source, place.uid)
+        session.report.warn(
+            f"the copy of UID {place.uid} in {source.name} is gone, so the original stays"
+        )
+    tracked = state.tracked_at(place)
+    is_spam = tracked.role == Role.JUNK
+    placed_by = PlacedBy.USER if was_copied or _is_asked_for(session, place) else PlacedBy.DELIVERY
+    back = tracked._replace(folder=source.wire, role=source.role, departed=None, filed_to=None)
+    state.track(back, placed_by=placed_by.name)
     task = None if was_copied else Task.MOVE
     state.assign(place, task, target=None if is_spam else place.target, since="")
 
 
-def _conclude(session: AccountSession, place: Place, raw: bytes, target: Folder) -> None:
-    record_verdict(
-        session, session.state.known_at(place), raw, f"moved to {target.name}", aloud=True
-    )
+def _conclude(session: AccountSession, place: Place, letter: Letter, target: Folder) -> None:
+    if not _is_asked_for(session, place):
+        tracked = session.state.tracked_at(place)
+        record_verdict(session, tracked, letter, f"moved to {target.name}", aloud=True)
+    else:
+        session.report.counts["moved as asked"] += 1
     if session.job.dry_run:
         session.state.assign(place, None)
     else:

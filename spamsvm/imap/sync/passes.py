@@ -1,45 +1,76 @@
 """One pass over an account: look, learn from the user's moves, judge, move, and learn the rest."""
 
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from threading import Lock
 
-from spamsvm.imap.setup.passwords import password_of
-from spamsvm.imap.sync import judging, moving, state, teaching
-from spamsvm.imap.sync.changes import follow_settings, note_sent, survey
+from spamsvm.errors import SpamSVMError
+from spamsvm.imap.errors import BusyError
+from spamsvm.imap.setup.accounts import Account
+from spamsvm.imap.setup.secrets import read_secret
+from spamsvm.imap.state import database
+from spamsvm.imap.state.database import State
+from spamsvm.imap.sync import following, holding, judging, moving, teaching
+from spamsvm.imap.sync.changes import follow_settings, survey
+from spamsvm.imap.sync.screening import screen
 from spamsvm.imap.sync.session import AccountSession, Job
 from spamsvm.imap.sync.who_moved import trace
 from spamsvm.imap.wire.connection import Connection
-from spamsvm.imap.wire.folders import Folder, Role
+from spamsvm.imap.wire.folders import LEARNED_ROLES, Folder
+from spamsvm.mail.mailboxes.roles import Role
 
 _URGENT = (Role.SENT, Role.JUNK, Role.INBOX)
-_OTHERS = (Role.UNSURE, Role.OWN, Role.TRASH)
+_SHORT_PAUSE = 30  # `sync` sits it out
 
 
 def sync(job: Job) -> None:
     """Makes one whole pass."""
-    with state.opened(job.directory, job.account, dry_run=job.dry_run) as known, connect(job) as it:
-        whole_pass(AccountSession(job, known, it, Lock()), judge_inbox=job.judge_inbox)
+    lock = nullcontext() if job.dry_run else database.locked(job.directory, job.account)
+    with (
+        lock,
+        database.opened(job.state_path, as_copy=job.dry_run) as state,
+        connected(job, state, Lock(), _SHORT_PAUSE) as session,
+    ):
+        whole_pass(session, judge_inbox=job.judge_inbox)
 
 
-def connect(job: Job) -> Connection:
-    return Connection(job.account, partial(password_of, job.account))
+@contextmanager
+def connected(job: Job, state: State, moving: Lock, patience: float) -> Iterator[AccountSession]:
+    """Keeps a pause that the server asked for, from run to run, and notes what goes wrong."""
+    state.set_fact("name", job.account.name)
+    state.commit()
+    if (left := (state.fact("paused until") or 0) - time.time()) > patience:
+        raise BusyError(f"for {left / 60:.0f} min more", left)
+    time.sleep(max(left, 0))
+    try:
+        with Connection(job.account, partial(_secret_of, job.account)) as connection:
+            yield AccountSession(job, state, connection, moving)
+    except SpamSVMError as error:
+        state.rollback()
+        state.set_fact("problem", str(error))
+        if isinstance(error, BusyError):
+            state.set_fact("paused until", time.time() + error.seconds)
+        state.commit()
+        raise
 
 
 def whole_pass(session: AccountSession, *, judge_inbox: bool = False) -> None:
-    session.unreadable.clear()
+    session.downloads.unreadable.clear()
     _begin(session)
-    _survey_all(session)
+    # Without CONDSTORE, a folder's counts do not show that a message was marked deleted.
+    is_complete = _survey_all(session, closely=not session.connection.can("CONDSTORE"))
+    session.state.set_fact("surveyed", True)
     teaching.learn_folders(session, only_backlog=True)
     if judge_inbox:
         judging.ask_for_old_mail(session)
-    _act(session, session.layout.having(*teaching.LEARNED_ROLES))
+    _act(session, session.layout.having(*LEARNED_ROLES))
     teaching.learn_folders(session)
     session.state.set_fact("urgent", False)
     session.state.expire()
-    session.state.commit()
-    session.report.sum_up(session.job.dry_run)
-    if session.model() is None:
+    _end(session, has_seen_all=is_complete)
+    if session.filter() is None:
         session.report.say_once(
             "Nothing is judged until the filter has learned both good mail and spam. "
             "It learns from the spam in Junk, and from the good mail that you read or file."
@@ -49,43 +80,68 @@ def whole_pass(session: AccountSession, *, judge_inbox: bool = False) -> None:
 def quick_pass(session: AccountSession, *, everywhere: bool) -> None:
     """Deals with new mail and corrections. It looks beyond the inbox and Junk only on need."""
     _begin(session)
-    has_any_left = _survey(session, session.layout.having(*_URGENT))
+    _, has_any_left = _survey(session, session.layout.having(*_URGENT))
     _act(session, session.layout.having(Role.JUNK, Role.INBOX))
+    is_complete = False
     if everywhere or has_any_left:
-        session.layout = session.connection.layout()
-        _begin(session)
-        _survey(session, session.layout.having(*_URGENT, *_OTHERS))
-        _act(session, session.layout.having(*teaching.LEARNED_ROLES))
-    session.report.sum_up(session.job.dry_run)
+        session.layout = session.connection.layout(session.job.account)
+        _settle_in(session)
+        is_complete = _survey_all(session)
+        _act(session, session.layout.having(*LEARNED_ROLES))
+    _end(session, has_seen_all=is_complete)
+
+
+def _secret_of(account: Account) -> str:
+    if not account.client_id:
+        return read_secret(account)
+    from spamsvm.imap.setup.oauth import access_token
+
+    return access_token(account)
 
 
 def _begin(session: AccountSession) -> None:
     session.begin_pass()
+    _settle_in(session)
+    following.take_orders(session)
+    following.follow_samples(session)
+
+
+def _settle_in(session: AccountSession) -> None:
     for problem in session.layout.problems:
         session.report.problem(problem)
     follow_settings(session)
-    with session.step():
-        moving.finish_moves(session)
+    moving.finish_moves(session)
 
 
-def _survey_all(session: AccountSession) -> None:
-    # Without CONDSTORE, a folder's counts do not show that a message was marked deleted.
-    _survey(
-        session, session.layout.having(*_URGENT), closely=not session.connection.can("CONDSTORE")
-    )
-    _survey(session, session.layout.having(*_OTHERS))
-    session.state.set_fact("surveyed", True)
-    session.state.commit()
+def _end(session: AccountSession, *, has_seen_all: bool) -> None:
+    state, report = session.state, session.report
+    holding.remind(session)
+    if has_seen_all:
+        state.set_fact("looked", session.began)
+    state.set_fact("last pass", time.time())
+    state.set_fact("problem", next(iter(report.problems), None))
+    state.commit()
+    report.sum_up(session.job.dry_run)
 
 
-def _survey(session: AccountSession, folders: Iterable[Folder], *, closely: bool = False) -> bool:
-    """Returns whether any message has left one of the folders."""
-    has_any_left = False
+def _survey_all(session: AccountSession, *, closely: bool = False) -> bool:
+    """Returns False if mail came meanwhile, of which some folders may have shown only a label."""
+    listed = session.layout.listed()
+    _survey(session, (it for it in listed if it.role in _URGENT), closely=closely)
+    has_any_come, _ = _survey(session, (it for it in listed if it.role not in _URGENT))
+    return not (has_any_come and _survey(session, [session.layout.inbox])[0])
+
+
+def _survey(
+    session: AccountSession, folders: Iterable[Folder], *, closely: bool = False
+) -> tuple[bool, bool]:
+    """Returns whether mail has come to one of the folders, and whether any has left one."""
+    changes = []
     for folder in folders:
         with session.step():
-            has_any_left |= survey(session, folder, closely=closely)
-            note_sent(session, folder)
-    return has_any_left
+            changes.append(survey(session, folder, closely=closely))
+            teaching.learn_sent(session, folder)
+    return any(come for come, _ in changes), any(left for _, left in changes)
 
 
 def _act(session: AccountSession, folders: list[Folder]) -> None:
@@ -93,9 +149,9 @@ def _act(session: AccountSession, folders: list[Folder]) -> None:
     _in_each(session, folders, teaching.correct)
     with session.step():
         judging.judge_all(session)
+    _in_each(session, folders, screen)
     targets = moving.targets(session)
-    with session.step():
-        moving.move_all(session)
+    moving.move_all(session)
     _survey(session, targets)  # the filter's own moves arrive, and are known as such
     _in_each(session, targets, trace)
 

@@ -1,22 +1,27 @@
 """Serves accounts until it is told to stop, each on a thread and a connection of its own."""
 
+import math
 import signal
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
 from threading import Lock, Thread
 
-from spamsvm.errors import ModelError, SpamSVMError
-from spamsvm.imap.errors import RefusedError, UnreachableError
-from spamsvm.imap.sync import passes, state, teaching
+from spamsvm.errors import NewerReleaseError, SpamSVMError
+from spamsvm.imap.errors import AccountError, BusyError, RefusedError, UnclearLoginError
+from spamsvm.imap.state import database
+from spamsvm.imap.state.orders import open_orders
+from spamsvm.imap.sync import passes, teaching
 from spamsvm.imap.sync.session import AccountSession, Job
-from spamsvm.imap.wire.connection import Status
 
 _POLL_SECONDS = 5  # without IDLE
 _ROUND_SECONDS = 30  # between looks at all folders; it also renews IDLE and finds a dead connection
-_FIRST_IDLE_SECONDS = 0.5
+_GLANCE_SECONDS = 0.5
 _LEARNING_SECONDS, _UNTRAINED_SECONDS = 3600, 120
 _FIRST_DELAY, _LONGEST_DELAY = 1, 300
 _STEADY_SECONDS = 60  # after a connection that lasted so long, the delay starts afresh
+_UNCLEAR_DELAYS = (10, 60, 600, 3600)
 _GRACE_SECONDS = 3
 _STOPS = (signal.SIGTERM, signal.SIGINT)
 
@@ -56,41 +61,54 @@ class _Watcher(Thread):
         self._judge_inbox = job.judge_inbox
 
     def run(self) -> None:
-        job = self._job
         try:
-            with state.opened(job.directory, job.account, dry_run=job.dry_run) as known:
-                self._keep_connected(known)
+            with ExitStack() as locks:
+                self._keep_connected(locks)
         except SpamSVMError as error:
-            job.report.warn(f"{error}. This account is not watched until you start again")
+            self._job.report.warn(f"{error}. This account is not watched until you start again")
 
-    def _keep_connected(self, known: state.State) -> None:
-        waits = delays()
+    def _keep_connected(self, locks: ExitStack) -> None:
+        """Gives up only on what the user has to mend. A full disk passes, as a bad network does."""
+        job, waits, unclear = self._job, delays(), iter(_UNCLEAR_DELAYS)
+        is_locked = job.dry_run
         while True:
             began = time.monotonic()
             try:
-                with passes.connect(self._job) as connection:
-                    self._serve(AccountSession(self._job, known, connection, self.moving))
-            except (UnreachableError, RefusedError, ModelError) as error:
-                known.rollback()
+                if not is_locked:
+                    locks.enter_context(database.locked(job.directory, job.account, watching=True))
+                    is_locked = True
+                with (
+                    database.opened(job.state_path, as_copy=job.dry_run) as state,
+                    passes.connected(job, state, self.moving, math.inf) as session,
+                ):
+                    self._serve(session)
+            except (AccountError, NewerReleaseError):
+                raise
+            except (SpamSVMError, OSError) as error:
                 if time.monotonic() - began > _STEADY_SECONDS:
-                    waits = delays()
-                delay = next(waits)
-                self._job.report.warn(f"{error}. Trying again in {delay} s")
+                    waits, unclear = delays(), iter(_UNCLEAR_DELAYS)
+                delay: float = next(waits)
+                if isinstance(error, BusyError):
+                    delay = max(delay, error.seconds)
+                elif isinstance(error, UnclearLoginError):
+                    delay = next(unclear, _UNCLEAR_DELAYS[-1])
+                job.report.warn(f"{error}. Trying again in {delay:.0f} s")
                 time.sleep(delay)
 
     def _serve(self, session: AccountSession) -> None:
+        session.report.problems.clear()
         passes.whole_pass(session, judge_inbox=self._judge_inbox)
         self._judge_inbox = False
         session.report.say("Watching for new mail.")
         learned = looked = time.monotonic()
-        status = None
+        counts = None
         while True:
-            status = _wait_for_news(session, status)
+            counts = _wait_for_news(session, counts)
             now = time.monotonic()
-            is_round = now - looked >= _ROUND_SECONDS
+            is_round = now - looked >= _ROUND_SECONDS or _has_orders(session.job)
             looked = now if is_round else looked
             passes.quick_pass(session, everywhere=is_round)
-            patience = _LEARNING_SECONDS if session.model() else _UNTRAINED_SECONDS
+            patience = _LEARNING_SECONDS if session.filter() else _UNTRAINED_SECONDS
             if now - learned >= patience or session.state.fact("urgent"):
                 _learn(session)
                 learned = time.monotonic()
@@ -99,17 +117,25 @@ class _Watcher(Thread):
 def _learn(session: AccountSession) -> None:
     session.report.problems.clear()  # what is still wrong is named again
     passes.whole_pass(session)
-    if (model := session.model()) and model.summary.quick_updates:
+    if (spam_filter := session.filter()) and spam_filter.model.summary.quick_updates:
         teaching.refit(session)
 
 
-def _wait_for_news(session: AccountSession, earlier: Status | None) -> Status | None:
+def _has_orders(job: Job) -> bool:
+    return not job.dry_run and bool(open_orders(job.state_path))
+
+
+def _wait_for_news(
+    session: AccountSession, earlier: tuple[int, ...] | None
+) -> tuple[int, ...] | None:
     """`earlier` is from before the last pass: IDLE does not tell of mail that came during it."""
-    if not session.connection.can("IDLE"):
-        time.sleep(_POLL_SECONDS)
-        return None
-    status = session.connection.open(session.layout.inbox)
-    # News that comes in one packet with the answer to IDLE is seen only when that IDLE ends.
-    if status == earlier and not session.connection.idle(_FIRST_IDLE_SECONDS):
-        session.connection.idle(_ROUND_SECONDS)
-    return status
+    if session.connection.can("IDLE"):
+        with suppress(RefusedError):  # some servers offer it, and then refuse
+            status = session.connection.open(session.layout.inbox)
+            if (counts := (status.next_uid, status.messages)) == earlier:
+                session.connection.idle(_ROUND_SECONDS, partial(_has_orders, session.job))
+            return counts
+    deadline = time.monotonic() + _POLL_SECONDS
+    while time.monotonic() < deadline and not _has_orders(session.job):
+        time.sleep(_GLANCE_SECONDS)
+    return None

@@ -3,28 +3,25 @@
 Nothing here can mark a message read, or expunge one that is not named by its UID.
 """
 
-import re
-import select
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from imapclient import IMAPClient
+from imapclient import IMAPClient, imap_utf7
 
-from spamsvm.imap.errors import RefusedError, UnreachableError
+from spamsvm.imap.errors import BusyError, RefusedError, UnreachableError
 from spamsvm.imap.setup.accounts import Account
-from spamsvm.imap.setup.login import hang_up, logged_in
+from spamsvm.imap.wire.client import Fetched
 from spamsvm.imap.wire.folders import Folder, Layout, ServerFolder, layout_of
+from spamsvm.imap.wire.login import logged_in
+from spamsvm.imap.wire.refusals import pause_asked, words_of
 from spamsvm.mail.limits import MESSAGE_BYTES
 
 _UIDS_A_COMMAND = 700  # servers take lines of 8 KB
-_MOST_RECONNECTIONS = 30  # in one fetch, to find the messages that make the server hang up
-_TIMING = re.compile(r" \([\d.+ ]+ secs\)")  # Dovecot's, which makes each refusal look new
-_ASLEEP_SECONDS = 60  # a wait that overran by so much was slept through
+_MOST_FAILURES = 30  # in one fetch, to find the messages that the server cannot send
+_FEW = 4
 _DELETED = b"\\Deleted"
-
-Fetched = dict[int, Mapping[bytes, Any]]
 
 
 class Status(NamedTuple):
@@ -58,23 +55,23 @@ class Connection:
         if not failure:
             with suppress(OSError, IMAPClient.Error):
                 self._client.logout()
-        hang_up(self._client)
+        self._client.hang_up()
 
     def can(self, capability: str) -> bool:
         return bool(self._client.has_capability(capability))
 
-    def layout(self) -> Layout:
+    def layout(self, account: Account) -> Layout:
         with _trying("list the folders"):
             listed = [ServerFolder.of(*each) for each in self._client.list_folders()]
             own, *foreign = self._client.namespace() if self.can("NAMESPACE") else [()]
         namespaces = dict.fromkeys(_prefixes(*foreign), False) | dict.fromkeys(_prefixes(own), True)
-        return layout_of(listed, namespaces, self._account)
+        return layout_of(listed, namespaces, account)
 
     def create(self, name: str) -> None:
         """Makes a folder beside the user's others."""
         with _trying(f"make the folder {name}"):
             own = self._client.namespace().personal if self.can("NAMESPACE") else ()
-            wire = next(iter(_prefixes(own)), "") + name
+            wire = next(iter(_prefixes(own)), "") + imap_utf7.encode(name).decode()
             self._client.create_folder(wire)
             self._client.subscribe_folder(wire)
 
@@ -89,6 +86,13 @@ class Connection:
     def open(self, folder: Folder) -> Status:
         """Opens the folder afresh, whatever its validity is now."""
         return self._select(folder, writable=False)
+
+    def require_steady(self, folder: Folder) -> None:
+        if self.open(folder).validity != self.open(folder).validity:
+            raise RefusedError(
+                f"the server numbers {folder.name} anew each time it is opened, so its messages "
+                "cannot be told apart safely; it is left alone"
+            )
 
     @contextmanager
     def numbered_as_now(self, folder: Folder, status: Status | None = None) -> Iterator[Status]:
@@ -107,7 +111,7 @@ class Connection:
 
     def search(self, folder: Folder, *criteria: str) -> set[int]:
         with self._within(folder, "search"):
-            return set(self._client.search(list(criteria)))
+            return self._client.search_all(criteria)
 
     def from_uid(self, folder: Folder, first: int) -> set[int]:
         """Returns the UIDs from `first` on, of messages that are not marked deleted."""
@@ -132,16 +136,22 @@ class Connection:
             for uid, it in self._fetch(folder, uids, "FLAGS").items()
         }
 
-    def bodies(self, folder: Folder, uids: Sequence[int]) -> dict[int, bytes]:
-        """Returns the messages that could be read, as far as the filter reads any message."""
-        return _texts(self._fetch(folder, uids, f"BODY.PEEK[]<0.{MESSAGE_BYTES}>"))
+    def bodies(
+        self, folder: Folder, uids: Sequence[int], most: int = MESSAGE_BYTES
+    ) -> dict[int, bytes]:
+        """Returns the messages that could be read, up to `most` bytes of each."""
+        return _texts(self._fetch(folder, uids, f"BODY.PEEK[]<0.{most}>"))
 
-    def message_ids(self, folder: Folder, uids: Sequence[int]) -> dict[int, bytes]:
-        return _texts(self._fetch(folder, uids, "BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]"))
+    def headers(self, folder: Folder, uids: Sequence[int]) -> dict[int, bytes]:
+        return _texts(self._fetch(folder, uids, "BODY.PEEK[HEADER]"))
 
-    def add_keyword(self, folder: Folder, uid: int, keyword: str) -> None:
-        with self._within(folder, "set a keyword in", writable=True):
-            self._client.add_flags([uid], [keyword], silent=True)
+    def add_keyword(self, folder: Folder, uid: int, keyword: str) -> bool:
+        """Returns False if the server keeps no such keyword, which some only say when asked."""
+        with suppress(RefusedError), self._within(folder, "set a keyword in", writable=True):
+            if self._lasting & {b"\\*", keyword.lower().encode()}:
+                self._client.add_flags([uid], [keyword], silent=True)
+                return True
+        return False
 
     def move(self, folder: Folder, uid: int, target: Folder) -> None:
         with self._within(folder, f"move mail to {target.name} from", writable=True):
@@ -149,7 +159,7 @@ class Connection:
 
     def copy(self, folder: Folder, uid: int, target: Folder) -> None:
         with self._within(folder, f"move mail to {target.name} from", writable=True):
-            if not self._can_delete:
+            if _DELETED.lower() not in self._lasting:
                 raise IMAPClient.Error("mail may not be taken out of it")
             self._client.copy([uid], target.wire)
 
@@ -166,23 +176,26 @@ class Connection:
         with self._within(folder, "take back a move from", writable=True):
             self._client.remove_flags([uid], [_DELETED], silent=True)
 
-    def idle(self, seconds: float) -> bool:
-        """Waits up to `seconds` for news of the open folder, and returns whether there is any."""
+    def append(self, folder: Folder, raw: bytes) -> None:
+        with _trying(f"put a message in {folder.name}"):
+            self._client.append(folder.wire, raw)
+
+    def idle(self, seconds: float, is_called_away: Callable[[], bool]) -> None:
+        """Waits up to `seconds` for news of the open folder."""
         with _trying("wait for mail"):
-            self._client.idle()
-            began = time.time()
-            select.select([self._client.socket()], [], [], seconds)
-            if (
-                time.time() - began > seconds + _ASLEEP_SECONDS
-            ):  # the server has given up on us by now
-                raise TimeoutError("the computer was asleep")
-            return bool(self._client.idle_done()[1])
+            self._client.wait_for_news(seconds, is_called_away)
+
+    def take_downloaded(self) -> int:
+        """Returns how many bytes of mail have come since the last call."""
+        count, self._client.downloaded = self._client.downloaded, 0
+        return count
 
     def _connect(self) -> None:
         self._client = logged_in(self._account, self._password())
         self._selected: str | None = None
         self._validity = 0
-        self._is_writable = self._can_delete = False
+        self._is_writable = False
+        self._lasting: set[bytes] = set()  # the flags that the open folder keeps
 
     @contextmanager
     def _within(self, folder: Folder, verb: str, *, writable: bool = False) -> Iterator[None]:
@@ -206,46 +219,77 @@ class Connection:
                 "apart safely; it is left alone"
             )
         self._selected, self._is_writable, self._validity = folder.wire, writable, status.validity
-        lasting = answer.get(b"PERMANENTFLAGS", [_DELETED])
-        self._can_delete = _DELETED.lower() in map(bytes.lower, lasting)
+        self._lasting = set(map(bytes.lower, answer.get(b"PERMANENTFLAGS", [_DELETED, b"\\*"])))
         return status
 
     def _fetch(self, folder: Folder, uids: Sequence[int], *items: str) -> Fetched:
-        """Halves a request that fails, until only the messages that cannot be read are left out."""
+        """Leaves out the messages that the server cannot send."""
         fetched: Fetched = {}
-        starts = range(0, len(uids), _UIDS_A_COMMAND)
-        requests = [uids[start : start + _UIDS_A_COMMAND] for start in starts]
-        reconnections = 0
-        while requests:
-            asked = requests.pop()
-            try:
-                with self._within(folder, "read"):
-                    fetched |= self._client.fetch(asked, items)
-                continue
-            except RefusedError:
-                if self._selected is None:
-                    raise
-            except UnreachableError as error:  # Dovecot hangs up on a message that it cannot read
-                reconnections += 1
-                if reconnections > _MOST_RECONNECTIONS or isinstance(error.__cause__, OSError):
-                    raise
-                hang_up(self._client)
-                self._connect()
-            if half := len(asked) // 2:
-                requests += [asked[half:], asked[:half]]
+        for start in range(0, len(uids), _UIDS_A_COMMAND):
+            asked = uids[start : start + _UIDS_A_COMMAND]
+            if self._try_fetch(folder, asked, items, fetched) and len(asked) > 1:
+                self._fetch_around(folder, asked, items, fetched)
         return fetched
+
+    def _fetch_around(
+        self, folder: Folder, uids: Sequence[int], items: Sequence[str], fetched: Fetched
+    ) -> None:
+        """Halves a request that failed, once two single messages show that others can be had."""
+        requests: list[Sequence[int]] = [[uid] for uid in uids]
+        if len(uids) > _FEW:
+            probes = uids[-1], random.choice(uids[:-1])
+            errors = [self._try_fetch(folder, [uid], items, fetched) for uid in probes]
+            if errors[0] and errors[1]:
+                raise errors[0]
+            requests = [[uid for uid in uids if uid not in probes]]
+        failures = 0
+        while requests and failures < _MOST_FAILURES:
+            asked = requests.pop()
+            if self._try_fetch(folder, asked, items, fetched):
+                failures += 1
+                if half := len(asked) // 2:
+                    requests += [asked[:half], asked[half:]]
+
+    def _try_fetch(
+        self, folder: Folder, uids: Sequence[int], items: Sequence[str], fetched: Fetched
+    ) -> RefusedError | None:
+        """Adds to `fetched`, or returns a failure that one bad message may have caused."""
+        try:
+            with self._within(folder, "read"):
+                fetched |= self._client.fetch_all(uids, items)
+        except RefusedError as error:
+            if self._selected is None:
+                raise
+            return error
+        except UnreachableError as error:  # Dovecot hangs up on a message that it cannot read
+            is_session_over = "expired" in str(error).lower()  # with its token
+            if (
+                is_session_over
+                or isinstance(error, BusyError)
+                or isinstance(error.__cause__, OSError)
+            ):
+                raise
+            self._client.hang_up()
+            downloaded = self.take_downloaded()
+            self._connect()
+            self._client.downloaded = downloaded
+            return RefusedError(f"cannot read {folder.name}: {error}")
+        return None
 
 
 @contextmanager
 def _trying(work: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, IMAPClient.AbortError) as error:
-        raise UnreachableError(
-            f"the connection broke ({str(error)[:200]}); no mail is lost, and the next pass goes on"
-        ) from error
-    except (IMAPClient.Error, ValueError) as error:  # the second is an answer that makes no sense
-        raise RefusedError(f"cannot {work} ({_TIMING.sub('', str(error))[:200]})") from error
+    except (OSError, IMAPClient.Error, ValueError) as error:  # the last: a senseless answer
+        words = words_of(error)
+        if (seconds := pause_asked(words)) is not None:
+            raise BusyError(words, seconds) from error
+        if isinstance(error, OSError | IMAPClient.AbortError):
+            raise UnreachableError(
+                f"the connection broke ({words}); no mail is lost, and the next pass goes on"
+            ) from error
+        raise RefusedError(f"cannot {work} ({words})") from error
 
 
 def _prefixes(*namespaces: Sequence[tuple[bytes, object]] | None) -> list[str]:

@@ -1,7 +1,6 @@
 """What each folder of an account is for: by the settings, by its role, or else by its name."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from enum import StrEnum
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -9,30 +8,19 @@ from imapclient import imap_utf7
 
 from spamsvm.imap.setup.accounts import Account
 from spamsvm.mail.mailboxes.folders import Location
-from spamsvm.mail.mailboxes.roles import comparable, role_of
+from spamsvm.mail.mailboxes.roles import PROVIDERS_OWN, Role, comparable, role_of, role_of_folder
 
-
-class Role(StrEnum):
-    """In the order in which folders are gone through. The state file holds these values."""
-
-    SENT = "sent"
-    JUNK = "junk"
-    INBOX = "inbox"
-    UNSURE = "unsure"
-    OWN = "own"
-    TRASH = "trash"
-    ASIDE = "aside"  # never opened: drafts, views of other folders, and what is excluded
-
+LEARNED_ROLES = (Role.JUNK, Role.INBOX, Role.UNSURE, Role.OWN, Role.ARCHIVE)
 
 _BY_FLAG = {
     "\\junk": Role.JUNK,
     "\\trash": Role.TRASH,
     "\\sent": Role.SENT,
-    **dict.fromkeys(("\\drafts", "\\all", "\\flagged", "\\important"), Role.ASIDE),
+    "\\drafts": Role.DRAFTS,
+    "\\all": Role.ARCHIVE,
+    "\\flagged": Role.ASIDE,
+    "\\important": Role.ASIDE,
 }
-_BY_NAME = {"junk": Role.JUNK, "trash": Role.TRASH, "sent": Role.SENT, "unsure": Role.UNSURE}
-_ALSO_ASIDE = ("all mail", "all messages", "virtual", "outbox", "templates")
-_PROVIDERS_OWN = ("[gmail]", "[google mail]")
 _NOT_THERE = {"\\noselect", "\\nonexistent"}
 
 
@@ -68,6 +56,12 @@ class Folder(NamedTuple):
     levels: tuple[str, ...]
     spelled: str
     role: Role
+    is_listed: bool = True  # whether the times and sizes of its messages are followed
+
+    @property
+    def label(self) -> str:
+        """What a move into this folder would teach."""
+        return "spam" if self.role is Role.JUNK else "ham"
 
     @property
     def name(self) -> str:
@@ -83,6 +77,9 @@ class Layout(NamedTuple):
 
     def having(self, *roles: Role) -> list[Folder]:
         return [folder for folder in self.folders.values() if folder.role in roles]
+
+    def listed(self) -> list[Folder]:
+        return [folder for folder in self.folders.values() if folder.is_listed]
 
     @property
     def inbox(self) -> Folder:
@@ -102,7 +99,10 @@ def layout_of(
         if not (it.wire.isascii() and it.wire.isprintable())
     ]
     stated = _stated_roles(usable, account)
-    found = [Folder(it.wire, it.levels, it.spelled, _role(it, stated, account)) for it in usable]
+    found = [_folder(it, stated, account) for it in usable]
+    if not any(it.role is Role.ARCHIVE for it in found):  # or All Mail would give their mail away
+        needed = (*LEARNED_ROLES, Role.SENT, Role.TRASH)
+        found = [it._replace(is_listed=it.role in needed) for it in found]
     found.append(Folder("INBOX", ("INBOX",), "INBOX", Role.INBOX))
     found.sort(key=lambda folder: (list(Role).index(folder.role), len(folder.levels), folder.name))
     folders = {folder.wire: folder for folder in found}
@@ -123,20 +123,22 @@ def _stated_roles(listed: Sequence[ServerFolder], account: Account) -> dict[tupl
     stated = {it.levels: _BY_FLAG[flag] for it in listed for flag in it.flags & _BY_FLAG.keys()}
     if Role.JUNK in stated.values():  # then a folder that is only called so may hold anything
         namesakes = (it.levels for it in listed if _role_by_name(it.levels) is Role.JUNK)
-        stated = {it: Role.ASIDE for it in namesakes if not _inherited_role(it, stated)} | stated
+        stated = {it: Role.SUSPECT for it in namesakes if not _inherited_role(it, stated)} | stated
     for name, role in ((account.unsure, Role.UNSURE), (account.junk, Role.JUNK)):
         stated |= {it.levels: role for it in listed if name and it.is_called(name)}
     return stated
 
 
-def _role(folder: ServerFolder, stated: dict[tuple[str, ...], Role], account: Account) -> Role:
+def _folder(folder: ServerFolder, stated: dict[tuple[str, ...], Role], account: Account) -> Folder:
     levels = folder.levels
     is_chosen = any(name and folder.is_called(name) for name in (account.junk, account.unsure))
     role = stated.get(levels) or _inherited_role(levels, stated) or _role_by_name(levels)
     is_excluded = any(map(Location(exclude=account.exclude).excludes, (levels, (folder.spelled,))))
     # Replies are known by the mail in Sent, and moves by the mail in the folder that spam goes to.
     is_needed = is_chosen or role is Role.SENT or stated.get(levels) is Role.JUNK
-    return Role.ASIDE if is_excluded and not is_needed else role
+    used_as = Role.ASIDE if is_excluded and not is_needed else role
+    is_view = role is Role.ASIDE or (role, used_as) == (Role.ARCHIVE, Role.ASIDE)
+    return Folder(folder.wire, levels, folder.spelled, used_as, not is_view)
 
 
 def _inherited_role(levels: tuple[str, ...], stated: dict[tuple[str, ...], Role]) -> Role | None:
@@ -145,14 +147,11 @@ def _inherited_role(levels: tuple[str, ...], stated: dict[tuple[str, ...], Role]
 
 
 def _role_by_name(levels: tuple[str, ...]) -> Role:
-    is_providers = comparable(levels[0]) in _PROVIDERS_OWN
-    top, *lower = levels[is_providers:] or levels
-    if role := _BY_NAME.get(role_of(top) or ""):
-        return role
-    if any(role_of(name) == "sent" for name in lower):
-        return Role.SENT
-    is_doubtful = any(role_of(name) not in (None, "inbox") for name in (top, *lower))
-    return Role.ASIDE if is_providers or is_doubtful or comparable(top) in _ALSO_ASIDE else Role.OWN
+    """Only a Junk at the top is learned from and moved to. Work/Spam may hold anything."""
+    role = role_of_folder(levels)
+    top = next((name for name in levels if comparable(name) not in PROVIDERS_OWN), "")
+    is_buried = role in (Role.JUNK, Role.UNSURE) and role_of(top) not in (Role.JUNK, Role.UNSURE)
+    return Role.SUSPECT if is_buried else role
 
 
 def _chosen(name: str, listed: Sequence[ServerFolder], folders: dict[str, Folder]) -> Folder | None:

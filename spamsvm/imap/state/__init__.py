@@ -1,0 +1,1 @@
+"""What is remembered of an account between passes, in the model directory."""

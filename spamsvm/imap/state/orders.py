@@ -1,0 +1,51 @@
+"""What other commands ask of the one that serves an account: a small file each, beside its state.
+
+They need no lock, so nobody waits for a pass that is waiting for the network.
+"""
+
+import json
+import os
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from spamsvm.model.directory import create_directory, create_file, replace_file
+from spamsvm.store.transaction import cannot_write
+
+_SUFFIX = ".json"
+
+
+class Order(NamedTuple):
+    verb: str  # "spam" or "ham" moves messages, and "confirm" or "dismiss" answers holds
+    ids: list[str]
+
+
+def place_order(state_path: str, order: Order) -> None:
+    folder = _folder(state_path)
+    path = os.path.join(folder, f"{time.time_ns():020}-{os.urandom(4).hex()}")
+    try:
+        with suppress(FileExistsError):
+            create_directory(folder, like=os.path.dirname(state_path))
+        create_file(path, like=state_path)
+        with open(path, "w", encoding="ascii") as file:
+            json.dump(order._asdict(), file)
+            file.flush()
+            os.fsync(file.fileno())
+        replace_file(path, path + _SUFFIX)
+    except OSError as error:
+        raise cannot_write(folder, error) from error
+
+
+def open_orders(state_path: str) -> dict[str, Order]:
+    """Returns them by their files, the oldest first. Whoever takes one up removes its file."""
+    folder, orders = _folder(state_path), {}
+    with suppress(FileNotFoundError):
+        for name in sorted(it for it in os.listdir(folder) if it.endswith(_SUFFIX)):
+            path = os.path.join(folder, name)
+            with suppress(FileNotFoundError, ValueError, TypeError), open(path, "rb") as file:
+                orders[path] = Order(**json.load(file))
+    return orders
+
+
+def _folder(state_path: str) -> str:
+    return f"{state_path}.orders"

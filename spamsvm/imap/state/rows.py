@@ -1,0 +1,100 @@
+"""The rows of an account's state. docs/imap-workings.md explains the tables."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Task(StrEnum):
+    """What is to be done next with a message in a folder. The file holds these values."""
+
+    BACKLOG = "backlog"  # it is not new: learn it, and do not move it
+    NOTE_SENT = "note sent"
+    TRACE = "trace"  # it has just appeared: find out where from
+    HOLD = "hold"  # it was copied into or out of Junk, which is a move once the original goes
+    CORRECT = "correct"
+    SWEPT = "swept"  # a correction among so many that the user is asked first
+    CONFIRMED = "confirmed"  # and they said yes
+    SCREEN = "screen"  # it was delivered past the inbox: judge it, but leave it there
+    JUDGE = "judge"
+    JUDGE_OLD = "judge old"
+    MOVE = "move"
+    MOVING = "moving"  # the command may have reached the server
+    COPIED = "copied"  # the original is still to be removed
+    WEIGH = "weigh"  # learn it as soon as there is evidence
+    VOUCH = "vouch"  # it is learned, and answering or flagging it would confirm that
+
+
+UNTAUGHT_CORRECTIONS = (Task.CORRECT, Task.SWEPT, Task.CONFIRMED)
+UNFINISHED_MOVES = (Task.MOVING, Task.COPIED)
+
+
+class Place(NamedTuple):
+    """A message in a folder."""
+
+    folder: str
+    uid: int
+    arrived: int
+    size: int
+    task: str | None = None
+    key: str | None = None  # None until the message has been read
+    target: str | None = None  # of a move; None is the folder for spam
+    since: str | None = None  # the target's validity and next UID, just before the move
+
+
+class Tracked(NamedTuple):
+    """One delivery of a message, which keeps its key from folder to folder."""
+
+    key: str
+    id: str
+    arrived: int
+    folder: str  # where it was last put
+    role: str
+    departed: float | None = None  # when it left there, if it has not turned up since
+    verdict: str | None = None
+    score: float | None = None
+    filed_to: str | None = None  # where spamsvm moved it, unless the user has moved it since
+    placed_by: str = "UNKNOWN"  # the name of a PlacedBy
+    first_seen: float = 0  # when that pass began
+    taught: int = 0  # the Evidence with which it is among the samples
+    is_corrected: bool = False
+    is_declined: bool = False  # it teaches nothing, until it is moved into or out of Junk
+    author: str = ""  # a digest of the address by which its sender can become a regular
+    size: int = 0
+    opening: str | None = None  # a digest of its first bytes, if it is long
+
+
+class Surveyed(NamedTuple):
+    folder: str
+    role: str
+    validity: int
+    status: str
+    highest: int = 0  # of the UIDs that it ever showed
+    vetted: int = 0  # how many messages it had when it last did not look like Junk
+
+
+class Departure(NamedTuple):
+    """Of a message that was never read, and so is known only by its time and size."""
+
+    arrived: int
+    size: int
+    folder: str
+    role: str
+    departed: float
+
+
+class Hold(NamedTuple):
+    """A question to the user, on a sweep into a folder or on a folder as a whole."""
+
+    id: str
+    folder: str
+    is_sweep: bool
+    question: str
+    messages: int
+    answer: bool | None = None  # an answer on a folder is kept for as long as the folder
+
+    @property
+    def request(self) -> str:
+        return (
+            f"{self.question} Its {self.messages:,} messages teach nothing until you run "
+            f"'spamsvm imap confirm {self.id}' for yes, or 'spamsvm imap dismiss {self.id}' for no."
+        )

@@ -1,0 +1,134 @@
+"""The accounts of a model directory, as other commands see them. Nothing here connects."""
+
+import glob
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from spamsvm.errors import ModelError, SpamSVMError
+from spamsvm.imap.setup.accounts import Account
+from spamsvm.imap.state import database
+from spamsvm.imap.state.database import State
+from spamsvm.imap.state.files import state_path, state_paths
+from spamsvm.imap.state.locks import is_watched
+from spamsvm.imap.state.orders import Order, open_orders, place_order
+
+
+class AccountStatus(NamedTuple):
+    account: str
+    last_pass: datetime | None = None
+    watching: bool = False
+    problem: str | None = None  # with its remedy
+    # The rest is counted since midnight: verdicts on the inbox's mail, and then what was taught.
+    ham: int = 0
+    unsure: int = 0
+    spam: int = 0
+    probably_wanted: int = 0
+    corrected: int = 0
+    learned: int = 0
+
+
+class Held(NamedTuple):
+    """A sweep or a folder that teaches nothing until the user has answered."""
+
+    id: str
+    account: str
+    question: str  # confirming says yes
+    messages: int
+    request: str  # the question, with the commands that answer it
+
+
+_COUNTS = AccountStatus._fields[4:]
+
+
+def statuses(directory: str) -> list[AccountStatus]:
+    return [_status(path) for path in state_paths(directory)]
+
+
+def status_of(directory: str, account: str) -> AccountStatus:
+    path = state_path(directory, account)
+    return (
+        _status(path)._replace(account=account) if os.path.exists(path) else AccountStatus(account)
+    )
+
+
+def held(directory: str) -> list[Held]:
+    return [each for _, each in _held(directory)]
+
+
+def settle(directory: str, held_id: str, confirmed: bool) -> Held:
+    """Answers a question. The account's next pass acts on it, at once if `watch` runs."""
+    for path, each in _held(directory):
+        if each.id == held_id.strip().lower():
+            place_order(path, Order("confirm" if confirmed else "dismiss", [each.id]))
+            return each
+    raise SpamSVMError(f"nothing is held as {held_id}; 'spamsvm imap status' shows what is")
+
+
+def request_move(directory: str, identities: Iterable[str], label: str) -> set[str]:
+    """Asks that messages go to Junk ("spam") or out of it to the inbox ("ham").
+
+    Returns the ids that some account holds. The move teaches nothing.
+    """
+    identities, found = set(identities), set()
+    for path, state in _readable(directory):
+        here = {
+            it.id for each in identities for it in state.tracked_as(each) if state.places_of(it.key)
+        }
+        if here:
+            place_order(path, Order(label, sorted(here)))
+        found |= here
+    return found
+
+
+def erase_state(directory: str, account: Account) -> None:
+    path = state_path(directory, account.name)
+    if is_watched(path):
+        raise SpamSVMError(
+            f"{account.name} is being watched; stop that first, as with 'spamsvm service remove', "
+            "and start it again afterwards for any other account"
+        )
+    if os.path.isdir(os.path.dirname(path)):
+        with database.locked(directory, account):
+            for each in glob.glob(glob.escape(path) + "*"):
+                shutil.rmtree(each) if os.path.isdir(each) else os.unlink(each)
+
+
+def _status(path: str) -> AccountStatus:
+    try:
+        with database.glimpsed(path) as state:
+            moment, today = state.fact("last pass"), state.today()
+            return AccountStatus(
+                _name(path, state),
+                moment and datetime.fromtimestamp(int(moment)).astimezone(),
+                is_watched(path),
+                state.fact("problem"),
+                *(today[name] for name in _COUNTS),
+            )
+    except ModelError as error:
+        return AccountStatus(_name(path, None), None, is_watched(path), str(error))
+
+
+def _held(directory: str) -> Iterator[tuple[str, Held]]:
+    for path, state in _readable(directory):
+        answered = {each for order in open_orders(path).values() for each in order.ids}
+        for hold in state.holds():
+            if hold.answer is None and hold.id not in answered:
+                yield (
+                    path,
+                    Held(hold.id, _name(path, state), hold.question, hold.messages, hold.request),
+                )
+
+
+def _readable(directory: str) -> Iterator[tuple[str, State]]:
+    """An account whose state is damaged says so in its status, and holds up nothing else."""
+    for path in state_paths(directory):
+        with suppress(ModelError), database.glimpsed(path) as state:
+            yield path, state
+
+
+def _name(path: str, state: State | None) -> str:
+    return str(state and state.fact("name") or os.path.basename(path).rpartition("-")[0])
