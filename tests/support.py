@@ -76,7 +76,7 @@ def write_mail(folder, count, make=sample):
 
 def run(command, model, *arguments, stdin=b"", status=0, **options):
     """Runs `spamsvm`. With a `status` of None, any is accepted."""
-    line = [SPAMSVM, command, "--model", *map(os.fspath, [model, *arguments])]
+    line = [SPAMSVM, *command.split(), "--model", *map(os.fspath, [model, *arguments])]
     done = subprocess.run(line, input=stdin, capture_output=True, timeout=120, **options)
     assert b"Traceback" not in done.stderr, done.stderr.decode()
     assert status in (None, done.returncode), done.stderr.decode()
@@ -86,6 +86,20 @@ def run(command, model, *arguments, stdin=b"", status=0, **options):
 def results(model, *paths, stdin=b""):
     output = run("classify", model, "--format", "json", *paths, stdin=stdin).stdout
     return [json.loads(line) for line in output.splitlines()]
+
+
+def listed(command, model, *arguments):
+    return list(
+        map(json.loads, run(command, model, "--format=json", *arguments).stdout.splitlines())
+    )
+
+
+def lay_out(root, files):
+    """Writes each of `files` at its path below `root`."""
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+    return root
 
 
 def counts(model):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import RECIPIENT_FIELDS, addresses_in, authors_of, list_of, message_ids_in
 from spamsvm.model import senders as book
-from spamsvm.model.senders import Known, SenderBook, key_for
+from spamsvm.model.senders import SenderBook, SenderFact, key_for
 from spamsvm.model.settings import Settings
 
 _MOST_LABELS = 12  # of a domain, from its end
@@ -85,6 +85,6 @@ def _rules(author: Author, address: str, books: Sequence[SenderBook]) -> Iterato
                 yield Ruling(verdict, cause, known.since, key == automatic)
 
 
-def _first(books: Sequence[SenderBook], kind: str, *texts: str) -> Known | None:
+def _first(books: Sequence[SenderBook], kind: str, *texts: str) -> SenderFact | None:
     key = key_for(kind, *texts)
     return next(filter(None, (each.look_up(key) for each in books)), None)

@@ -36,18 +36,34 @@ def writer_lock(directory: str, progress: Progress = SILENT) -> Iterator[None]:
     """Waits for other writers. The kernel drops the lock when its holder dies."""
     os.makedirs(directory, mode=0o700, exist_ok=True)
     path = os.path.join(directory, LOCK)
-    with suppress(FileExistsError):
-        create_file(path, like=os.path.join(directory, SAMPLES), replacing=False)
-    descriptor = os.open(path, os.O_RDWR)  # NFS locks only what is open for writing
-    try:
+    while True:
+        with suppress(FileExistsError):
+            create_file(path, like=os.path.join(directory, SAMPLES), replacing=False)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            progress.wait(f"another spamsvm that is changing {directory}")
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+            descriptor = os.open(path, os.O_RDWR)  # NFS locks only what is open for writing
+        except FileNotFoundError:
+            continue
+        try:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                progress.wait(f"another spamsvm that is changing {directory}")
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if _is_still_named(path, descriptor):
+                try:
+                    yield
+                finally:
+                    with suppress(FileNotFoundError):
+                        os.unlink(path)  # so that it never has a mode that the samples had once
+                return
+        finally:
+            os.close(descriptor)
+
+
+def _is_still_named(path: str, descriptor: int) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.stat(path), os.fstat(descriptor))
+    return False
 
 
 def create_file(path: str, like: str, *, replacing: bool = True) -> None:

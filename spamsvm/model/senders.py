@@ -25,7 +25,7 @@ TAUGHT = "taught"  # the identity of a correction, which no rule may overturn
 _FACT_BITS = 1
 
 
-class Known(NamedTuple):
+class SenderFact(NamedTuple):
     """The one thing that is known under a key."""
 
     is_wanted: bool
@@ -39,11 +39,11 @@ class SenderBook(NamedTuple):
     times: Sequence[int]  # uint32
     has_overruling: bool  # more than familiar senders, which matter only for unsure mail
 
-    def look_up(self, key: int) -> Known | None:
+    def look_up(self, key: int) -> SenderFact | None:
         at = bisect_left(self.keys, key << _FACT_BITS)
         if at == len(self.keys) or self.keys[at] >> _FACT_BITS != key:
             return None
-        return Known(bool(self.keys[at] & 1), self.times[at])
+        return SenderFact(bool(self.keys[at] & 1), self.times[at])
 
 
 def key_for(kind: str, *texts: str) -> int:

@@ -34,7 +34,7 @@ class Sightings:
     def __init__(self) -> None:
         self.sources: dict[str, dict[str, str]] = {"ham": {}, "spam": {}}  # by label, then id
         self.duplicates = 0
-        self._ranks: dict[str, int] = {}
+        self._ranks: dict[str, tuple[bool, int]] = {}
 
     def note(self, label: str, identity: str, source: str) -> None:
         self.duplicates += identity in self.sources[label]
@@ -43,10 +43,10 @@ class Sightings:
     def label_of(self, identity: str) -> str | None:
         return next((label for label, seen in self.sources.items() if identity in seen), None)
 
-    def is_best_copy(self, message: Prepared) -> bool:
-        """Copies can differ in how they travelled. The one of lowest rank is the one to keep."""
-        rank = message.rank
-        if is_best := rank < self._ranks.get(message.id, rank + 1):
+    def is_best_copy(self, message: Prepared, is_decided: bool = False) -> bool:
+        """Copies can differ in how they travelled. One that the user decided on is kept."""
+        rank = not is_decided, message.rank
+        if is_best := message.id not in self._ranks or rank < self._ranks[message.id]:
             self._ranks[message.id] = rank
         return is_best
 

@@ -130,7 +130,7 @@ def test_forget_goes_by_arrival_and_not_by_the_senders_date(own_model):
     backdated = b"Date: Tue, 1 May 2018 10:00:00 +0000\n" + sample("spam", 901)
     SpamFilter(own_model).learn("spam", [old, backdated])
     assert b"Forgot 1." in run("forget", own_model, "--before", "2020-01-01").stdout
-    assert b"not among" in run("forget", own_model, stdin=old).stderr
+    assert b"had not been learned" in run("forget", own_model, stdin=old).stdout
 
 
 def test_exported_samples_train_the_same_model(model, tmp_path):

@@ -14,6 +14,7 @@ from support import SPAMSVM, counts, results, run, sample, write_mail
 
 from spamsvm import SpamFilter
 from spamsvm.decision.decide import decide
+from spamsvm.decision.filter import Filter
 from spamsvm.store.samples import reading
 from spamsvm.store.transaction import writing
 

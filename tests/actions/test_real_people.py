@@ -19,9 +19,9 @@ def verdicts(model, *mail):
     return [result.verdict for result in SpamFilter(model).classify(mail)]
 
 
-def put(folder, number, flags, verdict=None, label="ham"):
+def put(folder, number, flags, verdict=None, label="ham", score=1):
     (folder / "cur").mkdir(parents=True, exist_ok=True)
-    stamp = f"X-SpamSVM: {verdict}; score=0\n".encode() if verdict else b""
+    stamp = f"X-SpamSVM: {verdict}; score={score}\n".encode() if verdict else b""
     (folder / f"cur/{number}.host:2,{flags}").write_bytes(stamp + sample(label, number))
 
 
@@ -34,7 +34,12 @@ def put(folder, number, flags, verdict=None, label="ham"):
         ("", "S", "spam", True),
         ("", "RS", "unsure", True),
         ("", "F", "unsure", True),
-        (".Work", "", "unsure", True),
+        (".Work", "S", "unsure", True),
+        (".Work", "", "ham", True),
+        (".Work", "", "unsure", False),
+        (".Work", "", "spam", False),
+        (".Outbox", "S", None, False),
+        (".Spam 2025", "S", None, False),
         ("", "S", "unsure", False),
         ("", "", "ham", False),
         ("", "", None, False),

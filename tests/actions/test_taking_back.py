@@ -46,7 +46,7 @@ def test_twelve_steps_of_every_kind_are_taken_back_in_turn(own_model):
         lambda: spam_filter.train(spam=sample("ham", 2)),
         lambda: spam_filter.train(tokenizer="whitespace"),
         *(lambda n=n: spam_filter.train(ham=sample("ham", 500 + n)) for n in range(6)),
-        lambda: spam_filter.train(sample("ham", 7), sample("spam", 7), fresh=True),
+        lambda: spam_filter.train(sample("ham", 7), sample("spam", 7), fresh=True, yes=True),
     ]
     first_score, states = spam_filter.classify(SPAM)[0].score, []
     for step in steps:

@@ -170,7 +170,7 @@ def test_wrong_labels_are_pointed_out_and_do_little_harm(tmp_path):
 def test_fresh_starts_over_and_keeps_a_backup(own_model, tmp_path):
     run("train", own_model, "--fresh", status=1)
     assert counts(own_model) == (120, 120)
-    run("train", own_model, "--fresh", *write_mail(tmp_path, 5))
+    run("train", own_model, "--fresh", "--yes", *write_mail(tmp_path, 5))
     assert counts(own_model) == (5, 5)
     (kept,) = own_model.glob("backup-*")
     run("restore", tmp_path / "again", kept)

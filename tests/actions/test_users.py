@@ -77,7 +77,8 @@ def test_the_admin_lists_undoes_adopts_and_erases(own_model):
     assert (verdict(own_model, HAM), verdict(own_model, HAM, *KIM)) == ("ham", "spam")
     run("forget", own_model, *KIM, "--all")
     assert verdict(own_model, HAM, *KIM) == verdict(own_model, SPAM, "--user=sam") == "ham"
-    assert len(list((own_model / "users").iterdir())) == 1 and counts(own_model) == (120, 120)
+    assert len({path.name[:32] for path in (own_model / "users").iterdir()}) == 1
+    assert counts(own_model) == (120, 120)
 
 
 @pytest.mark.parametrize("name", ["../../outside", "/etc/x", ".", "a\nb", "Ünï"])

@@ -25,6 +25,7 @@ def test_json_has_the_promised_keys(model):
         "subject": "note",
         "from": "ada@example.org",
         "verdict": "ham",
+        "cause": "model",
     }
 
 

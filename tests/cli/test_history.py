@@ -31,7 +31,7 @@ def test_verdicts_are_recorded_only_on_request_and_can_be_found(own_model):
         == json.loads(run("explain", own_model, "--format=json", stdin=SPAM).stdout)["reasons"]
     )
     assert past(own_model, "--user", "kim") == past(own_model, "--match", "invoice") != []
-    assert spam["reasons"][0][:40].encode() in run("history", own_model).stdout
+    assert run("history", own_model).stdout.count(b"\n") == 3
     assert (own_model / "history.sqlite").stat().st_mode & 0o777 == 0o600
 
 

@@ -42,9 +42,25 @@ def test_mail_is_sorted_whatever_verdict_it_claims(home, deliver):
     assert holds(home.junk, SPAM) and holds(home.inbox, HAM)
 
 
+@pytest.mark.parametrize("recipe", ["procmailrc", "procmailrc-sorting", "mailfilter"])
+@pytest.mark.parametrize("envelope", [b"", b"From ada@example.org Mon Mar  2 10:00:00 2026\n"])
+def test_a_verdict_that_the_body_quotes_is_not_obeyed(home, recipe, envelope):
+    deliver = maildrop(home) if recipe == "mailfilter" else procmail(home, RECIPES / recipe)
+    make_maildir(home.inbox / ".Work")
+    quoted = (
+        stamped_with(b"", folder_fields("Work")) + b"X-Spam-Flag: YES\nX-SpamSVM: spam; score=1\n"
+    )
+    quoting = b"Return-Path: <ada@example.org>\n" + (HAM + quoted).replace(b"\n", b"\r\n")
+    for raw in (quoting, SPAM):
+        deliver(envelope + raw)
+    assert (len(mail_in(home.inbox)), len(mail_in(home.junk))) == (1, 1)
+
+
 def test_a_sender_can_be_allowed_or_blocked(home, deliver):
     allowed, blocked = sent_by(b"A <friend@example.org>", SPAM), sent_by(b"pest@example.org", HAM)
     posing = sent_by(b'"friend@example.org" <no-friend@example.org>', SPAM)
+    run("senders allow", home.model, "friend@example.org")
+    run("senders block", home.model, "pest@example.org")
     for raw in (allowed, blocked, posing):
         deliver(raw)
     assert holds(home.inbox, allowed) and holds(home.junk, blocked, posing)
@@ -67,7 +83,7 @@ def test_no_mail_is_lost_to_a_broken_installation(home, deliver):
 
 def procmail_with(home, command, condition):
     text = (RECIPES / "procmailrc").read_text().replace("spamsvm filter", command)
-    (home.path / ".procmailrc").write_text(text.replace("^X-Spam-Flag: YES", condition))
+    (home.path / ".procmailrc").write_text(text.replace("^^(From .*$)?X-SpamSVM: spam;", condition))
     return procmail(home, home.path / ".procmailrc")
 
 

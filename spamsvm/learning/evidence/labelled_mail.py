@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from spamsvm.decision.stamps import stamp_on
 from spamsvm.learning.evidence.batch import Batch, Tree
-from spamsvm.learning.evidence.local_mailbox import LocalMailbox
+from spamsvm.learning.evidence.local_mailbox import LocalMailbox, Read
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import STDIN, read_paths
 from spamsvm.mail.mailboxes.roles import Role, role_of_folder
@@ -60,7 +60,9 @@ def batches_from(
         tree = Tree(
             os.path.realpath(source) if isinstance(source, str) else "", None, has_own_folders
         )
-        reader = partial(read, [source], not_good, flags=True)
+        reader: Read = partial(read, [source], not_good, flags=True)
+        if source not in places.inbox:
+            reader = partial(_without_unmarked_inbox, reader)
         if source == STDIN:  # it cannot be read twice
             reader = partial(lambda held, _: held, list(reader(tally)))
         first.append(Batch("ham", mailbox.ham(reader), mailbox.weigh_ham, tree))
@@ -75,6 +77,15 @@ def batches_from(
 
 def _paths_in(sources: Sequence[Source]) -> list[str]:
     return [source for source in sources if isinstance(source, str)]
+
+
+def _without_unmarked_inbox(read: Read, tally: Tally) -> Iterator[Found]:
+    """With no flags nothing speaks for such mail, and nobody has said that it is an inbox."""
+    for found in read(tally):
+        if found.folder or found.aside or found.flags is not None:
+            yield found
+        else:
+            tally.skip("messages in no folder of your own")
 
 
 def _spam_in(source: Source, mail: Iterable[Found], good: Sequence[str]) -> Iterable[Found]:

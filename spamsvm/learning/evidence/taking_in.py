@@ -68,8 +68,8 @@ class Reader:
             if message.arrived < self._forgotten_before and message.id not in self._stored:
                 self._store.mark_forgotten(message.id)
                 self._forgotten.add(message.id)
-            self._note(batch, message.id, found)
-            if not self._is_known(message.id) and self._sightings.is_best_copy(message):
+            is_firm = self._note(batch, message.id, found) is Evidence.FIRM
+            if not self._is_known(message.id) and self._sightings.is_best_copy(message, is_firm):
                 self._add(batch, message, found)
         self._store.senders.note_sent(batch.sent)
 
@@ -111,17 +111,18 @@ class Reader:
         stored = self._stored.get(identity)
         return self._sightings.label_of(identity) or (stored and stored.label)
 
-    def _note(self, batch: Batch, identity: str, found: Found) -> None:
+    def _note(self, batch: Batch, identity: str, found: Found) -> Evidence:
         self._transaction.progress.advance()
         evidence, best = batch.weigh(found), self._evidence[batch.label]
         stored = self._stored.get(identity)
         if stored and stored.label != batch.label and self._is_other_copy(stored, found, evidence):
             self._done.skipped[_OTHER_COPIES] += 1
-            return
+            return Evidence.NONE
         self._sightings.note(batch.label, identity, found.source)
         best[identity] = max(evidence, best.get(identity, Evidence.NONE))
         if batch.tree:
             self._filing.note(identity, batch.tree, found.folder)
+        return evidence
 
     def _is_other_copy(self, stored: Sample, found: Found, evidence: Evidence) -> bool:
         """Where a second delivery lands says nothing against what the user did with the first."""
