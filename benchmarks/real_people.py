@@ -5,6 +5,7 @@ Wrong labels and a mailbox of mostly spam are replays: see accuracy.py, with --f
 
 import argparse
 import random
+import re
 import shutil
 import tempfile
 import warnings
@@ -16,11 +17,17 @@ from measuring import in_order
 
 from spamsvm import SpamFilter
 
+BULK = re.compile(rb"(?im)^List-(Id|Unsubscribe):")
 SIZES = ((1, 10), (3, 100), (10, 100), (20, 1000), (30, 30), (30, 100), (100, 100), (100, 1000))
 
 
-def careless(mail: Batch, home: Path) -> str:
-    """After 300 sorted messages come 100 a day, and each night the nightly recipe runs."""
+def live(
+    start: Batch, mail: Batch, home: Path, a_day: int, habit: str = ""
+) -> Counter[str | tuple[str, str]]:
+    """`start` is sorted rightly. Then `mail` comes day by day, and each night the recipe runs.
+
+    A trusting person never looks in Junk. A skimming one opens no newsletter or list post.
+    """
     rng, tally, spam_filter = random.Random(1), Counter(), SpamFilter(home / "model")
     inbox, junk = home / "Maildir", home / "Maildir/.Junk"
     for folder in (inbox, junk):
@@ -28,26 +35,62 @@ def careless(mail: Batch, home: Path) -> str:
 
     def lived(label: str, verdict: str) -> tuple[Path, str]:
         """Returns where the message ends up, and its flags."""
+        if label == "ham" and (verdict, habit) == ("spam", "trusting"):
+            return junk, ""
         if label == "ham":
             is_read = verdict == "spam" or rng.random() < 0.9  # lost mail is rescued
             return inbox, rng.choices(("RS", "S"), (25, 65))[0] if is_read else ""
         is_moved = verdict == "spam" or rng.random() < 0.3
         return junk if is_moved else inbox, "S" * (rng.random() < 0.2)
 
-    for label, path in mail[:300]:
-        shutil.copy(path, (inbox if label == "ham" else junk) / f"cur/{path.stem}.{label}:2,S")
-    for start in range(300, min(len(mail), 4000), 100):
+    def put(label: str, path: Path, folder: Path, flags: str, stamp: str = "") -> None:
+        raw = path.read_bytes()
+        raw = raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
+        is_skipped = habit == "skimming" and BULK.search(raw.partition(b"\n\n")[0])
+        name = f"{path.stem}.{label}:2,{'' if is_skipped else flags}"
+        (folder / "cur" / name).write_bytes(stamp.encode() + raw)
+
+    for label, path in start:
+        put(label, path, inbox if label == "ham" else junk, "S")
+    for first in range(0, len(mail), a_day):
         spam_filter.train(inbox=inbox, spam=junk)
-        day = mail[start : start + 100]
+        day = mail[first : first + a_day]
         for (label, path), result in zip(day, spam_filter.classify(paths_of(day)), strict=True):
             tally.update([label, (label, result.verdict)])
-            folder, flags = lived(label, result.verdict)
-            raw = path.read_bytes()
-            raw = raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
-            stamp = f"X-SpamSVM: {result.verdict}; score={result.score}\n".encode()
-            (folder / f"cur/{path.stem}.{label}:2,{flags}").write_bytes(stamp + raw)
-    missed = 1 - tally["spam", "spam"] / tally["spam"]
-    return f"ham lost {tally['ham', 'spam']} of {tally['ham']:,}, spam missed {missed:.0%}"
+            stamp = f"X-SpamSVM: {result.verdict}; score={result.score:.4f}\n"
+            put(label, path, *lived(label, result.verdict), stamp)
+    return tally
+
+
+def summed_up(tally: Counter[str | tuple[str, str]]) -> str:
+    unsure, caught = tally["ham", "unsure"] / tally["ham"], tally["spam", "spam"] / tally["spam"]
+    lost = f"ham lost {tally['ham', 'spam']} of {tally['ham']:,}"
+    return f"{lost}, ham unsure {unsure:.1%}, spam missed {1 - caught:.0%}"
+
+
+def careless(mail: Batch, home: Path, habit: str = "") -> str:
+    """After 300 sorted messages come 100 a day."""
+    return summed_up(live(mail[:300], mail[300:4000], home, 100, habit))
+
+
+def trusting(mail: Batch, home: Path) -> str:
+    return careless(mail, home, "trusting")
+
+
+def skimming(mail: Batch, home: Path) -> str:
+    return careless(mail, home, "skimming")
+
+
+def first_weeks(mail: Batch, home: Path) -> str:
+    """A new account has 100 ham and 20 spam, and gets 1,000 messages, 50 a day. Three accounts."""
+    tally: Counter[str | tuple[str, str]] = Counter()
+    for number in range(3):
+        later = mail[number * max(0, len(mail) - 1200) // 2 :]
+        ham, spam = ([it for it in later if it[0] == label] for label in ("ham", "spam"))
+        start = ham[:100] + spam[:20]
+        new = [it for it in later if it not in start][:1000]
+        tally += live(start, new, home / str(number), 50)
+    return summed_up(tally)
 
 
 def called_spam(spam_filter: SpamFilter, paths: list[Path]) -> int:
@@ -93,7 +136,10 @@ def disturbed(mail: Batch, home: Path) -> str:
 
 
 def main() -> None:
-    people = {person.__name__: person for person in (careless, scarce, disturbed)}
+    people = {
+        person.__name__: person
+        for person in (careless, trusting, skimming, first_weeks, scarce, disturbed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path, help="folders, each with an index")
     parser.add_argument("--only", choices=people, action="append")

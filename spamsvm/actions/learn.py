@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spamsvm.decision.decide import decide
+from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.decision.filter import Filter
 from spamsvm.learning.catching_up import take_in
 from spamsvm.learning.evidence.sender_rules import RuleChange, follow_decisions
 from spamsvm.learning.evidence.sweeps import require_yes, swept
-from spamsvm.mail.gtube import is_test_spam
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.model.model import Model
 from spamsvm.model.pins import key_of
@@ -30,6 +30,7 @@ class Learning(NamedTuple):
     alone: int = 0  # corrections that hold, but will not carry their look-alikes along
     rules: Sequence[RuleChange] = ()  # the automatic rules that it made or lifted
     ids: Sequence[str] = ()  # of the messages, in turn
+    step: int = 0  # by which `undo` can tell this lesson from a later one
 
     @property
     def counts(self) -> Counter[str]:
@@ -90,7 +91,7 @@ class Lesson:
             transaction.progress.advance()
             sample = transaction.store.find(message.id)
             self._ids.append(message.id)
-            if is_test_spam(found.raw):
+            if is_never_learned(found.raw, transaction.directory):
                 outcomes.append("unchanged")
                 continue
             outcomes.append(_outcome(sample, label))
@@ -119,7 +120,10 @@ class Lesson:
         if self._taught and (model := transaction.next_model(transaction.store.user)):
             self._warn_of_covers(model)
             alone = sum(key_of(identity) in model.pins for identity in self._taught)
-        return Learning(self._outcomes, *transaction.site.counts(), alone, rules, self._ids)
+        counts, step = transaction.site.counts(), transaction.store.undo_log.open_step
+        return Learning(
+            self._outcomes, *counts, alone, rules, self._ids, step if self._taught else 0
+        )
 
     def _needs_renewing(self, sample: Sample, found: Found) -> bool:
         """Later updates can wear an old correction down, and a stored copy can be damaged."""

@@ -33,6 +33,7 @@ class ListedRule(NamedTuple):
 class Ruled(NamedTuple):
     changed: list[str]
     unchanged: list[str]  # had that rule already, or for a removal had none
+    step: int  # for `undo`
 
 
 def set_rules(
@@ -48,9 +49,8 @@ def set_rules(
     One bad address refuses them all.
     """
     wanted = list(dict.fromkeys(map(checked, senders)))
-    done = Ruled([], [])
     with writing(directory, "senders", user=user, progress=progress) as transaction:
-        known = transaction.store.senders
+        known, done = transaction.store.senders, Ruled([], [], transaction.store.undo_log.open_step)
         for sender in wanted:
             had = known.rules(sender)
             is_same = [(it.rule, it.origin) for it in had] == [(rule, "you")] * bool(rule)

@@ -29,6 +29,7 @@ def undo(
     directory: str,
     *,
     user: str = SITE,
+    only_step: int | None = None,
     dry_run: bool = False,
     jobs: int = 1,
     progress: Progress = SILENT,
@@ -40,6 +41,11 @@ def undo(
         if not (steps := store.undo_log.steps()):
             raise SpamSVMError("there is nothing to undo; 'spamsvm forget' erases single samples")
         step, *earlier = steps
+        if only_step not in (None, step.step):
+            raise SpamSVMError(
+                "that can no longer be taken back, since the filter has changed again; "
+                "correct it the other way instead"
+            )
         added = store.added_after(step.last_number)
         corrections = store.corrections()
         for sample in added:

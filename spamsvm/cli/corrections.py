@@ -1,6 +1,7 @@
 """spamsvm learn, adopt, forget, undo"""
 
 import math
+from collections.abc import Sequence
 from datetime import datetime
 
 import click
@@ -32,7 +33,7 @@ def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool,
 
     Each message gets the verdict it is taught, and a later `train` does not undo that. With no
     PATH it reads one message from stdin. PATH:N is message N of an mbox, and an ID is one that
-    `samples` or `history` lists.
+    `samples` or `history` lists. On an IMAP account, an ID also moves the message.
 
     \b
     Example:
@@ -52,6 +53,8 @@ def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool,
                 progress=progress,
             )
         _show_learning(f"Learned as {label}", done)
+        if not user and any(map(Lookup.is_for, paths)):
+            _move_on_accounts(model, label, done.ids)
         say_skipped(tally.skipped)
         if not (done.outcomes or tally.failures):
             raise MailError("no messages were found; check the path")
@@ -77,6 +80,16 @@ def adopt(model: str, user: str, ids: tuple[str, ...], yes: bool) -> None:
     with progress_bars() as progress:
         done = adopt(model, user, whole, confirmed=yes, progress=progress)
     _show_learning("Adopted for the site", done)
+
+
+def _move_on_accounts(model: str, label: str, identities: Sequence[str]) -> None:
+    from spamsvm.imap.status import request_move
+
+    if count := len(request_move(model, identities, label)):
+        say(
+            f"On your account, {count:,} will be moved {'to' if label == 'spam' else 'out of'} Junk: "
+            "at once if 'spamsvm imap watch' runs, and else at the next pass."
+        )
 
 
 def _show_learning(what: str, done: learning.Learning) -> None:

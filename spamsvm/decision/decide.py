@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from spamsvm.decision.exemptions import is_own_digest
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.points import points_for
 from spamsvm.decision.senders import Ruling, ruling_on, taught_label
@@ -75,6 +76,7 @@ def _decision(spam_filter: Filter, ways: Readings, scores: list[float]) -> Decis
     if (
         spam_filter.sorter
         and verdict == "ham"
+        and cause != "digest"
         and (guess := spam_filter.sorter.guess(ways[0])).sure
     ):
         folder = guess.folder
@@ -96,6 +98,8 @@ def _overruling(
     spam_filter: Filter, ways: Readings, verdict: str, score: float, is_pinned: bool
 ) -> Ruling | None:
     """Returns the first cause that applies, other than the model."""
+    if len(ways) == 1 and is_own_digest(ways[0], spam_filter.directory):
+        return Ruling("ham", "digest")
     if is_test_spam(ways[0].data):
         return Ruling("spam", "test")
     if is_pinned:

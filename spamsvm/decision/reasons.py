@@ -8,6 +8,8 @@ from typing import NamedTuple
 from spamsvm.decision import wording
 from spamsvm.decision.contributions import Feature, features_of
 from spamsvm.decision.decide import Decision
+from spamsvm.decision.phrases import shown_text, telling_phrases, word_weights
+from spamsvm.mail.message import Message
 from spamsvm.model.model import Model
 from spamsvm.text import printable
 
@@ -30,8 +32,8 @@ def reasons_for(model: Model, decision: Decision, features: Sequence[Feature] = 
 
     `features` are those of the deciding reading, if the caller has them.
     """
-    features = features or features_of(model, decision.readings[decision.deciding])
-    texts = _of_the_model(model, features, decision.score)
+    message = decision.readings[decision.deciding]
+    texts = _of_the_model(model, message, features or features_of(model, message), decision.score)
     if decision.ruling:
         if decision.verdict != "unsure" and (decision.verdict == "spam") != (decision.score > 0):
             texts = [f"but {text}" for text in texts if not text.startswith("but ")][:_MOST_AGAINST]
@@ -39,9 +41,11 @@ def reasons_for(model: Model, decision: Decision, features: Sequence[Feature] = 
     return list(map(printable, texts))
 
 
-def _of_the_model(model: Model, features: Sequence[Feature], score: float) -> list[str]:
+def _of_the_model(
+    model: Model, message: Message, features: Sequence[Feature], score: float
+) -> list[str]:
     side = 1 if score > 0 else -1
-    found = sorted(_found(model, features), key=lambda reason: -side * reason.weight)
+    found = sorted(_found(model, message, features), key=lambda reason: -side * reason.weight)
     strongest = max((abs(reason.weight) for reason in found), default=0)
     supporting = [reason for reason in found if side * reason.weight > 0]
     texts = [
@@ -59,7 +63,7 @@ def _of_the_model(model: Model, features: Sequence[Feature], score: float) -> li
     return texts
 
 
-def _found(model: Model, features: Sequence[Feature]) -> Iterator[_Reason]:
+def _found(model: Model, message: Message, features: Sequence[Feature]) -> Iterator[_Reason]:
     topics: dict[str, list[Feature]] = defaultdict(list)
     for feature in features:
         fact = wording.fact_in(feature)
@@ -71,7 +75,9 @@ def _found(model: Model, features: Sequence[Feature]) -> Iterator[_Reason]:
         if weight := _weight_of(model, members, features):
             side = 1 if weight > 0 else -1
             weight *= _VAGUE if topic in wording.VAGUE_TOPICS else 1
-            yield _Reason(weight, wording.likeness(topic, side, _examples(members, side)))
+            yield _Reason(
+                weight, wording.likeness(topic, side, _examples(topic, message, members, side))
+            )
 
 
 def _weight_of(model: Model, members: Sequence[Feature], features: Sequence[Feature]) -> float:
@@ -84,7 +90,11 @@ def _weight_of(model: Model, members: Sequence[Feature], features: Sequence[Feat
     return whole - without
 
 
-def _examples(members: Sequence[Feature], side: int) -> list[str]:
+def _examples(topic: str, message: Message, members: Sequence[Feature], side: int) -> list[str]:
+    if topic == "words":
+        return telling_phrases(shown_text(message), word_weights(members), side, _MOST_EXAMPLES)
+    if topic == "subject":
+        return telling_phrases(message.subject, word_weights(members, "subject"), side, 1)
     leaning = sorted(members, key=lambda feature: -side * feature.contribution)
     tokens = (wording.example_in(each) for each in leaning if side * each.contribution > 0)
     examples: list[str] = []

@@ -17,6 +17,7 @@ class Fact(NamedTuple):
 
 _CAUSES = {
     "test": "it holds the standard text for testing a spam filter (GTUBE)",
+    "digest": "it is the filter's own digest",
     "allowed": "you allowed this sender on {day}",
     "blocked": "you blocked this sender on {day}",
     "correspondent": "you have written to this sender, so their mail is never junked",
@@ -25,7 +26,7 @@ _CAUSES = {
 }
 _BLOCKED_BY_CORRECTIONS = "this sender is blocked since {day}, when you had junked them twice"
 
-_FACTS = {
+FACTS = {
     "other site than From: links": Fact(1, "its links go to another site than the sender's"),
     "same site as From: links": Fact(-1, "its links go to the sender's own site"),
     "other site than From: reply-to": Fact(1, "replies would go to another site than the sender's"),
@@ -54,7 +55,7 @@ _FACTS = {
 _LIKENESSES = {
     "words": (
         "its words are typical of your {kind}",
-        "words such as {} are typical of your {kind}",
+        "it says {}, which is typical of your {kind}",
     ),
     "subject": (
         "its subject is like those of your {kind}",
@@ -74,11 +75,15 @@ _LIKENESSES = {
     "headers": ("its hidden headers look like those of your {kind}", ""),
 }
 VAGUE_TOPICS = ("phrasing", "headers")
-_TOPIC_BY_FAMILY = {
+TOPIC_BY_FAMILY = {
     family: topic
     for topic, families in {
         "subject": "subject",
-        "sender": "from,sender,reply-to,return-path,signed by",
+        "sender": "from,sender,reply-to,return-path,signed by,authentication,"
+        "same site as From,other site than From",
+        "phrasing": "text",
+        "layout": "html,disguise",
+        "headers": "has header,header order,message-id shape,header text",
         "recipients": "to,cc",
         "list": "list-id,list-unsubscribe,list-post,mailing-list,precedence",
         "route": "received,x-originating-ip",
@@ -93,7 +98,6 @@ _TOPIC_BY_VIEW = {
     "structure": "layout",
     "sender": "sender",
 }
-_WORD = re.compile(r"(?!\d+$)\w{3,}|[^\x00-\u2fff]{2,}")
 _ADDRESS_OR_SITE = re.compile(r"[\w.+@-]+\.[^\W\d_]{2,}")
 
 
@@ -107,20 +111,18 @@ def ruling_in_words(ruling: Ruling) -> str:
 
 
 def fact_in(feature: Feature) -> Fact | None:
-    return _FACTS.get(feature.name) if feature.view != "words" else None
+    return FACTS.get(feature.name) if feature.view != "words" else None
 
 
 def topic_of(feature: Feature) -> str:
     family, separator, _ = feature.name.partition(": ")
-    by_family = _TOPIC_BY_FAMILY.get(family) if separator else None
+    by_family = TOPIC_BY_FAMILY.get(family) if separator else None
     return by_family or _TOPIC_BY_VIEW.get(feature.view, "headers")
 
 
 def example_in(feature: Feature) -> str | None:
-    """Returns the word, address or site that a feature stands for, if a person would know it."""
+    """Returns the address or the site that a feature stands for, if a person would know it."""
     family, _, token = feature.name.rpartition(": ")
-    if feature.view == "words":
-        return token if _WORD.fullmatch(token) else None
     return token if family in ("from", "link host") and _ADDRESS_OR_SITE.fullmatch(token) else None
 
 

@@ -19,7 +19,6 @@ from spamsvm.progress import Progress
 _LEAST_REPLAY_STEP = 20
 _REPLAY_GROWTH = 0.1  # between fits, which keeps the whole replay near linear time
 _CALIBRATION_GROWTH = 1.5
-_OTHER_HAM_LOSSES = (0.0001, 0.001, 0.005, 0.02)
 _CURVE_SHARES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
 
 
@@ -125,8 +124,10 @@ class Trials:
 
     def _other_cutoffs(self, assessment: Assessment) -> dict[float, float]:
         in_use = self._settings.ham_loss
-        farthest = max(_OTHER_HAM_LOSSES, key=lambda loss: abs(math.log(loss / in_use)))
-        losses = {*_OTHER_HAM_LOSSES} - ({in_use} if in_use in _OTHER_HAM_LOSSES else {farthest})
+        farthest = max(cutoffs.OTHER_LOSSES, key=lambda loss: abs(math.log(loss / in_use)))
+        losses = {*cutoffs.OTHER_LOSSES} - (
+            {in_use} if in_use in cutoffs.OTHER_LOSSES else {farthest}
+        )
         cutoff = assessment.calibration.spam_cutoff
         found = {
             loss: cutoffs.spam_cutoff(assessment.ham, assessment.spam, loss)

@@ -1,5 +1,6 @@
 """What cross-validation says before the fit: which labels to doubt, and where to cut off."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -72,6 +73,17 @@ def assess(
     trusted = _scores_of(1, examples, scores, [row for row in counted if row not in doubted])
     caught = sum(calibration.verdict(score) == "spam" for score in trusted)
     return Assessment(calibration, doubted, ham, spam, caught / (len(trusted) + 1))
+
+
+def choices_of_caution(assessment: Assessment, ham_loss: float) -> list[tuple[float, int, int]]:
+    """Returns some values of `ham_loss`, each with the spam that it caught and the ham it lost."""
+    ham, spam = sorted(assessment.ham), sorted(assessment.spam)
+    losses = sorted({*cutoffs.OTHER_LOSSES, ham_loss}) if ham and spam else []
+    limits = {loss: cutoffs.spam_cutoff(ham, spam, loss) for loss in losses}
+    return [
+        (loss, len(spam) - bisect_left(spam, cutoff), len(ham) - bisect_left(ham, cutoff))
+        for loss, cutoff in limits.items()
+    ]
 
 
 def _scores_of(

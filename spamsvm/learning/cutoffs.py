@@ -10,6 +10,7 @@ from spamsvm.model.calibration import Calibration, sigmoid
 HIGHEST_USUAL_CUTOFF = 0.85  # only scarce ham puts one further out
 OUT_OF_REACH = 3.0  # of any message: the cut-off while there is too little ham to measure
 LEAST_TO_JUDGE_BY = 30  # in a smaller class, an odd message says nothing about its label
+OTHER_LOSSES = (0.0001, 0.001, 0.005, 0.02)  # of ham, that a user is offered
 
 _SPAM_PASSED_AS_HAM = 0.01
 _LEAST_FIRM_SCORE = 0.5

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from spamsvm.learning.assessment import Assessment, assess
+from spamsvm.learning.assessment import Assessment, assess, choices_of_caution
 from spamsvm.learning.corrections import pins_for, solve_for_corrections
 from spamsvm.learning.cross_validation import FOLDS
 from spamsvm.learning.cutoffs import HIGHEST_USUAL_CUTOFF
@@ -72,6 +72,8 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
         distinct_spam=spam,
         doubted=len(doubted),
         expected_spam_caught=assessment.expected_spam_caught,
+        choices=choices_of_caution(assessment, settings.ham_loss),
+        measured_on=(len(assessment.ham), len(assessment.spam)),
         different_mailboxes=not settings.reading.reads_route,
     )
     machine = problem.machine(solution, numbers)

@@ -47,6 +47,9 @@ class Summary(NamedTuple):
     doubted: int = 0  # how many samples it left out
     expected_spam_caught: float | None = None
     different_mailboxes: bool = False  # whether the ham and the spam seem to come from such
+    # For other values of `ham_loss`: that value, and how much spam was caught and ham lost with it.
+    choices: Sequence[Sequence[float]] = ()
+    measured_on: Sequence[int] = (0, 0)  # so many ham and spam
 
 
 class Model:

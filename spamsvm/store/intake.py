@@ -9,7 +9,6 @@ import deflate  # writes zlib's format in half of zlib's time
 
 from spamsvm.decision.senders import Author, author_of
 from spamsvm.mail.arrival import arrival_time, filing_time
-from spamsvm.mail.gtube import is_test_spam
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.mailboxes import file_names
 from spamsvm.mail.mailboxes.found import Found, Tally
@@ -51,8 +50,6 @@ def fit_for(label: str, mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
     for found in mail:
         if not found.raw or found.raw.isspace():
             tally.skip(file_names.EMPTY)
-        elif is_test_spam(found.raw):
-            tally.skip("test messages")
         elif found.aside is None or (label == "spam" and found.aside in (Role.JUNK, Role.SUSPECT)):
             yield found
         else:

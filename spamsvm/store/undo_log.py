@@ -43,6 +43,10 @@ class UndoLog:
         now = int(time.time())
         self._open = Step(int(step[0]) + 1, command, now, int(last_number[0]), dict(settings))
 
+    @property
+    def open_step(self) -> int:
+        return self._open.step if self._open else 0
+
     def before_change(self, number: int, *, with_message: bool = False) -> None:
         if not self._open or number > self._open.last_number:
             return

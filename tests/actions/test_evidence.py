@@ -13,14 +13,12 @@ def stamped(verdict, score, raw):
 
 
 def by(server, raw, day=1):
-    return (
-        b"Received: from a by %s.example; %d Mar 2026 10:00 +0000\n" % (server.encode(), day) + raw
-    )
+    return f"Received: from a by {server}.example; {day} Mar 2026 10:00 +0000\n".encode() + raw
 
 
 @pytest.fixture
 def live(own_model, tmp_path_factory):
-    """Trains on a Maildir. Returns each message from 500 on, by number, with its label or folder."""
+    """Trains on a Maildir. Returns the label or the folder of each number from 500 on."""
 
     def train(files, option="inbox", **options):
         root = lay_out(tmp_path_factory.mktemp("mail"), files)

@@ -27,6 +27,12 @@ service imap-login {{
     port = {imap}
   }}
 }}
+namespace inbox {{
+  inbox = yes
+  mailbox Zzyzx {{
+    special_use = \\Trash
+  }}
+}}
 service lmtp {{
   inet_listener lmtp {{
     port = {lmtp}

@@ -10,7 +10,7 @@ from recipes.systems import (
     start_as_systemd_would,
     taught,
 )
-from support import sample
+from support import run, sample
 
 from recipes.dovecot import running_dovecot
 from spamsvm.model.directory import MODEL
@@ -36,8 +36,9 @@ def test_the_next_spam_like_one_moved_to_junk_lands_in_junk(server, dovecot):
 
 
 def test_leaving_junk_teaches_ham_unless_it_is_for_the_trash(root, server, dovecot):
-    dovecot.deliver(SPAM)
-    dovecot.move_all("Junk", "Trash")
+    for trash in ("Trash", "T&APY-r&APY-lt elemek", "Papierkorb.Alt", "Zzyzx"):
+        dovecot.deliver(SPAM)
+        dovecot.move_all("Junk", trash)
     dovecot.wait_for_lessons()
     assert taught(root) == {}
     dovecot.deliver(SPAM)
@@ -48,8 +49,10 @@ def test_leaving_junk_teaches_ham_unless_it_is_for_the_trash(root, server, dovec
     assert holds(dovecot.inbox, SPAM, SPAM)
 
 
-def test_a_sender_can_be_allowed_or_blocked(server, dovecot):
+def test_a_sender_can_be_allowed_or_blocked(root, server, dovecot):
     allowed, blocked = sent_by(b"A <friend@example.org>", SPAM), sent_by(b"pest@example.org", HAM)
+    run("senders allow", root / "var/lib/spamsvm", "--user", KIM, "friend@example.org")
+    run("senders block", root / "var/lib/spamsvm", "--user", KIM, "pest@example.org")
     dovecot.deliver(allowed)
     dovecot.deliver(blocked)
     assert holds(dovecot.inbox, allowed) and holds(dovecot.junk, blocked)

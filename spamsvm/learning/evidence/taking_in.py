@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.learning.evidence.batch import Batch
 from spamsvm.learning.evidence.filing import Filing
 from spamsvm.learning.evidence.sender_rules import RuleChange, follow_decisions
@@ -101,6 +102,8 @@ class Reader:
             is_settled = identity == cached or self._label_of(identity) == batch.label
             if is_settled and self._is_known(identity):
                 self._note(batch, identity, found)
+            elif is_never_learned(found.raw, self._store.directory):
+                self._done.skipped["digests and test messages"] += 1
             else:
                 yield found
 

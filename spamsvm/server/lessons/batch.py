@@ -22,12 +22,13 @@ from spamsvm.workers import default_jobs
 _SOURCE = "serve"
 
 
-def outcomes(directory: str, requests: Sequence[LessonRequest]) -> list[bool | SpamSVMError]:
+def outcomes(directory: str, given: Sequence[LessonRequest]) -> list[bool | SpamSVMError]:
     """Returns, for each request, whether it changed anything or else why it failed."""
     by_user: dict[str, list[int]] = defaultdict(list)
-    for place, request in enumerate(requests):
+    results: dict[int, bool | SpamSVMError] = dict.fromkeys(range(len(given)), False)
+    requests = {place: meant for place, it in enumerate(given) if (meant := it.as_meant())}
+    for place, request in requests.items():
         by_user[request.user].append(place)
-    results: dict[int, bool | SpamSVMError] = {}
     for user, places in by_user.items():
         for forgets, run in groupby(places, lambda place: requests[place].lesson == "forget"):
             together = {place: requests[place] for place in run}
@@ -36,7 +37,7 @@ def outcomes(directory: str, requests: Sequence[LessonRequest]) -> list[bool | S
                 results.update(zip(together, changes, strict=True))
             except Exception as error:
                 results.update(dict.fromkeys(together, fault_of(error)))
-    return [results[place] for place in range(len(requests))]
+    return list(results.values())
 
 
 def _learn(directory: str, user: str, requests: Sequence[LessonRequest]) -> list[bool]:
