@@ -87,7 +87,7 @@ def _move_on_accounts(model: str, label: str, identities: Sequence[str]) -> None
 
     if count := len(request_move(model, identities, label)):
         say(
-            f"On your account, {count:,} will be moved {'to' if label == 'spam' else 'out of'} Junk: "
+            f"On your account, {count:,} will go {'to' if label == 'spam' else 'out of'} Junk: "
             "at once if 'spamsvm imap watch' runs, and else at the next pass."
         )
 
