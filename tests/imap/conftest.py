@@ -1,5 +1,6 @@
 from contextlib import ExitStack, suppress
 from functools import cache, partial
+from pathlib import Path
 
 import pytest
 from imap.owner import Owner
@@ -11,7 +12,23 @@ _ROLES = "namespace inbox {\ninbox = yes\n" + "".join(
     f'mailbox "{name}" {{\nspecial_use = \\{role}\n}}\n'
     for name, role in {"Schräg": "Junk", "Korb": "Trash", "Alles": "All", "Weg": "Sent"}.items()
 )
+# All Mail as a true view of every folder, with Junk and Trash, as Proton's is.
+_VIEW = """mail_plugins = $mail_plugins virtual
+namespace inbox {
+inbox = yes
+}
+namespace views {
+prefix = Views.
+separator = .
+subscriptions = no
+location = virtual:{root}/views:INDEX=~/views
+mailbox Everything {
+special_use = \\All
+}
+}"""
 _SERVERS = {
+    "view": partial(dovecot, _VIEW, files=[("views/Everything/dovecot-virtual", "*\n  all\n")]),
+    "plain": partial(dovecot, password="plain-word"),
     "dovecot": partial(dovecot, _ROLES + "}"),
     "old": partial(dovecot, OLD_SERVER),  # no MOVE, IDLE, CONDSTORE, NAMESPACE or SPECIAL-USE
     "small": partial(dovecot, OLD_SERVER + "\nplugin {\nquota_rule = *:messages=84\n}"),
@@ -25,6 +42,15 @@ def _keep_away_from_the_users_files(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "configuration"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+
+
+@pytest.fixture
+def vault(monkeypatch, tmp_path):
+    """Gives the commands a keyring, and returns its file."""
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "file_keyring.FileKeyring")
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent))
+    monkeypatch.setenv("VAULT", str(tmp_path / "vault"))
+    return tmp_path / "vault"
 
 
 @pytest.fixture(scope="session")

@@ -9,12 +9,22 @@ import subprocess
 import uuid
 from contextlib import contextmanager, suppress
 
-from imap.servers import PASSWORD
 from imapclient import IMAPClient
-from support import SPAMSVM, run, sample
+from support import SPAMSVM, message, prose, run, sample
 
 SEEN = ["\\Seen"]
 HAM, SPAM = list(range(40)), list(range(100, 140))
+
+
+def delivered(label, number, to="kim", via="mx", **details):
+    """As a mail server leaves it."""
+    head = f"Received: from a.example by {via}.example.org\nX-Original-To: {to}@example.org\n"
+    details.setdefault("sender", f"sender{number}@example.net")
+    return head.encode() + message(prose(label, number), seed=number, **details)
+
+
+def doubtful(number):
+    return message(prose("ham", number, 30) + prose("spam", number, 30), seed=number)
 
 
 def printing(password):
@@ -36,7 +46,7 @@ class Owner:
         context = ssl.create_default_context(cafile=self.server.certificate)
         self.client = IMAPClient("127.0.0.1", self.server.port, ssl_context=context, timeout=60)
         self.client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.client.plain_login(self.user, PASSWORD)
+        self.client.plain_login(self.user, self.server.password)
 
     def log_in_again(self):
         with suppress(OSError):
@@ -50,7 +60,7 @@ class Owner:
             "port": self.server.port,
             "user": self.user,
             "ca_file": str(self.server.certificate),
-            "password_command": printing(PASSWORD),
+            "password_command": printing(self.server.password),
         } | changes
         lines = [f"{key} = {json.dumps(it)}\n" for key, it in settings.items() if it is not None]
         self.config.write_text(f"[imap.{name}]\n" + "".join(lines))
@@ -102,6 +112,16 @@ class Owner:
         self.flag(source, number, "\\Deleted")
         self.client.uid_expunge([self.look(source, number)[0]])
 
+    def move_all(self, source, target):
+        self.add(target, [])
+        self.client.select_folder(self.wire(source))
+        self.client.move(self.client.search(), self.wire(target))
+
+    def erase(self, folder, *numbers):
+        for number in numbers:
+            self.flag(folder, number, "\\Deleted")
+        self.client.expunge()
+
     def line(self, command, *arguments):
         options = ["--model", self.model, "--config", self.config]
         return [SPAMSVM, "imap", command, *options, *arguments]
@@ -130,6 +150,12 @@ class Owner:
                 yield process
             finally:
                 process.kill()
+
+    def status(self):
+        return json.loads(self.run("status", "--format", "json"))
+
+    def id_of(self, number, command="samples"):
+        return next(row["id"] for each, row in self.listing(command) if each == number)
 
     def listing(self, command):
         """The rows of `samples` or `history`, each with its message's number."""

@@ -1,5 +1,7 @@
-"""Stands between spamsvm and a test's server: notes the commands, and cuts the connection."""
+"""Stands between spamsvm and a test's server: notes the commands, cuts the connection, and
+answers as providers are reported to."""
 
+import re
 import select
 import socket
 import ssl
@@ -29,6 +31,17 @@ class Proxy:
     def mend(self):
         self.commands, self.has_cut = b"", False
         self._trigger, self._passed = None, None
+        self.folder, self.received = None, 0
+        self.rewrite = lambda line: line  # of the server
+        self.intercept = lambda tag, command: None  # may return a reply in the server's place
+
+    def refuse(self, pattern, words, folder=None):
+        def reply(tag, command):
+            if re.search(pattern, command) and folder in (None, self.folder):
+                return b"%s %s\r\n" % (tag, words)
+            return None
+
+        self.intercept = reply
 
     def cut(self, command, answered_bytes=None):
         """Cuts before the server hears the command, or after so many bytes of its answer."""
@@ -54,7 +67,7 @@ class Proxy:
         far.setblocking(False)  # it may be readable with nothing but TLS's own messages
         for end in (near, far):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        left = None
+        left, partial = None, b""
         while True:
             source = select.select([near, far], [], [])[0][0]
             try:
@@ -69,8 +82,20 @@ class Proxy:
                     self.has_cut, left = True, self._passed
                     if left is None:
                         return
-                far.sendall(data)
+                if reply := self._reply_to(data):
+                    near.sendall(reply)
+                else:
+                    far.sendall(data)
             else:
+                self.received += len(data)
+                *lines, partial = (partial + data).split(b"\n")
+                data = b"".join(self.rewrite(line + b"\n") for line in lines)
                 near.sendall(data[:left])
                 if left is not None and (left := left - len(data)) <= 0:
                     return
+
+    def _reply_to(self, line):
+        tag, _, command = line.rstrip().partition(b" ")
+        if opened := re.match(rb'(?:SELECT|EXAMINE) "(.*)"', command):
+            self.folder = opened[1].decode()
+        return self.intercept(tag, command) if command else None

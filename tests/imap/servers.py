@@ -27,7 +27,7 @@ sendmail_path = /bin/false
 ssl = required
 ssl_key = <{root}/key.pem
 ssl_cert = <{root}/certificate.pem
-auth_mechanisms = plain xoauth2
+auth_mechanisms = plain xoauth2 oauthbearer
 auth_failure_delay = 0
 first_valid_uid = 1
 mail_location = maildir:{root}/mail/%n
@@ -87,6 +87,7 @@ class Server(NamedTuple):
     port: int
     plain_port: int  # for STARTTLS
     prefix: str  # of the user's folders
+    password: str = PASSWORD
 
     @property
     def certificate(self):
@@ -100,15 +101,28 @@ def wait_until(is_so, seconds=40):
         time.sleep(0.02)
 
 
+def make_certificate(folder, names="IP:127.0.0.1"):
+    request = "req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
+    files = ["-keyout", folder / "key.pem", "-out", folder / "certificate.pem"]
+    line = [require_program("openssl"), *request.split(), "-addext", f"subjectAltName={names}"]
+    subprocess.run([*line, *files], check=True, capture_output=True)
+
+
 @contextmanager
-def dovecot(more_settings=""):
-    """Any user name logs in with PASSWORD, which is also the token for XOAUTH2."""
+def dovecot(more_settings="", password=PASSWORD, files=()):
+    """Any user name logs in with the password, which is also the token for XOAUTH2.
+
+    The settings may name the `files`, which are pairs of a name and a text, below {root}.
+    """
     program = require_program("dovecot")
     with _prepared("") as server:
+        server = server._replace(password=password)
         settings = _DOVECOT.format(owner=OWNER, **server._asdict()) + more_settings + "\n"
-        (server.root / "conf").write_text(settings)
-        (server.root / "passwords").write_text(f"all:{{PLAIN}}{PASSWORD}::::::\n", "utf-8")
-        with _running(server, [program, "-F", "-c", server.root / "conf"]):
+        for name, text in (("conf", settings), *files):
+            (server.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (server.root / name).write_text(text.replace("{root}", str(server.root)))
+        (server.root / "passwords").write_text(f"all:{{PLAIN}}{password}::::::\n", "utf-8")
+        with running(server.port, [program, "-F", "-c", server.root / "conf"]):
             yield server
 
 
@@ -130,7 +144,7 @@ def cyrus():
         libraries = next(CYRUS.glob("*-linux-*"))
         environment = os.environ | {"LD_LIBRARY_PATH": str(libraries), "CYRUS_USER": OWNER}
         files = ["-C", root / "conf", "-M", root / "services", "-p", root / "run/pid"]
-        with _running(server, [programs / "master", *files], env=environment):
+        with running(server.port, [programs / "master", *files], env=environment):
             yield server
 
 
@@ -143,21 +157,17 @@ def _prepared(prefix):
         root.chmod(0o755)
         for folder in ("run", "mail"):
             (root / folder).mkdir()
-        request = "req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
-        names = ["-addext", "subjectAltName=IP:127.0.0.1"]
-        files = ["-keyout", root / "key.pem", "-out", server.certificate]
-        line = [require_program("openssl"), *request.split(), *names, *files]
-        subprocess.run(line, check=True, capture_output=True)
+        make_certificate(root)
         for path in (root / "mail", root / "key.pem"):
             shutil.chown(path, OWNER)
         yield server
 
 
 @contextmanager
-def _running(server, line, **options):
+def running(port, line, **options):
     with subprocess.Popen(line, **options) as process:
         try:
-            wait_until(lambda: process.poll() is not None or is_open(server.port))
+            wait_until(lambda: process.poll() is not None or is_open(port))
             assert process.poll() is None, "the server did not start"
             yield
         finally:

@@ -1,24 +1,15 @@
-import os
-import sqlite3
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
 import pytest
 from imap.owner import printing
 from imap.servers import PASSWORD, wait_until
-from support import sample
 
-from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.imap.errors import AccountError
 from spamsvm.imap.setup.accounts import Account, read_accounts
-from spamsvm.imap.sync import state
 from spamsvm.imap.sync.watching import delays
 from spamsvm.imap.wire.folders import ServerFolder, layout_of
-from spamsvm.mail.identity.reduction import identity
-from spamsvm.mail.message import Message
 
-HERE = Path(__file__).parent
 CLEAN = '[imap.home]\nhost = "imap.example.org"\nuser = "kim"\n'
 
 
@@ -47,6 +38,9 @@ def test_a_file_as_people_save_it(tmp_path, saved):
         (CLEAN + 'starttls = "false"', "true or false"),
         (CLEAN + "port = 70000", "from 1 to"),
         (CLEAN + "oauth2 = true", "password_command"),
+        (CLEAN + 'client_id = "x"\nissuer = "http://127.0.0.1"', "https://"),
+        (CLEAN + 'fingerprint = "AB:CD"', "64 hex digits"),
+        (CLEAN + 'digest = "hourly"', "weekly"),
     ],
 )
 def test_a_mistake_in_the_file_is_named(tmp_path, text, cause):
@@ -62,6 +56,8 @@ def test_roles_and_hostile_names():
         *flags,
         b"[Gmail]/Starred",
         b"Spam",
+        b"Work/Spam",
+        b"Calendar/Birthdays",
         b"Trash/Old",
         b"Other/bo",
         b"x\r\n1 CLOSE",
@@ -71,10 +67,12 @@ def test_roles_and_hostile_names():
     layout = layout_of(listed, {"": True, "Other/": False}, Account("home"))
     assert {folder.wire: folder.role for folder in layout.folders.values()} == {
         "INBOX": "inbox",
-        "[Gmail]/Alle": "aside",
+        "[Gmail]/Alle": "archive",
         "[Gmail]/Pfui": "junk",
         "[Gmail]/Starred": "aside",
-        "Spam": "aside",
+        "Spam": "suspect",
+        "Work/Spam": "suspect",
+        "Calendar/Birthdays": "aside",
         "Trash/Old": "trash",
         "&!-": "own",
     }
@@ -123,49 +121,9 @@ def test_xoauth2(new_owner):
     assert "token" in kim.sync(status=1)
 
 
-def test_add_asks_tests_and_keeps_the_password_in_the_keyring(new_owner, tmp_path):
-    kim = new_owner().fill()
-    kim.config.write_text("# mine\n")
-    vault = {"PYTHON_KEYRING_BACKEND": "file_keyring.FileKeyring", "VAULT": str(tmp_path / "vault")}
-    options = {"env": os.environ | vault | {"PYTHONPATH": str(HERE)}, "start_new_session": True}
-    asking = ["add", "--ca-file", kim.server.certificate]
-    answers = f"127.0.0.1:{kim.server.port}\n{kim.user}\n\n"
-    kim.run(*asking, stdin=answers + "wrong\n", status=1, **options)
-    kim.run(*asking, "--dry-run", stdin=f"{answers}{PASSWORD}\n", **options)
-    assert kim.config.read_text() == "# mine\n" and not (tmp_path / "vault").exists()
-    assert "new spam goes here" in kim.run(*asking, stdin=f"{answers}{PASSWORD}\n", **options)
-    assert kim.config.read_text().startswith("# mine\n")
-    assert "Learned 40 ham and 40 spam" in kim.run("sync", **options)
-    written = [path for path in kim.config.parent.rglob("*") if path.is_file()]
-    assert not any("pä55".encode() in path.read_bytes() for path in written)
-    (kept,) = kim.model.glob("imap/*.sqlite")
-    assert kept.stat().st_mode & 0o77 == 0 and b"example.org" not in kept.read_bytes()
-
-
-@pytest.fixture
-def stored(tmp_path):
-    """The state as the first release wrote it. Every later one must open it."""
-    path = Path(state.state_path(str(tmp_path), "home"))
-    assert path.name == "home-4ea14058.sqlite"
-    path.parent.mkdir()
-    path.write_bytes((HERE / "stored/1.sqlite").read_bytes())
-    return path
-
-
-def test_a_stored_state_opens(stored, tmp_path):
-    with state.opened(str(tmp_path), Account("home")) as known:
-        assert {it.role for it in known.folders().values()} == {"inbox", "junk", "sent", "trash"}
-        (moving,) = known.due("INBOX", state.Task.COPIED)
-        assert known.known_at(moving).filed_to == moving.target == "Junk"
-        assert known.has_sent([b"m300@example.org"]) and not known.has_sent([b"m1@example.org"])
-        assert known.is_rescued(identity(Message(sample("spam", 100))))
-
-
-def test_a_newer_or_damaged_state_is_named(stored, tmp_path):
-    with closing(sqlite3.connect(stored)) as connection:
-        connection.execute(f"PRAGMA user_version = {state.FORMAT_VERSION + 1}")
-    with pytest.raises(NewerReleaseError), state.opened(str(tmp_path), Account("home")):
-        pass
-    stored.write_bytes(b"nonsense" * 999)
-    with pytest.raises(ModelError, match="damaged"), state.opened(str(tmp_path), Account("home")):
-        pass
+def test_a_password_that_is_not_utf8_is_just_wrong(new_owner):
+    kim = new_owner()
+    kim.configure(password_command="printf 'p\\344\\377'")
+    assert "refused the user name or the password" in kim.sync(status=1)
+    kim.configure(password_command="printf 'p\\344\\377'", oauth2=True)
+    assert "refused the user name or the token" in kim.sync(status=1)

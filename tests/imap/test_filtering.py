@@ -1,16 +1,12 @@
 from datetime import datetime
 
 import pytest
-from imap.owner import HAM, SEEN, SPAM
+from imap.owner import HAM, SEEN, SPAM, doubtful
 from support import message, prose, run, sample
 
 from spamsvm.store.samples import reading
 
 on_every_server = pytest.mark.parametrize("kim", ["dovecot", "old", "cyrus"], indirect=True)
-
-
-def doubtful(number):
-    return message(prose("ham", number, 30) + prose("spam", number, 30), seed=number)
 
 
 def test_the_first_pass_learns_by_role_and_evidence_and_moves_nothing(new_owner):
@@ -52,7 +48,7 @@ def test_spam_is_moved_whole_and_moves_teach(kim):
     assert kim.look("Junk", 201)[1:] == (set(), sample("spam", 201))
     assert kim.look("INBOX", 204)[1:] == (set(), sample("ham", 204))
     assert (201, "moved to Junk") in kim.actions()
-    assert kim.labels().keys() == {*HAM, *SPAM, 205}
+    assert kim.labels().keys() == {*HAM, *SPAM, 201, 202, 203, 205}  # they are plainly spam
 
     odd = "Più in là & oltre" + ' "{1}\\' * (not kim.server.prefix)  # Cyrus allows less
     kim.add(odd, [])
@@ -138,7 +134,7 @@ def test_only_a_move_brings_back_a_forgotten_message(kim):
 def test_renaming_junk_corrects_nothing(kim):
     kim.client.rename_folder("Junk", "Old stuff")
     kim.add("Junk", [])
-    kim.sync()
+    assert "Old stuff looks like spam" in kim.sync(status=1)
     assert kim.labels() == dict.fromkeys(HAM, "ham") | dict.fromkeys(SPAM, "spam")
 
 

@@ -1,12 +1,15 @@
 import fcntl
 import os
 import subprocess
+from datetime import datetime
 
 import pytest
 from imap.owner import HAM, SPAM
 from imap.proxy import Proxy
 from imap.servers import wait_until
 from support import message, sample
+
+from spamsvm.model.directory import LOCK
 
 BODY = b"BODY.PEEK[]"
 CUTS = {
@@ -71,22 +74,39 @@ def test_a_first_pass_that_was_cut_goes_on(new_owner):
     assert kim.labels().keys() == {*HAM, *SPAM} and kim.later("INBOX") == [200]
 
 
-def test_new_uids_teach_and_move_nothing(kim):
-    kim.deliver("spam", 200)
-    kim.sync()
-    kim.deliver("spam", 201)
-    kim.move(200, "Junk", "INBOX")
-    kim.move(1, "INBOX", "Junk")
-    before = kim.labels()
-    for number, folder in enumerate(("INBOX", "Junk"), 7):
+def renumber(kim, *folders):
+    """Dovecot gives the mail new UIDs, under another UIDVALIDITY."""
+    kim.client.logout()
+    for number, folder in enumerate(folders, 7):
+        for pattern in ("dovecot-uidlist", "dovecot.index*"):
+            for path in (kim.maildir / f".{folder}".removesuffix("INBOX")).glob(pattern):
+                path.unlink()
         update = ["mailbox", "update", "-u", kim.user, "--uid-validity", str(number), folder]
         subprocess.run(["doveadm", "-c", kim.server.root / "conf", *update], check=True)
-    kim.log_in_again()
+    kim.log_in()
+
+
+def test_new_uids_lose_no_new_mail_and_no_move(kim):
+    kim.add("INBOX", [sample("spam", 200)], when=datetime(2020, 1, 1))
+    kim.add("INBOX", [sample("spam", 201)], ["\\Flagged"], when=datetime(2020, 1, 2))
     kim.sync()
-    kim.deliver("spam", 202)
+    kim.client.remove_flags([kim.look("INBOX", 201)[0]], ["\\Flagged"])
+    kim.add("INBOX", [sample("spam", 202)], when=datetime(2020, 1, 3))
+    kim.move(200, "Junk", "INBOX")
+    renumber(kim, "INBOX", "Junk")
     kim.sync()
-    assert kim.labels() == before and kim.later("INBOX") == [200, 201]
-    assert kim.later("Junk") == [202]
+    assert kim.labels("correction") == {200: "ham"}
+    assert kim.later("INBOX") == [200, 201] and kim.later("Junk") == [202]
+    assert kim.numbers("INBOX")[:40] == HAM
+
+
+def test_the_mail_of_another_mailbox_is_not_new(kim, new_owner):
+    other = new_owner()
+    other.add("INBOX", [sample("spam", 200)], when=datetime(2020, 1, 1))
+    other.add("Junk", [])
+    kim.configure(user=other.user)
+    kim.sync()
+    assert other.numbers("INBOX") == [200] and not kim.labels("correction")
 
 
 @pytest.mark.parametrize("kim", ["small"], indirect=True)
@@ -128,7 +148,7 @@ def test_watch_serves_two_accounts_alone_and_reconnects(kim, new_owner):
     with kim.watching(accounts=2) as process:
         assert "already running" in kim.sync(status=1)
         assert "already running" in other.sync(status=1)  # with another model
-        directory = os.open(kim.model, os.O_RDONLY)
+        directory = os.open(kim.model / LOCK, os.O_RDWR)
         fcntl.flock(directory, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the model is not locked
         os.close(directory)
         other.deliver("spam", 200)

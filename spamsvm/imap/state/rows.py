@@ -95,6 +95,6 @@ class Hold(NamedTuple):
     @property
     def request(self) -> str:
         return (
-            f"{self.question} Its {self.messages:,} messages teach nothing until you run "
+            f"{self.question} These {self.messages:,} messages teach nothing until you run "
             f"'spamsvm imap confirm {self.id}' for yes, or 'spamsvm imap dismiss {self.id}' for no."
         )

@@ -4,6 +4,7 @@ Each move is written down before it is asked for. An original is expunged only a
 been read back from the target, and found to be the same byte for byte.
 """
 
+import random
 import time
 from itertools import chain
 
@@ -18,6 +19,8 @@ from spamsvm.mail.mailboxes.roles import Role
 
 HANDLED = frozenset(("answered", "flagged", "deleted"))  # the user has decided on such mail
 
+_MOST_REFUSALS = 3
+
 
 def targets(session: AccountSession) -> list[Folder]:
     """Returns the folders that mail is about to be moved to."""
@@ -26,18 +29,20 @@ def targets(session: AccountSession) -> list[Folder]:
 
 
 def move_all(session: AccountSession) -> None:
-    """Makes the moves that are due. One that is refused stays due."""
-    has_room = True
-    for place in session.state.due_anywhere(Task.MOVE):
-        target = _target_of(session, place)
+    """Makes the moves that are due. One that is refused stays due, and a few end the trying."""
+    due, refusals = session.state.due_anywhere(Task.MOVE), 0
+    waiting = [place for place in due if place.since is not None]
+    random.shuffle(waiting)  # so that none that is always refused holds up the others
+    for place in (*(it for it in due if it.since is None), *waiting):
+        target, may_try = _target_of(session, place), refusals < _MOST_REFUSALS
         with session.step():
             if target is None and place.target:
                 session.state.assign(place, Task.WEIGH, target=None)
-            elif (target and has_room) or place.since is None:
+            elif (target and may_try) or place.since is None:
                 letters = session.downloads.letters(_source_of(session, place), [place])
                 for _, letter in chain.from_iterable(letters):
-                    if target and has_room:
-                        has_room = _move(session, place, letter, target)
+                    if target and may_try:
+                        refusals += not _move(session, place, letter, target)
                     else:
                         _note_delay(session, place, letter)
 
@@ -65,7 +70,7 @@ def _is_asked_for(session: AccountSession, place: Place) -> bool:
 
 
 def _move(session: AccountSession, place: Place, letter: Letter, target: Folder) -> bool:
-    """Returns False if the account is full."""
+    """Returns False if the server refuses."""
     source = _source_of(session, place)
     flags = session.connection.flags(source, [place.uid]).get(place.uid)
     if flags is None or flags & ({"deleted"} if _is_asked_for(session, place) else HANDLED):
@@ -84,7 +89,7 @@ def _move(session: AccountSession, place: Place, letter: Letter, target: Folder)
         finish_moves(session)
         if (left := session.state.place(*place[:2])) and left.task == Task.MOVE:
             _note_delay(session, left._replace(since=place.since), letter)
-        return not is_full
+        return False
     return True
 
 

@@ -1,0 +1,78 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support import sample
+
+from spamsvm.errors import ModelError, NewerReleaseError
+from spamsvm.imap import status
+from spamsvm.imap.state import database
+from spamsvm.imap.state.files import state_path
+from spamsvm.imap.state.rows import Task
+from spamsvm.imap.state.schema import STEPS
+from spamsvm.mail.identity.reduction import identity
+from spamsvm.mail.message import Message
+
+RESCUED = identity(Message(sample("spam", 100)))
+
+
+def stored(directory, version):
+    """The state as a release wrote it. Every later one must open it."""
+    path = Path(state_path(str(directory), "home"))
+    assert path.name == "home-4ea14058.sqlite"
+    path.parent.mkdir()
+    path.write_bytes((Path(__file__).parent / f"stored/{version}.sqlite").read_bytes())
+    return str(path)
+
+
+def rows_in(path, query):
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute(query).fetchall()
+
+
+def test_format_1_is_migrated_whole(tmp_path):
+    path = stored(tmp_path, 1)
+    columns = "key, id, arrived, folder, role, departed, verdict, score, filed_to"
+    queries = [f"SELECT {columns} FROM messages", "SELECT * FROM places", "SELECT * FROM facts"]
+    before = [rows_in(path, query) for query in queries]
+    with database.opened(path) as state:
+        assert {it.role for it in state.folders().values()} == {"inbox", "junk", "sent", "trash"}
+        assert state.surveyed("INBOX").highest == max(state.uids("INBOX"))
+        (moving,) = state.due("INBOX", Task.COPIED)
+        tracked = state.tracked_at(moving)
+        assert (tracked.filed_to, tracked.placed_by, tracked.taught) == ("Junk", "FILTER", 0)
+        assert state.was_sent_long_ago(["m300@example.org"])
+        assert not state.was_sent_long_ago(["m1@example.org"])
+        (rescued,) = state.tracked_as(RESCUED)
+        assert state.is_rescued(RESCUED) and rescued.is_corrected and rescued.placed_by == "USER"
+    assert [rows_in(path, query) for query in queries] == before
+    assert rows_in(path, "PRAGMA user_version") == [(len(STEPS),)]
+
+
+def test_a_look_at_format_1_leaves_it_to_the_release_that_is_running(tmp_path):
+    path = stored(tmp_path, 1)
+    assert status.statuses(str(tmp_path)) == [status.AccountStatus("home")]
+    assert rows_in(path, "PRAGMA user_version") == [(1,)]
+
+
+def test_format_2_opens(tmp_path):
+    path = stored(tmp_path, 2)
+    (held,) = status.held(str(tmp_path))
+    assert (held.account, held.messages) == ("home", 6) and "Misc" in held.question
+    assert status.request_move(str(tmp_path), [RESCUED, "1-none"], "spam") == {RESCUED}
+    with database.opened(path) as state:
+        (rescued,) = state.tracked_as(RESCUED)
+        assert (rescued.folder, rescued.placed_by, rescued.taught) == ("INBOX", "USER", 3)
+
+
+def test_a_newer_or_damaged_state_is_named(tmp_path):
+    path = stored(tmp_path, 2)
+    rows_in(path, f"PRAGMA user_version = {len(STEPS) + 1}")
+    with pytest.raises(NewerReleaseError), database.opened(path):
+        pass
+    Path(path).write_bytes(b"nonsense" * 999)
+    with pytest.raises(ModelError, match="damaged"), database.opened(path):
+        pass
+    assert "delete it" in status.statuses(str(tmp_path))[0].problem
+    assert status.held(str(tmp_path)) == []
