@@ -50,6 +50,11 @@ auto without_gil(const Work& work) {
     return work();
 }
 
+template <class T>
+py::bytes packed(const std::vector<T>& values) {
+    return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
 // A copy of `values` as a typed memoryview.
 template <class T>
 py::object to_memoryview(const std::vector<T>& values) {

@@ -2,6 +2,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "bindings/buffers.hpp"
+#include "bindings/features_views.hpp"
 #include "features/message.hpp"
 #include "html/page.hpp"
 #include "text/folding.hpp"
@@ -70,13 +72,8 @@ py::tuple select_fields(const py::list& names, const py::list& values, const py:
     return py::make_tuple(fields, unusual);
 }
 
-FeatureSet& reused_feature_set() {
-    thread_local FeatureSet features;
-    return features;
-}
-
 template <class Add>
-py::bytes ids_from(const Add& add, bool in_order, const std::optional<py::dict>& names_out) {
+std::vector<Id> ids_from(const Add& add, bool in_order, const std::optional<py::dict>& names_out) {
     const auto read = [&](Names* wanted) {
         const py::gil_scoped_release release;
         FeatureSet& features = reused_feature_set();
@@ -84,7 +81,7 @@ py::bytes ids_from(const Add& add, bool in_order, const std::optional<py::dict>&
         add(features);
         return features.take(in_order);
     };
-    const std::vector<Id> ids = read(nullptr);
+    std::vector<Id> ids = read(nullptr);
     // Naming is slow, so a second reading names only the ids that the caller has no name for.
     Names names;
     for (std::size_t k = 0; names_out && k < ids.size(); ++k) {
@@ -92,24 +89,24 @@ py::bytes ids_from(const Add& add, bool in_order, const std::optional<py::dict>&
     }
     if (!names.empty()) read(&names);
     for (const auto& [id, name] : names) (*names_out)[py::int_(id)] = py::bytes(name);
-    return {reinterpret_cast<const char*>(ids.data()), ids.size() * sizeof(Id)};
+    return ids;
 }
 
-py::bytes extract_views(std::string_view subject, const py::list& fields,
-                        std::string_view shown_from, const Bodies& letter, const Bodies& spare,
-                        const Bodies& attached, std::vector<std::string_view> passed_over,
-                        std::vector<Fact> facts, const Trust& trust, bool in_order,
-                        std::optional<py::dict> names) {
-    const Message message{subject,
-                          converted(fields),
-                          shown_from,
-                          converted(letter),
-                          converted(spare),
-                          converted(attached),
-                          std::move(passed_over),
-                          std::move(facts)};
-    const auto add = [&](FeatureSet& features) { add_views(features, message, suffixes, trust); };
-    return ids_from(add, in_order, names);
+Views extract_views(std::string_view subject, const py::list& fields, std::string_view shown_from,
+                    const Bodies& letter, const Bodies& spare, const Bodies& attached,
+                    const Bodies& notices, std::vector<std::string_view> passed_over,
+                    std::vector<Fact> facts, const Habits& habits, bool in_order,
+                    std::optional<py::dict> names) {
+    const Message message{
+        subject,          converted(fields),   shown_from,         converted(letter),
+        converted(spare), converted(attached), converted(notices), std::move(passed_over),
+        std::move(facts)};
+    Views views;
+    const auto add = [&](FeatureSet& features) {
+        views.prose = add_views(features, message, suffixes, habits);
+    };
+    views.ids = ids_from(add, in_order, names);
+    return views;
 }
 
 py::bytes extract_keywords(std::string_view subject, const Bodies& letter, bool in_order,
@@ -117,16 +114,16 @@ py::bytes extract_keywords(std::string_view subject, const Bodies& letter, bool 
     Message message;
     message.subject = subject;
     message.letter = converted(letter);
-    return ids_from([&](FeatureSet& features) { add_keywords(features, message); }, in_order,
-                    names);
+    const auto add = [&](FeatureSet& features) { add_keywords(features, message); };
+    return packed(ids_from(add, in_order, names));
 }
 
-std::optional<std::string> result_of(std::string_view method, const py::list& fields,
-                                     const Trust& trust) {
-    for (const Check& check : trusted_checks(converted(fields), trust, suffixes)) {
-        if (check.method == method) return check.result;
+std::vector<std::string> checks_in(const py::list& fields, const Trust& trust) {
+    std::vector<std::string> found;
+    for (const auto& [method, result] : trusted_checks(converted(fields), trust, suffixes)) {
+        found.push_back(method + "=" + result);
     }
-    return std::nullopt;
+    return found;
 }
 
 py::bytes site_of_checks(std::string_view results) { return checking_site(results, suffixes); }
@@ -143,6 +140,20 @@ py::bytes visible_text(std::string_view source) {
     return html::render(source, effort, [](const html::Token&) {}).text;
 }
 
+py::list links_of_page(std::string_view source, std::size_t most) {
+    html::Effort effort;
+    const html::Page page = html::render(source, effort, [](const html::Token&) {});
+    py::list links;
+    for (const auto& [target, start, end] : page.links) {
+        if (links.size() == most) break;
+        const std::string shown = page.text.substr(start, std::min(end - start, longest_link_text));
+        links.append(py::make_tuple(py::bytes(shown), py::bytes(target)));
+    }
+    return links;
+}
+
+py::bytes target_of(std::string_view link) { return known_target(link, suffixes); }
+
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
@@ -151,7 +162,8 @@ PYBIND11_MODULE(_native, module) {
     module.attr("ID_COUNT") = id_count;
     py::class_<Trust>(module, "Trust")
         .def(py::init<std::string, std::optional<std::vector<std::string>>>());
-    module.def("result_of", &result_of);
+    py::class_<Habits>(module, "Habits").def(py::init<Trust, std::vector<Phrase>>());
+    module.def("checks_in", &checks_in);
     module.def("checking_site", &site_of_checks);
     module.def("select_fields", &select_fields);
     module.def("extract_views", &extract_views);
@@ -159,7 +171,10 @@ PYBIND11_MODULE(_native, module) {
     module.def("site_of", &site_of);
     module.def("fold", &fold);
     module.def("visible_text", &visible_text);
+    module.def("links_of_page", &links_of_page);
+    module.def("known_target", &target_of);
     bind_scaling(module);
+    bind_views(module);
 }
 
 }  // namespace spamsvm::bindings

@@ -105,6 +105,12 @@ std::string checking_site(Text results, const PublicSuffixes& suffixes) {
 
 std::vector<Check> trusted_checks(const std::vector<Field>& fields, const Trust& trust,
                                   const PublicSuffixes& suffixes) {
+    if (trust.id.empty() && trust.sites && trust.sites->empty()) {
+        std::vector<Check> claims = trusted_checks(fields, {}, suffixes);
+        const auto is_pass = [](const Check& check) { return check.result == "pass"; };
+        claims.erase(std::remove_if(claims.begin(), claims.end(), is_pass), claims.end());
+        return claims;
+    }
     std::vector<Check> checks;
     std::optional<std::string> server;
     bool is_topmost = true, is_same_hop = false;

@@ -13,7 +13,8 @@
 namespace spamsvm::features {
 
 // Whose results are believed: the server named `id`, or else the first that is of one of `sites`,
-// or with neither, the server that wrote the topmost.
+// or with neither, the server that wrote the topmost. If `sites` is empty, that server is believed
+// in all but a pass.
 struct Trust {
     std::string id;
     std::optional<std::vector<std::string>> sites;

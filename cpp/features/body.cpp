@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "features/headers.hpp"
-#include "features/links.hpp"
 #include "features/tokens.hpp"
 #include "html/entities.hpp"
+#include "text/spelling.hpp"
 
 namespace spamsvm::features {
 namespace {
@@ -19,12 +19,15 @@ constexpr Family attached_markup(View::structure, "attached page has");
 
 constexpr std::size_t gram_budget = 1500;
 constexpr std::size_t longest_markup = 40;
-constexpr std::size_t longest_link = 2000;
 constexpr std::size_t unlimited = static_cast<std::size_t>(-1);
 constexpr std::size_t grams_in_a_word = 5, words_for_a_link = 25;
 constexpr std::size_t most_bytes_in_a_quoted_word = 50;
+// Above more words than these, quoted spam is what a person writes about, and no pitch of theirs.
+constexpr std::size_t longest_lead_in = 20;
+constexpr std::size_t shortest_letter = 10;
 
 constexpr Weighting for_attachments{20, 30, 40, 16, 2};
+constexpr Weighting for_pictures{10, 40, 60, unlimited, 0};
 constexpr Weighting for_quotes{3, 8, 20, 16, 0};
 
 std::string unescaped(std::string_view attribute) {
@@ -35,52 +38,92 @@ std::string unescaped(std::string_view attribute) {
 
 }  // namespace
 
-BodyReader::BodyReader(FeatureSet& features, const PublicSuffixes& suffixes)
-    : features_(features), suffixes_(suffixes), grams_left_(gram_budget) {}
+void add_bare_text(FeatureSet& features, Text subject, Text text) {
+    add_words(features, subject_words, subject);
+    add_words(features, words, subject);
+    add_words(features, words, text);
+    add_grams(features, grams, text, add_grams(features, grams, subject, gram_budget));
+}
+
+BodyReader::BodyReader(FeatureSet& features, const PublicSuffixes& suffixes,
+                       Span<Phrase> boilerplate)
+    : features_(features),
+      links_(features, suffixes),
+      boilerplate_(boilerplate),
+      grams_left_(gram_budget) {}
 
 void BodyReader::read_subject(std::string_view subject) {
-    const std::u32string text = text::fold(subject, seen_);
-    add_words(features_, subject_words, text);
+    subject_ = subject;
+    std::size_t count;
+    const Text text = prose_.subject = read_words(subject_words, subject, count);
     add_words(features_, words, text);
-    add_links_in_text(features_, text, unlimited);
+    links_.read_in_text(text, unlimited);
     grams_left_ = add_grams(features_, grams, text, grams_left_);
 }
 
 void BodyReader::read_letter(const Body& body) {
-    if (!body.is_html) return read_whole(own_part(split_at_quotes(body.text)));
+    if (!body.is_html) return read_whole(own_part(split_at_quotes(body.text, subject_)));
     html::Page page = html::render(body.text, effort_, [&](const auto& tag) { read_tag(tag); });
     note_amount("hidden letters", page.hidden_letters);
     note_amount("words broken by markup", page.broken_words);
-    read_whole(own_part(split_at_quotes(std::move(page))));
+    pictures_.text += page.picture_text;
+    read_whole(own_part(split_at_quotes(std::move(page), subject_)));
 }
 
 void BodyReader::read_attachments(const std::vector<Body>& attachments) {
+    if (!attachments.empty() && own_.all_words >= shortest_letter)
+        prose_.layers.push_back({0, prose_.text.size()});
     Allowance left = allowance(for_attachments);
     for (const Body& body : attachments) {
-        const Passage passage = own_part(passages_of_attachment(body));
-        left.words == unlimited ? read_whole(passage) : read_within(passage, left);
+        const Layer layer = own_part(layers_of_attachment(body));
+        left.words == unlimited ? read_whole(layer) : read_within(layer, left);
     }
 }
 
+// Anyone can write a bounce, so what it says itself may be the pitch.
+void BodyReader::read_notices(const std::vector<Body>& notices) {
+    for (const Body& body : notices) {
+        const Layer layer = layers_of_attachment(body).own;
+        if (is_blank()) {
+            read_whole(layer);
+        } else {
+            text::Disguises ignored;
+            add_prose(text::fold(layer.text, ignored));
+        }
+    }
+}
+
+void BodyReader::read_pictures() {
+    if (pictures_.text.empty() || own_.all_words >= for_pictures.letter) return;
+    Allowance left = allowance(for_pictures);
+    left.words == unlimited ? read_whole(pictures_) : read_within(pictures_, left);
+}
+
 void BodyReader::read_quotes() {
+    const bool may_hold_pitch = own_.all_words <= longest_lead_in;
+    const std::size_t start = prose_.text.size();
     // A link with next to no words is a pitch too, and no mere note above a quotation.
     if (own_.links > 0) own_.all_words += words_for_a_link;
     Allowance left = allowance(for_quotes);
-    for (Passage& passage : quoted_) {
+    for (Layer& layer : quoted_) {
         if (left.words == unlimited) {
-            read_whole(passage);
+            read_whole(layer);
         } else {
-            passage.text.resize(
-                std::min(passage.text.size(), left.words * most_bytes_in_a_quoted_word));
-            read_within(passage, left);
+            text::Disguises ignored;
+            if (may_hold_pitch) add_prose(text::fold(layer.text, ignored));
+            layer.text.resize(
+                std::min(layer.text.size(), left.words * most_bytes_in_a_quoted_word));
+            read_within(layer, left);
         }
     }
+    if (left.words != unlimited && prose_.text.size() > start)
+        prose_.layers.push_back({start, prose_.text.size()});
 }
 
 void BodyReader::compare_with_shown(std::string_view plain) {
     text::Disguises ignored;
     std::size_t all = 0, unshown = 0;
-    for_each_word(text::fold(split_at_quotes(plain).own.text, ignored), [&](Text word) {
+    for_each_word(text::fold(split_at_quotes(plain, subject_).own.text, ignored), [&](Text word) {
         ++all;
         unshown += !features_.has(words, word);
     });
@@ -92,6 +135,7 @@ void BodyReader::note_disguises() {
     if (seen_.look_alikes) features_.add(disguise, "look-alike letters");
     if (seen_.styled_letters) features_.add(disguise, "styled letters");
     if (seen_.reversed_text) features_.add(disguise, "reversed text");
+    if (seen_.spelled_words) features_.add(disguise, "spelled-out words");
     if (effort_.is_spent()) features_.add(disguise, "style sheet too intricate");
 }
 
@@ -105,15 +149,16 @@ BodyReader::Allowance BodyReader::allowance(const Weighting& weighting) const {
 }
 
 // Puts the quoted part by, to be read when it is known how much else there is.
-Passage BodyReader::own_part(Passages passages) {
-    if (!passages.quoted.text.empty()) quoted_.push_back(std::move(passages.quoted));
-    return std::move(passages.own);
+Layer BodyReader::own_part(Layers layers) {
+    if (layers.has_filler) features_.add(disguise, "text far below");
+    if (!layers.quoted.text.empty()) quoted_.push_back(std::move(layers.quoted));
+    return std::move(layers.own);
 }
 
 // A browser opens an attached page, and so runs what no mail program would.
-Passages BodyReader::passages_of_attachment(const Body& body) {
-    if (!body.is_html) return split_at_quotes(body.text);
-    std::vector<Passage::Link> targets;
+Layers BodyReader::layers_of_attachment(const Body& body) {
+    if (!body.is_html) return split_at_quotes(body.text, subject_);
+    std::vector<Layer::Link> targets;
     const auto add_targets_in = [&](std::string_view code) {
         for (std::size_t at = 0; (at = code.find("http", at)) != code.npos;) {
             const std::string_view url = code.substr(at, code.find_first_of("\"'` <>\n", at) - at);
@@ -139,25 +184,56 @@ Passages BodyReader::passages_of_attachment(const Body& body) {
             add_targets_in(tag.attribute("src").value_or(""));
         }
     });
-    Passages passages = split_at_quotes(std::move(page));
-    passages.own.links.insert(passages.own.links.begin(), targets.begin(), targets.end());
-    return passages;
+    Layers layers = split_at_quotes(std::move(page), subject_);
+    layers.own.links.insert(layers.own.links.begin(), targets.begin(), targets.end());
+    return layers;
 }
 
-void BodyReader::read_whole(const Passage& passage) {
-    const std::u32string text = text::fold(passage.text, seen_);
+// Adds the words, sets `count` to their number, and returns the text as it was read.
+std::u32string BodyReader::read_words(const Family& family, std::string_view utf8,
+                                      std::size_t& count) {
+    const std::size_t size = features_.size();
+    std::u32string text;
+    const auto read = [&](std::string_view source) {
+        text = text::fold(source, seen_);
+        remove_boilerplate(text, boilerplate_);
+        const WordCount found = add_words(features_, family, text);
+        count = found.all;
+        return found.may_be_spelled;
+    };
+    if (!read(utf8)) return text;
+    if (const std::optional<std::string> joined = text::with_spelled_words_joined(utf8)) {
+        features_.shrink_to(size);
+        read(*joined);
+        seen_.spelled_words = true;
+    }
+    return text;
+}
+
+void BodyReader::add_prose(std::u32string text) {
+    if (prose_.text.empty()) {
+        prose_.text = std::move(text);
+    } else {
+        prose_.text.append(1, ' ').append(text);
+    }
+}
+
+void BodyReader::read_whole(const Layer& layer) {
     const std::size_t features_before = features_.size(), grams_before = grams_left_;
-    own_.all_words += add_words(features_, words, text);
+    std::size_t count;
+    std::u32string text = read_words(words, layer.text, count);
+    own_.all_words += count;
     own_.new_words += features_.size() - features_before;
-    own_.links += add_links_in_text(features_, text, unlimited) + passage.links.size();
+    own_.links += links_.read_in_text(text, unlimited) + layer.links.size();
     grams_left_ = add_grams(features_, grams, text, grams_left_);
     own_.new_grams += grams_before - grams_left_;
-    for (const auto& [target, shown] : passage.links) read_link(target, shown);
+    for (const auto& [target, shown] : layer.links) links_.read(target, shown);
+    add_prose(std::move(text));
 }
 
-void BodyReader::read_within(const Passage& passage, Allowance& left) {
+void BodyReader::read_within(const Layer& layer, Allowance& left) {
     text::Disguises ignored;
-    const std::u32string text = text::fold(passage.text, ignored);
+    const std::u32string text = text::fold(layer.text, ignored);
     for_each_word(text, [&](Text word) {
         if (left.words == 0 || features_.has(words, word)) return;
         features_.add(words, word);
@@ -167,12 +243,12 @@ void BodyReader::read_within(const Passage& passage, Allowance& left) {
     const std::size_t added = most_grams - add_grams(features_, grams, text, most_grams);
     left.grams -= added;
     grams_left_ -= added;
-    for (const auto& [target, shown] : passage.links) {
+    for (const auto& [target, shown] : layer.links) {
         if (left.links == 0) break;
-        read_link(target, shown);
+        links_.read(target, shown);
         --left.links;
     }
-    left.links -= add_links_in_text(features_, text, left.links);
+    left.links -= links_.read_in_text(text, left.links);
 }
 
 void BodyReader::read_tag(const html::Token& tag) {
@@ -183,18 +259,8 @@ void BodyReader::read_tag(const html::Token& tag) {
         for (const char c : attribute.name.substr(0, longest_markup)) token_ += text::to_lower(c);
         features_.add(markup, token_);
         if (text::equals(attribute.name, "src") || text::equals(attribute.name, "action")) {
-            read_link(unescaped(attribute.value), "");
+            links_.read(unescaped(attribute.value), "");
         }
-    }
-}
-
-void BodyReader::read_link(std::string_view target, std::string_view shown) {
-    text::Disguises ignored;
-    const std::u32string url = text::fold(target.substr(0, longest_link), ignored);
-    add_link(features_, url);
-    if (shown.find('.') != shown.npos &&
-        names_another_host(text::fold(shown, ignored), url, suffixes_)) {
-        features_.add(disguise, "link text names another host");
     }
 }
 

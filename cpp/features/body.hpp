@@ -8,8 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "features/boilerplate.hpp"
 #include "features/feature_set.hpp"
-#include "features/passage.hpp"
+#include "features/layers.hpp"
+#include "features/links.hpp"
 #include "features/public_suffixes.hpp"
 #include "html/effort.hpp"
 #include "text/folding.hpp"
@@ -30,19 +32,31 @@ struct Weighting {
     std::size_t note, letter, bonus, ratio, least_links;
 };
 
+// The text in which a reader could meet a pitch, folded.
+struct Prose {
+    std::u32string subject, text;
+    std::vector<text::Range> layers;  // the parts of the text that could each be a message alone
+};
+
+// Adds the words and the 4-grams that a message would have with this subject and text.
+void add_bare_text(FeatureSet& features, std::u32string_view subject, std::u32string_view text);
+
 // Call its functions in the order in which they stand here.
 class BodyReader {
 public:
-    BodyReader(FeatureSet& features, const PublicSuffixes& suffixes);
+    BodyReader(FeatureSet& features, const PublicSuffixes& suffixes, Span<Phrase> boilerplate);
 
     void read_subject(std::string_view subject);
     void read_letter(const Body& body);
     bool is_blank() const { return own_.all_words == 0 && quoted_.empty(); }
     void read_attachments(const std::vector<Body>& attachments);
+    void read_notices(const std::vector<Body>& notices);
+    void read_pictures();
     void read_quotes();
     // A plain part that says something else is a decoy: only that fact is learned.
     void compare_with_shown(std::string_view plain);
     void note_disguises();
+    Prose take_prose() { return std::move(prose_); }
 
 private:
     struct Amount {
@@ -57,21 +71,26 @@ private:
 
     Allowance allowance(const Weighting& weighting) const;
 
-    Passage own_part(Passages passages);
-    Passages passages_of_attachment(const Body& body);
-    void read_whole(const Passage& passage);
-    void read_within(const Passage& passage, Allowance& allowance);
+    Layer own_part(Layers layers);
+    Layers layers_of_attachment(const Body& body);
+    std::u32string read_words(const Family& family, std::string_view utf8, std::size_t& count);
+    void read_whole(const Layer& layer);
+    void read_within(const Layer& layer, Allowance& allowance);
+    void add_prose(std::u32string text);
     void read_tag(const html::Token& tag);
-    void read_link(std::string_view target, std::string_view shown);
     void note_amount(const char* what, std::size_t amount);
 
     FeatureSet& features_;
-    const PublicSuffixes& suffixes_;
+    LinkReader links_;
+    Span<Phrase> boilerplate_;
+    std::string_view subject_;
     html::Effort effort_;
     text::Disguises seen_;
     std::size_t grams_left_;
     Amount own_;
-    std::vector<Passage> quoted_;
+    std::vector<Layer> quoted_;
+    Layer pictures_;
+    Prose prose_;
     std::string token_;
 };
 

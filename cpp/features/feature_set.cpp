@@ -23,7 +23,8 @@ void sort_by_digit(const Id* source, Id* target, std::size_t size) {
 }  // namespace
 
 void FeatureSet::start(Names* names) {
-    take(false);
+    for (const Id id : ids()) bits_[id / 64] = 0;
+    size_ = 0;
     names_ = names;
 }
 

@@ -75,6 +75,13 @@ public:
     }
 
     std::size_t size() const { return size_; }
+    Span<Id> ids() const { return {ids_.data(), size_}; }
+
+    // Forgets the ids that came after the first `size`.
+    void shrink_to(std::size_t size) {
+        for (; size_ > size; --size_)
+            bits_[ids_[size_ - 1] / 64] ^= std::uint64_t{1} << ids_[size_ - 1] % 64;
+    }
 
     void prefetch(Id id) const { __builtin_prefetch(&bits_[id / 64]); }
 

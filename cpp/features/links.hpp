@@ -1,6 +1,7 @@
-// Features of links. All of these take folded text.
+// Features of links.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "features/feature_set.hpp"
@@ -8,13 +9,29 @@
 
 namespace spamsvm::features {
 
-void add_link(FeatureSet& features, std::u32string_view url);
-// Adds the first `most` links, and returns how many it found.
-std::size_t add_links_in_text(FeatureSet& features, std::u32string_view text, std::size_t most);
+constexpr std::size_t longest_link = 4000, longest_link_text = 200;
 
-// Whether a link's text reads as the address of a site other than the one it leads to.
-bool names_another_host(std::u32string_view text, std::u32string_view url,
-                        const PublicSuffixes& suffixes);
+class LinkReader {
+public:
+    LinkReader(FeatureSet& features, const PublicSuffixes& suffixes)
+        : features_(features), suffixes_(suffixes) {}
+
+    // Takes a link of markup, and the text that is shown for it.
+    void read(std::string_view target, std::string_view shown);
+    // Reads the first `most` links of folded text, and returns how many it found.
+    std::size_t read_in_text(std::u32string_view text, std::size_t most);
+
+private:
+    // Opens the link's wrappers, and returns the host that it is known to lead to.
+    std::string follow(std::string_view link, bool adds_features);
+    bool names_another_host(std::string_view shown, std::string_view host);
+
+    FeatureSet& features_;
+    const PublicSuffixes& suffixes_;
+};
+
+// Returns the link without the wrappers of gateways and known redirectors.
+std::string known_target(std::string_view link, const PublicSuffixes& suffixes);
 
 // These two ask about the links that were added so far.
 bool has_links(const FeatureSet& features);

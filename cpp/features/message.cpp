@@ -22,24 +22,27 @@ void add_keywords_of(FeatureSet& features, std::string_view utf8) {
 
 }  // namespace
 
-void add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
-               const Trust& trust) {
-    BodyReader reader(features, suffixes);
+Prose add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
+                const Habits& habits) {
+    BodyReader reader(features, suffixes, habits.boilerplate);
     reader.read_subject(message.subject);
     for (const Body& body : message.letter) reader.read_letter(body);
     for (const Body& body : message.spare) {
         if (reader.is_blank()) reader.read_letter(body);
     }
     reader.read_attachments(message.attached);
+    reader.read_notices(message.notices);
+    reader.read_pictures();
     reader.read_quotes();
     for (const std::string_view plain : message.passed_over) reader.compare_with_shown(plain);
     reader.note_disguises();
     add_fields(features, message.fields);
-    add_checks(features, trusted_checks(message.fields, trust, suffixes));
+    add_checks(features, trusted_checks(message.fields, habits.trust, suffixes));
     add_sender(features, message.fields, message.shown_from, suffixes);
     for (const auto& [family, token] : message.facts) {
         features.add(Family(View::structure, family), token);
     }
+    return reader.take_prose();
 }
 
 void add_keywords(FeatureSet& features, const Message& message) {

@@ -23,12 +23,19 @@ struct Message {
     std::vector<Body> letter;
     std::vector<Body> spare;  // what is shown in its place if the letter is blank
     std::vector<Body> attached;
+    std::vector<Body> notices;                  // what a bounce says of the letter that it returns
     std::vector<std::string_view> passed_over;  // plain alternatives to what is shown
     std::vector<Fact> facts;                    // of the MIME structure
 };
 
-void add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
-               const Trust& trust);
+// What was set or learned about how to read one user's mail.
+struct Habits {
+    Trust trust;
+    std::vector<Phrase> boilerplate;  // sorted
+};
+
+Prose add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
+                const Habits& habits);
 
 // The textbook's features: the pieces of the subject and the letter between white space.
 void add_keywords(FeatureSet& features, const Message& message);

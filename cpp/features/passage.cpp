@@ -1,45 +1,97 @@
 #include "features/passage.hpp"
 
-#include <algorithm>
+#include <array>
+#include <cmath>
 
-#include "text/quotes.hpp"
+#include "features/tokens.hpp"
 
 namespace spamsvm::features {
 namespace {
 
-constexpr std::size_t longest_link_text = 200;
+using Text = std::u32string_view;
 
-Passages split(std::string_view text, const std::vector<text::Range>& quotes) {
-    Passages passages;
-    passages.own.text.reserve(text.size());
-    std::size_t position = 0;
-    for (const auto& [start, end] : quotes) {
-        passages.own.text.append(text.substr(position, start - position));
-        passages.quoted.text.append(text.substr(start, end - start)).push_back('\n');
-        position = end;
+constexpr std::size_t window = 60, stride = 10;  // in words and symbols
+constexpr std::size_t remembered_words = 1024;
+
+struct Word {
+    float square, product;
+    std::uint32_t repeats_after;  // the place of its last occurrence, counted from 1
+};
+
+std::vector<Word> weighed(Span<Id> ids, const Hyperplane& hyperplane) {
+    std::vector<std::int32_t> columns(ids.size());
+    hyperplane.vocabulary.find_columns(ids, columns.data());
+    std::vector<Word> found(ids.size());
+    // Only a repeat within a window matters, so a small table that forgets will do.
+    std::array<std::uint32_t, remembered_words> last_places{};
+    for (std::uint32_t k = 0; k < ids.size(); ++k) {
+        const bool is_known = columns[k] != Vocabulary::absent;
+        const auto column = static_cast<std::size_t>(columns[k] + !is_known);
+        const float scale = is_known ? hyperplane.scales[column] : unseen_scale;
+        std::uint32_t& last = last_places[ids[k] % remembered_words];
+        const bool is_repeat = last > 0 && ids[last - 1] == ids[k];
+        found[k] = {scale * scale, is_known ? scale * hyperplane.weights[column] : 0,
+                    is_repeat ? last : 0};
+        last = k + 1;
     }
-    passages.own.text.append(text.substr(position));
-    return passages;
+    return found;
+}
+
+// The product of the weights with a window's words, as a row of length 1.
+float lean_of(const std::vector<Word>& text, std::size_t start) {
+    float squares = 0, products = 0;
+    for (std::size_t k = start; k < start + window; ++k) {
+        const auto is_new = static_cast<float>(text[k].repeats_after <= start);
+        squares += is_new * text[k].square;
+        products += is_new * text[k].product;
+    }
+    return products / std::sqrt(squares);
 }
 
 }  // namespace
 
-Passages split_at_quotes(std::string_view plain_text) {
-    return split(plain_text, text::quoted_ranges(plain_text, {}));
+PassageFinder::PassageFinder(const Prose& prose, const Hyperplane& hyperplane,
+                             const ViewSums& whole, FeatureSet& scratch)
+    : prose_(prose), hyperplane_(hyperplane), header_(whole), scratch_(scratch) {
+    for (const View view : {View::words, View::text_grams, View::structure}) header_.clear(view);
 }
 
-Passages split_at_quotes(html::Page page) {
-    const std::vector<text::Range> quotes = text::quoted_ranges(page.text, page.quotes);
-    Passages passages = split(page.text, quotes);
-    auto quote = quotes.begin();
-    for (html::Link& link : page.links) {
-        while (quote != quotes.end() && quote->end <= link.text_start) ++quote;
-        const bool is_quoted = quote != quotes.end() && quote->start <= link.text_start;
-        const std::size_t size = std::min(link.text_end - link.text_start, longest_link_text);
-        (is_quoted ? passages.quoted : passages.own)
-            .links.push_back({std::move(link.target), page.text.substr(link.text_start, size)});
+std::optional<Passage> PassageFinder::worst_window() {
+    const Text text = prose_.text;
+    std::vector<Id> ids;
+    std::vector<std::uint32_t> starts;
+    ids.reserve(text.size() / 4);
+    starts.reserve(text.size() / 4);
+    for_each_word(text, [&](Text word) {
+        ids.push_back(words.id(hash(word, words.seed)));
+        starts.push_back(static_cast<std::uint32_t>(word.data() - text.data()));
+    });
+    if (ids.size() <= window + stride) return std::nullopt;
+    const std::vector<Word> found = weighed(ids, hyperplane_);
+    std::size_t worst = ids.size() - window;
+    float highest = lean_of(found, worst);
+    for (std::size_t start = 0; start + window < ids.size(); start += stride) {
+        if (const float lean = lean_of(found, start); lean > highest) highest = lean, worst = start;
     }
-    return passages;
+    const std::size_t end = worst + window < ids.size() ? starts[worst + window] : text.size();
+    return scored(text.substr(starts[worst], end - starts[worst]));
+}
+
+std::optional<Passage> PassageFinder::worst_layer() {
+    std::optional<Passage> worst;
+    for (const auto& [start, end] : prose_.layers) {
+        const Passage passage = scored(Text(prose_.text).substr(start, end - start));
+        if (!worst || passage.product > worst->product) worst = passage;
+    }
+    return worst;
+}
+
+Passage PassageFinder::scored(Text text) {
+    scratch_.start(nullptr);
+    add_bare_text(scratch_, prose_.subject, text);
+    ViewSums sums = header_;
+    hyperplane_.add(scratch_.ids(), sums);
+    return {text, sums.product()};
 }
 
 }  // namespace spamsvm::features

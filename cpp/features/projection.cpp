@@ -3,43 +3,55 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "features/normalising.hpp"
-
 namespace spamsvm::features {
 
-double project(Span<Id> ids, const Vocabulary& vocabulary, Span<float> scales,
-               Span<float> weights) {
+void ViewSums::clear(View view) {
+    const auto v = static_cast<std::size_t>(view);
+    squares[v] = products[v] = unseen[v] = 0;
+}
+
+double ViewSums::product() const {
+    const Normaliser normaliser(squares, unseen);
+    return std::inner_product(products.begin(), products.end(), normaliser.factors.begin(), 0.0);
+}
+
+Hyperplane::Hyperplane(const Vocabulary& its_vocabulary, Span<float> its_scales,
+                       Span<float> its_weights)
+    : vocabulary(its_vocabulary), scales(its_scales), weights(its_weights) {
     if (scales.size() <= vocabulary.size() || weights.size() <= vocabulary.size()) {
         throw std::invalid_argument("each column needs a scale and a weight");
     }
-    constexpr std::size_t lookahead = 48;
+}
+
+void Hyperplane::add(Span<Id> ids, ViewSums& sums) const {
     // All columns are found first, so that the loads from memory overlap.
     std::vector<std::int32_t> columns(ids.size());
-    for (std::size_t k = 0; k < ids.size(); ++k) {
-        vocabulary.prefetch(ids[std::min(k + lookahead, ids.size() - 1)]);
-        columns[k] = vocabulary.column(ids[k]);
-        __builtin_prefetch(scales.data() + std::max(columns[k], 0));
-        __builtin_prefetch(weights.data() + std::max(columns[k], 0));
-    }
-    PerView<double> squares{}, products{};
-    PerView<std::uint32_t> unseen{};
+    vocabulary.find_columns(ids, columns.data());
     for (std::size_t k = 0; k < ids.size();) {
         const View view = view_of(ids[k]);
-        double run_squares = 0, run_products = 0;
+        double squares = 0, products = 0;
+        std::uint32_t unseen = 0;
         for (; k < ids.size() && view_of(ids[k]) == view; ++k) {
-            if (columns[k] == Vocabulary::absent) {
-                ++unseen[static_cast<std::size_t>(view)];
-                continue;
-            }
-            const auto column = static_cast<std::size_t>(columns[k]);
-            run_squares += scales[column] * scales[column];
-            run_products += scales[column] * weights[column];
+            // Which ids are known cannot be predicted, so there is no branch on it.
+            const bool is_known = columns[k] != Vocabulary::absent;
+            const auto column = static_cast<std::size_t>(columns[k] + !is_known);
+            const float scale = scales[column] * static_cast<float>(is_known);
+            squares += scale * scale;
+            products += scale * weights[column];
+            unseen += !is_known;
         }
-        squares[static_cast<std::size_t>(view)] += run_squares;
-        products[static_cast<std::size_t>(view)] += run_products;
+        const auto v = static_cast<std::size_t>(view);
+        sums.squares[v] += squares;
+        sums.products[v] += products;
+        sums.unseen[v] += unseen;
     }
-    const Normaliser normaliser(squares, unseen);
-    return std::inner_product(products.begin(), products.end(), normaliser.factors.begin(), 0.0);
+}
+
+double project(Span<Id> ids, const Vocabulary& vocabulary, Span<float> scales,
+               Span<float> weights) {
+    ViewSums sums;
+    Hyperplane(vocabulary, scales, weights).add(ids, sums);
+    return sums.product();
 }
 
 }  // namespace spamsvm::features

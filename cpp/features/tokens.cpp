@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "text/spelling.hpp"
+
 namespace spamsvm::features {
 namespace {
 
@@ -11,11 +13,15 @@ constexpr std::size_t most_labels = 5;
 
 }  // namespace
 
-std::size_t add_words(FeatureSet& features, const Family& family, std::u32string_view text) {
-    std::size_t count = 0;
+WordCount add_words(FeatureSet& features, const Family& family, std::u32string_view text) {
+    WordCount count;
+    std::size_t lone_letters = 0;
     for_each_word(text, [&](std::u32string_view word) {
         features.add(family, word);
-        count += word.size() > 1 || in_word(word[0]);
+        const bool is_long = word.size() > 1, is_word = is_long || in_word(word[0]);
+        count.all += is_word;
+        lone_letters = is_long ? 0 : lone_letters + (is_word & (word[0] > '9'));
+        count.may_be_spelled |= lone_letters >= text::least_spelled_letters;
     });
     return count;
 }

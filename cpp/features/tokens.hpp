@@ -21,6 +21,10 @@ inline bool is_unspaced(char32_t c) {
     return c >= 0x80 && text::kind_of(c) == text::Kind::unspaced;
 }
 
+inline bool is_symbol(std::u32string_view word) {
+    return word.size() == 1 && !in_word(word[0]) && !is_unspaced(word[0]);
+}
+
 // Words, pairs of characters where a script has no spaces, and symbols that carry meaning.
 template <class Use>
 void for_each_word(std::u32string_view text, const Use& use) {
@@ -39,8 +43,12 @@ void for_each_word(std::u32string_view text, const Use& use) {
     }
 }
 
-// Returns how many words there were, with repeats and without punctuation.
-std::size_t add_words(FeatureSet& features, const Family& family, std::u32string_view text);
+struct WordCount {
+    std::size_t all = 0;          // with repeats, and without punctuation
+    bool may_be_spelled = false;  // several letters in a row stand alone
+};
+
+WordCount add_words(FeatureSet& features, const Family& family, std::u32string_view text);
 
 // Adds each run of four characters until `budget` new ones are found, and returns what is left
 // of it. Repeats cost nothing, so repeated padding pushes no text out of reach.

@@ -1,5 +1,6 @@
 #include "features/vocabulary.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
@@ -18,6 +19,14 @@ void Vocabulary::count() {
     for (Block& block : blocks_) {
         block.before = static_cast<std::uint32_t>(size_);
         size_ += count_bits(block.bits);
+    }
+}
+
+void Vocabulary::find_columns(Span<Id> ids, std::int32_t* columns) const {
+    constexpr std::size_t lookahead = 32;
+    for (std::size_t k = 0; k < ids.size(); ++k) {
+        prefetch(ids[std::min(k + lookahead, ids.size() - 1)]);
+        columns[k] = column(ids[k]);
     }
 }
 

@@ -29,8 +29,11 @@ public:
         const std::uint32_t bit = 1u << id % 32;
         const auto rank =
             static_cast<std::int32_t>(block.before + count_bits(block.bits & (bit - 1)));
-        return block.bits & bit ? rank : absent;
+        return rank | -static_cast<std::int32_t>(!(block.bits & bit));  // or absent, with no branch
     }
+
+    // Does the same for many ids, sooner.
+    void find_columns(Span<Id> ids, std::int32_t* columns) const;
 
     void prefetch(Id id) const { __builtin_prefetch(blocks_.data() + id / 32); }
 

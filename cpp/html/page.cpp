@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "html/blank_space.hpp"
 #include "html/entities.hpp"
 #include "html/open_elements.hpp"
 #include "html/stylesheet.hpp"
@@ -45,6 +46,7 @@ public:
         append_unescaped(page_.text, escaped);
         const std::string& shown = page_.text;
         page_.broken_words += start > 0 && is_alpha(shown[start - 1]) && is_alpha(shown[start]);
+        follow_blank_space(start, appearance.keeps_lines);
         if (parent.is_quoted) mark_as_quoted(start);
         if (in_link_) page_.links.back().text_end = shown.size();
     }
@@ -62,7 +64,10 @@ public:
         if (tag.name == std::string_view("body") || tag.name == std::string_view("html")) return;
         const Element element = Element::named(tag.name);
         in_link_ &= !element.is_link;
-        if (open_.close(element) || tag.name == "br") page_.text += '\n';
+        if (open_.close(element) || tag.name == "br") {
+            page_.text += '\n';
+            space_.end_box();
+        }
     }
 
     Page finish() && { return std::move(page_); }
@@ -75,9 +80,49 @@ private:
         element.appearance = parent.appearance.with(style);
         element.breaks_line = style.breaks_line.value_or(element.breaks_line);
         element.is_quoted = parent.is_quoted || (element.breaks_line && starts_quote(tag));
-        if (element.breaks_line && !element.appearance.removed) page_.text += '\n';
+        if (!element.appearance.removed) show(tag, element, style);
         if (element.is_link) start_link(tag);
         if (!tag.closes_itself) open_.open(element);
+    }
+
+    void show(const Token& tag, const Element& element, const Style& style) {
+        const std::string_view name = tag.name;
+        if (element.breaks_line) {
+            page_.text += '\n';
+            space_.end_line(name == "br");
+        }
+        if (style.far_down == true) space_.skip_screens();
+        if (style.tall == true && style.has_picture != true) space_.start_tall_box();
+        if (name == "area") add_link(tag.attribute("href"));
+        const bool is_speck = style.flattened == true || style.narrowed == true;
+        if ((name == "img" || name == "area") && !is_speck && !element.appearance.invisible) {
+            show_picture(tag, element);
+        }
+    }
+
+    void show_picture(const Token& tag, const Element& element) {
+        for (const std::string_view side : {"width", "height"}) {
+            if (is_among(tag.attribute(side).value_or(""), {"0", "1", "0px", "1px"})) return;
+        }
+        note_content(page_.text.size());
+        const auto text = tag.attribute("alt");
+        if (!text || element.is_quoted || page_.filler != std::string::npos) return;
+        append_unescaped(page_.picture_text, *text);
+        page_.picture_text += '\n';
+    }
+
+    void follow_blank_space(std::size_t start, bool keeps_lines) {
+        const std::string_view added = std::string_view(page_.text).substr(start);
+        if (is_blank(added)) return space_.add_blank_text(added, keeps_lines);
+        if (keeps_lines)
+            space_.add_blank_text(added.substr(0, added.find_first_not_of(" \t\n")), true);
+        note_content(start);
+        const std::size_t filler = keeps_lines ? start_of_filler(added) : added.npos;
+        if (filler != added.npos) page_.filler = std::min(page_.filler, start + filler);
+    }
+
+    void note_content(std::size_t start) {
+        if (space_.add_content()) page_.filler = std::min(page_.filler, start);
     }
 
     // A browser supplies the elements that a document leaves out, and selectors can name them.
@@ -132,8 +177,13 @@ private:
     void start_link(const Token& tag) {
         auto target = tag.attribute("href");
         if (!target && tag.is_svg) target = tag.attribute("xlink:href");
+        add_link(target);
         in_link_ = target.has_value();
+    }
+
+    void add_link(std::optional<std::string_view> target) {
         if (!target) return;
+        in_link_ = false;
         page_.links.push_back({{}, page_.text.size(), page_.text.size()});
         append_unescaped(page_.links.back().target, trimmed(*target));
     }
@@ -141,6 +191,7 @@ private:
     OpenElements open_;
     Stylesheet stylesheet_;
     Page page_;
+    BlankSpace space_;
     Element::Serial elements_ = 0;
     bool has_root_ = false, has_body_ = false, in_link_ = false;
 };

@@ -20,7 +20,9 @@ struct Link {
 struct Page {
     std::string text;  // what can be seen
     std::vector<Link> links;
-    std::vector<text::Range> quotes;  // the text that markup sets off as quoted
+    std::vector<text::Range> quotes;         // the text that markup sets off as quoted
+    std::size_t filler = std::string::npos;  // where the text goes on below screens of nothing
+    std::string picture_text;                // what stands in for pictures that are not loaded
     std::size_t hidden_letters = 0;
     std::size_t broken_words = 0;  // by a comment or a tag between two letters
 };

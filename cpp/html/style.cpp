@@ -12,18 +12,25 @@ using namespace text;
 constexpr float least_legible_pixels = 3;
 constexpr float least_opacity = 0.05f;
 constexpr float off_screen_pixels = -900;
+constexpr float out_of_sight_pixels = 1500;
 
-constexpr std::optional<bool> Style::*hiding_flags[] = {
+constexpr std::optional<bool> Style::* hiding_flags[] = {
     &Style::undisplayed, &Style::see_through, &Style::invisible,    &Style::flattened,
     &Style::narrowed,    &Style::off_screen,  &Style::clipped_away, &Style::indented_away};
-constexpr std::optional<bool> Style::*other_flags[] = {&Style::clips_overflow, &Style::positioned,
-                                                       &Style::breaks_line, &Style::has_picture};
+constexpr std::optional<bool> Style::* other_flags[] = {
+    &Style::clips_overflow, &Style::positioned, &Style::breaks_line, &Style::has_picture,
+    &Style::tall,           &Style::far_down,   &Style::keeps_lines};
 
 constexpr Length same_font{0, 1};
 
 bool is_at_most(std::string_view value, float pixels) {
     const std::optional<Length> length = parse_length(value, {window_width});
     return length && length->in_pixels() <= pixels;
+}
+
+bool is_screens_long(std::string_view value) {
+    const std::optional<Length> length = parse_length(value, {0});
+    return length && length->in_pixels() >= out_of_sight_pixels;
 }
 
 bool is_faint(std::string_view opacity) {
@@ -105,6 +112,7 @@ void declare(Style& style, std::string_view name, std::string_view value) {
         style.see_through = is_faint(value);
     } else if (name == "height" || name == "max-height") {
         set_any(style.flattened, is_at_most(value, 1));
+        if (name == "height") style.tall = is_screens_long(value);
     } else if (name == "width" || name == "max-width") {
         set_any(style.narrowed, is_at_most(value, 1));
     } else if (starts_with(name, "overflow") && name != "overflow-wrap") {
@@ -115,6 +123,11 @@ void declare(Style& style, std::string_view name, std::string_view value) {
         set_any(style.off_screen, is_at_most(value, off_screen_pixels));
     } else if (name == "text-indent" || name == "margin-left" || name == "margin-top") {
         set_any(style.indented_away, is_at_most(value, off_screen_pixels));
+        if (name == "margin-top" && is_screens_long(value)) style.far_down = true;
+    } else if (name == "padding-top") {
+        if (is_screens_long(value)) style.far_down = true;
+    } else if (name == "white-space") {
+        style.keeps_lines = starts_with(value, "pre");
     } else if (name == "clip") {
         set_any(style.off_screen, starts_with(value, "rect(") && has_only_digits(value, "0"));
     } else if (name == "transform" || name == "clip-path") {
@@ -175,6 +188,7 @@ Appearance Appearance::with(const Style& style) const {
                      (no_room && style.clips_overflow == true) ||
                      (style.off_screen == true && style.positioned == true);
     inner.invisible = style.invisible.value_or(invisible);
+    inner.keeps_lines = style.keeps_lines.value_or(keeps_lines);
     if (const auto& font = style.font_size) {
         inner.font_pixels = std::clamp(font->in_pixels(font_pixels), 0.0f, 1e6f);
     }

@@ -16,6 +16,7 @@ struct Style {
     std::optional<bool> flattened, narrowed, clips_overflow;
     std::optional<bool> off_screen, positioned, clipped_away, indented_away;
     std::optional<bool> breaks_line, has_picture;
+    std::optional<bool> tall, far_down, keeps_lines;
     std::optional<Length> font_size;
     std::optional<Colour> ink, background;
 
@@ -38,6 +39,7 @@ struct Declarations {
 struct Appearance {
     bool removed = false;  // for good: no descendant can undo it
     bool invisible = false;
+    bool keeps_lines = false;
     float font_pixels = default_font_pixels;
     Colour ink = black, background = white;
 

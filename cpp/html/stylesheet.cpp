@@ -76,6 +76,7 @@ Style from_attributes(const Token& tag) {
             style.font_size = Length{default_font_pixels};
         if (equals(name, "href") && tag.name == "a") style.ink = link_blue;
     }
+    if (tag.name == std::string_view("pre")) style.keeps_lines = true;
     if (tag.name == std::string_view("template")) style.undisplayed = true;
     return style;
 }

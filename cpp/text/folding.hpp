@@ -11,6 +11,7 @@ struct Disguises {
     bool look_alikes = false;           // letters of two scripts in one word
     bool styled_letters = false;
     bool reversed_text = false;
+    bool spelled_words = false;  // which spelling.hpp finds
 };
 
 // The characters of `utf8` without case, accents, styling or invisible characters, with one space

@@ -5,6 +5,9 @@
 #include <string>
 
 #include "text/ascii.hpp"
+#include "text/copied_header.hpp"
+#include "text/unicode.hpp"
+#include "text/utf8.hpp"
 
 namespace spamsvm::text {
 namespace {
@@ -19,9 +22,9 @@ constexpr View headings[] = {"originalmessage",    "ursprünglichenachricht", "o
                              "mensagemoriginal",   "oorspronkelijkbericht"};
 constexpr View verbs[] = {"wrote:",    "writes:",   "schrieb", "hascritto:", "écrit",
                           "escribió:", "escreveu:", "schreef", "skrev"};
-constexpr View sender_labels[] = {"from:", "von:", "da:", "de:", "van:"};
-constexpr View date_labels[] = {
-    "sent:", "date:", "gesendet:", "inviato:", "envoyé", "enviado", "verzonden:"};
+constexpr View forwarding_words[] = {"forwarded",    "weitergeleitet", "transféré",
+                                     "inoltrato",    "reenviado",      "encaminhad",
+                                     "doorgestuurd", "videresendt",    "vidarebefordrat"};
 
 std::string squeezed(View line) {
     std::string rest;
@@ -41,8 +44,10 @@ bool is_ruled(View line) { return starts_with(line, "--") || starts_with(line, "
 
 // What is forwarded is what the sender wants read, though it has a copied header too.
 bool announces_forward(View line) {
-    return (is_ruled(line) || starts_with(line, "begin f")) &&
-           contains(line.substr(0, longest_introduction), "forwarded");
+    if (!is_ruled(line) && !starts_with(line, "begin f")) return false;
+    const std::string start = lowered(line.substr(0, longest_introduction));
+    return std::any_of(std::begin(forwarding_words), std::end(forwarding_words),
+                       [&](View word) { return start.find(word) != start.npos; });
 }
 
 bool is_heading(View line) { return is_ruled(line) && starts_with_any(line, headings); }
@@ -55,22 +60,10 @@ bool is_attribution(View line) {
                        [&](View verb) { return text.find(verb) != text.npos; });
 }
 
-// This spares nearly every line the full comparison.
-bool may_be_sender_label(View line) {
-    const char first = to_lower(line[0]);
-    return (first == 'f' || first == 'v' || first == 'd' || first == '*') &&
-           line.substr(0, 8).find(':') != line.npos;
-}
-
-// Outlook copies the header of the earlier message: "From: ...", then "Sent: ...".
-bool is_copied_header(View line, View next_line) {
-    return line.size() > 1 && may_be_sender_label(line) && starts_with_any(line, sender_labels) &&
-           starts_with_any(next_line, date_labels);
-}
-
 class QuoteFinder {
 public:
-    QuoteFinder(View text, const std::vector<Range>& marked) : text_(text), marked_(marked) {}
+    QuoteFinder(View text, const std::vector<Range>& marked, View subject)
+        : text_(text), subject_(subject), marked_(marked) {}
 
     std::vector<Range> find() && {
         for (std::size_t start = 0; start < text_.size();) {
@@ -87,7 +80,7 @@ public:
                     break;
                 } else {
                     is_forward_ =
-                        announces_forward(line) || (is_forward_ && announces_forward(previous_));
+                        announces_forward(line) || (is_forward_ && line.find(':') != line.npos);
                     previous_ = line, previous_start_ = start;
                 }
             }
@@ -106,9 +99,10 @@ private:
 
     // Finds where an earlier message begins that has no mark on its lines, if this line shows one.
     std::optional<std::size_t> start_of_thread(View line, std::size_t start) const {
-        if (!is_forward_ && is_copied_header(previous_, line)) return previous_start_;
         if (starts_with(previous_, "on ") && is_attribution(previous_)) return previous_start_;
-        return is_heading(line) ? std::optional(start) : std::nullopt;
+        const View rest = text_.substr(static_cast<std::size_t>(line.data() - text_.data()));
+        const bool is_copy = !is_forward_ && starts_with_copied_header(rest, subject_);
+        return is_copy || is_heading(line) ? std::optional(start) : std::nullopt;
     }
 
     void add(std::size_t start, std::size_t end) {
@@ -119,10 +113,10 @@ private:
         }
     }
 
-    View text_;
+    View text_, subject_;
     const std::vector<Range>& marked_;
     std::size_t next_marked_ = 0;
-    bool is_forward_ = false;  // whether the last line or the one before announced one
+    bool is_forward_ = false;  // whether one was announced, and only its header has followed
     View previous_;            // the last line with text, unless that was quoted
     std::size_t previous_start_ = 0;
     std::vector<Range> ranges_;
@@ -130,8 +124,33 @@ private:
 
 }  // namespace
 
-std::vector<Range> quoted_ranges(View text, const std::vector<Range>& marked) {
-    return QuoteFinder(text, marked).find();
+std::vector<Range> quoted_ranges(View text, const std::vector<Range>& marked, View subject) {
+    return QuoteFinder(text, marked, subject).find();
+}
+
+bool is_blank(View utf8) {
+    std::size_t marks = 0;
+    for (std::size_t at = 0; at < utf8.size();) {
+        const char32_t c = next_char(utf8, at);
+        if (c < 0x80 ? c <= ' ' : kind_of(c) <= Kind::space) continue;
+        if (++marks > 1 || c == '>' || (c < 0x80 ? is_alnum(c) : kind_of(c) != Kind::symbol))
+            return false;
+    }
+    return true;
+}
+
+std::size_t start_of_filler(View text) {
+    std::optional<std::size_t> blank_lines;  // since the last line with text
+    for (std::size_t start = 0, end; start < text.size(); start = end + 1) {
+        end = std::min(text.find('\n', start), text.size());
+        if (!is_blank(text.substr(start, end - start))) {
+            if (blank_lines >= lines_out_of_sight) return start;
+            blank_lines = 0;
+        } else if (blank_lines) {
+            ++*blank_lines;
+        }
+    }
+    return View::npos;
 }
 
 }  // namespace spamsvm::text

@@ -32,9 +32,15 @@ def dmarc_result(
     """Returns "pass" or "fail" if the trusted server says so, by the same rule as the features."""
     if _RESULTS not in header:
         return None
-    trust = trust_in(authserv_id, trusted_servers)
-    result = _native.result_of("dmarc", learned_fields(header), trust)
-    return result if result in ("pass", "fail") else None
+    checks = _native.checks_in(learned_fields(header), trust_in(authserv_id, trusted_servers))
+    first = next((check for check in checks if check.startswith("dmarc=")), "")
+    return {"dmarc=pass": "pass", "dmarc=fail": "fail"}.get(first)
+
+
+def claimed_passes(header: Header) -> list[str]:
+    """Returns the likes of "dkim=pass" that the topmost server wrote, be it trusted or not."""
+    checks = _native.checks_in(learned_fields(header), trust_in(None, None))
+    return sorted({check for check in checks if check.endswith("=pass")})
 
 
 def trust_in(authserv_id: str | None, servers: Collection[str] | None) -> _native.Trust:

@@ -4,15 +4,17 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from spamsvm.features import _native
+from spamsvm.features._native import Views
 from spamsvm.features.checks import trust_in
 from spamsvm.features.fields import learned_fields, shown_from
+from spamsvm.features.subject import own_subject
 from spamsvm.mail.contents import contents_of
 from spamsvm.mail.identity.cuts import original_size
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.charsets import to_bytes
 
 # Raise it with any change to a message's ids or to their scaling.
-FEATURE_VERSION = 2
+FEATURE_VERSION = 3
 
 Fact = tuple[str, bytes]  # the name of a family of features, and a token
 
@@ -29,31 +31,53 @@ def vector(
     authserv_id: str | None = None,
     trusted_servers: Collection[str] | None = None,
     reads_route: bool = True,
+    boilerplate: tuple[int, ...] = (),
 ) -> bytes:
-    """Returns the message's feature ids, as 32-bit numbers. `names` gains the name of each.
+    """Returns the message's feature ids, as 32-bit numbers. `names` gains the name of each."""
+    if tokenizer == "whitespace":
+        shown = [(part.type == "text/html", part.utf8()) for part in message.shown_parts()]
+        return _native.extract_keywords(to_bytes(own_subject(message)), shown, in_order, names)
+    reader = ViewReader(authserv_id, trusted_servers, reads_route, boilerplate)
+    return reader.views(message, in_order=in_order, names=names).vector()
+
+
+class ViewReader:
+    """Reads messages into the six views, in the way that suits one user's mail.
 
     `authserv_id` names the server whose Authentication-Results are trusted. Without it, that is
     the first of `trusted_servers`, or if that is None, the server that wrote the topmost.
     Without `reads_route`, nothing counts that tells which server or mailbox received the message.
+    `boilerplate` holds sorted phrases, as `Views.outer_phrases` gives them, that are left out.
     """
-    subject = to_bytes(message.untagged_subject)
-    if tokenizer == "whitespace":
-        shown = [(part.type == "text/html", part.utf8()) for part in message.shown_parts()]
-        return _native.extract_keywords(subject, shown, in_order, names)
-    contents = contents_of(message)
-    return _native.extract_views(
-        subject,
-        learned_fields(message.header, reads_route=reads_route),
-        shown_from(message.header),
-        contents.letter,
-        contents.spare,
-        contents.attached,
-        [part.utf8() for part in message.passed_over_parts()] if message.root.children else [],
-        _facts(message),
-        trust_in(authserv_id, trusted_servers),
-        in_order,
-        names,
-    )
+
+    def __init__(
+        self,
+        authserv_id: str | None = None,
+        trusted_servers: Collection[str] | None = None,
+        reads_route: bool = True,
+        boilerplate: tuple[int, ...] = (),
+    ) -> None:
+        self._habits = _native.Habits(trust_in(authserv_id, trusted_servers), boilerplate)
+        self._reads_route = reads_route
+
+    def views(
+        self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
+    ) -> Views:
+        contents = contents_of(message)
+        return _native.extract_views(
+            to_bytes(own_subject(message)),
+            learned_fields(message.header, reads_route=self._reads_route),
+            shown_from(message.header),
+            contents.letter,
+            contents.spare,
+            contents.attached,
+            contents.notices,
+            [part.utf8() for part in message.passed_over_parts()] if message.root.children else [],
+            _facts(message),
+            self._habits,
+            in_order,
+            names,
+        )
 
 
 def view_of(feature: int) -> str:

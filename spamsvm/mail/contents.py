@@ -1,10 +1,10 @@
 """The text that a reader finds in a message: in its letter, and in what is attached."""
 
-from spamsvm.mail import limits
+from spamsvm.mail import bounces, limits
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.identity import cuts
 from spamsvm.mail.message import Message
-from spamsvm.mail.mime.alternatives import best_first, root_first
+from spamsvm.mail.mime.alternatives import best_first, is_hollow, root_first
 from spamsvm.mail.mime.charsets import to_bytes
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.mime.tree import ATTACHED_MESSAGES, Part
@@ -19,6 +19,7 @@ class Contents:
         self.letter: list[Text] = []
         self.spare: list[Text] = []  # shown in place of a letter that turns out to be blank
         self.attached: list[Text] = []
+        self.notices: list[Text] = []  # what a bounce says of the letter that it returns
         # What a sample has to keep of its attachments: what was read of some, and others whole.
         self.readings: dict[Part, bytes | Message] = {}
         self.needed_whole: set[Part] = set()
@@ -28,9 +29,42 @@ class Contents:
         self._pasted_files_left = limits.PASTED_FILES
         self._file_bytes_left = limits.ATTACHED_TEXT_BYTES
         self._pdfs: list[Part] = []
+        self._zips: list[Part] = []
+        if not (
+            opens_attachments
+            and bounces.is_bounce(message.root)
+            and self._read_bounce(message.root)
+        ):
+            self._read_message(message, self.letter)
+        if opens_attachments and (self._pdfs or self._zips):
+            self._read_documents(self._pdfs[: limits.PDFS], self._zips[: limits.OFFICE_FILES])
+
+    def _read_bounce(self, root: Part) -> bool:
+        """Reads the message that came back as the letter. Returns whether there is one."""
+        returned = bounces.returned_part(root)
+        if returned is None:
+            return root.type == "text/plain" and self._read_pasted_bounce(root)
+        if returned.children:
+            self.letter.append((False, to_bytes(returned.children[0].header.text(b"subject"))))
+            self._read(returned.children[0], self.letter)
+        else:
+            self._read_returned(returned.content())
+        for part in root.children:
+            if part is not returned and not part.type.endswith("delivery-status"):
+                self._read(part, self.notices)
+        return True
+
+    def _read_pasted_bounce(self, root: Part) -> bool:
+        notice, returned = bounces.split_at_pasted(root.content())
+        if returned:
+            self.notices.append((False, notice))
+            self._read_returned(returned)
+        return bool(returned)
+
+    def _read_returned(self, raw: bytes) -> None:
+        message = Message(raw)
+        self.letter.append((False, to_bytes(message.subject)))
         self._read_message(message, self.letter)
-        if self._pdfs and opens_attachments:
-            self._read_pdfs(self._pdfs[: limits.PDFS])
 
     def _read_message(self, message: Message, into: list[Text]) -> None:
         root = message.root
@@ -45,7 +79,8 @@ class Contents:
 
     def _read(self, part: Part, into: list[Text]) -> None:
         if not part.children:
-            self._read_leaf(part, self.attached if part.is_attachment else into)
+            if not is_hollow(part):
+                self._read_leaf(part, self.attached if part.is_attachment else into)
         elif part.type in ATTACHED_MESSAGES:
             self._add_subject(part.children[0].header.text(b"subject"))
             self._read(part.children[0], self.attached)
@@ -81,6 +116,8 @@ class Contents:
                 self._read_signed(part, self.attached)
             case Kind.PDF:
                 self._pdfs.append(part)
+            case Kind.ZIP:
+                self._zips.append(part)
 
     def _file(self, part: Part) -> Part:
         """Returns as much as may be read of a text file, which a sample then keeps whole."""
@@ -140,16 +177,26 @@ class Contents:
             message = self.readings[part] = Message(content)
             self._read_message(message, into)
 
-    def _read_pdfs(self, parts: list[Part]) -> None:
-        for part in parts:
-            # What claims to be cut is still tried, or a forged note would hide a small file.
+    def _read_documents(self, pdfs: list[Part], zips: list[Part]) -> None:
+        # What claims to be cut is still tried, or a forged note would hide a small file.
+        for part in pdfs:
             data, text = _document(part), b""
             if b"endobj" in data and (b"endstream" in data or not cuts.note_in(part)):
                 from spamsvm.mail.attachments import pdf
 
-                text = pdf.text_of(data, limits.PDF_STEPS // len(parts))
-            text = self.readings[part] = text or cuts.kept_reading(part)[: limits.PDF_TEXT_BYTES]
-            self.attached.append((False, text))
+                text = pdf.text_of(data)
+            self._add_reading(part, text)
+        for part in zips:
+            data, text = _document(part), b""
+            if b".xml" in data and b"PK\x05\x06" in data:  # the end of its directory
+                from spamsvm.mail.attachments import office
+
+                text = office.text_of(data, limits.OFFICE_XML_BYTES // len(zips))
+            self._add_reading(part, text)
+
+    def _add_reading(self, part: Part, text: bytes) -> None:
+        self.readings[part] = text = text or cuts.kept_reading(part)[: limits.READING_BYTES]
+        self.attached.append((False, text))
 
 
 def contents_of(message: Message) -> Contents:

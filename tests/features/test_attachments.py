@@ -2,7 +2,11 @@
 
 import base64
 import binascii
+import io
+import os
+import signal
 import subprocess
+import zipfile
 import zlib
 
 import pytest
@@ -40,9 +44,12 @@ def pdf(*drawings, padding=3000):
     pages = range(3, 3 + 2 * len(drawings), 2)
     kids = b" ".join(b"%d 0 R" % page for page in pages)
     font = b"/Resources<</Font<</F1<</Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    objects = [b"<</Type/Catalog/Pages 2 0 R>>", b"<</Type/Pages/Kids[%s]>>" % kids]
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Count %d/Kids[%s]>>" % (len(pages), kids),
+    ]
     for page, packed in zip(pages, map(zlib.compress, drawings), strict=True):
-        link = b"/Annots[<</A<</URI(%s)>>>>]" % LINK.encode()
+        link = b"/Annots[<</Subtype/Link/A<</S/URI/URI(%s)>>>>]" % LINK.encode()
         objects.append(b"<</Type/Page/Contents %d 0 R%s%s>>" % (page + 1, font, link))
         objects.append(
             b"<</Length %d/Filter/FlateDecode>>stream\n%s\nendstream" % (len(packed), packed)
@@ -59,6 +66,35 @@ def drawn(text):
     return b"BT /F1 9 Tf (%s) Tj ET\n" % " ".join(text.split()).encode()
 
 
+def office_file(typed, others=None):
+    types = "".join(
+        f'<Override PartName="/{name}" ContentType="application/vnd.{kind}+xml"/>'
+        for name, (kind, _) in typed.items()
+    )
+    members = {"[Content_Types].xml": f"<Types>{types}</Types>", **(others or {})}
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("picture.png", PADDING[:1000], zipfile.ZIP_STORED)
+        for name, text in (members | {name: xml for name, (_, xml) in typed.items()}).items():
+            archive.writestr(name, text)
+    return data.getvalue()
+
+
+RELATION = f'<R><Relationship Target="{LINK}" TargetMode="External"/></R>'
+RUNS = "<w:r><w:t>che</w:t></w:r><w:r><w:rPr><w:vanish/></w:rPr><w:t> filler </w:t></w:r>"
+RUNS += "<w:r><w:t>ap</w:t><w:br/><w:t>pills</w:t></w:r>"
+WORD = office_file(
+    {"word/main.xml": ("wordprocessingml.document.main", f"<w:p>{RUNS}</w:p>")},
+    {"word/_rels/main.xml.rels": RELATION, "spare.xml": "<t>filler</t>"},
+)
+CELLS = f'<s><c><is><t>pills</t></is></c><c><f>HYPERLINK("{LINK}")</f></c></s>'
+EXCEL = office_file(
+    {
+        "xl/strings.xml": ("spreadsheetml.sharedStrings", "<sst><si><t>cheap</t></si></sst>"),
+        "xl/one.xml": ("spreadsheetml.worksheet", CELLS),
+    }
+)
+PARAGRAPH = f'<text:p>cheap <text:a xlink:href="{LINK}">pills</text:a></text:p>'
+OPEN_DOCUMENT = office_file({}, {"mimetype": "text", "content.xml": PARAGRAPH})
 PDF = pdf(drawn("cheap"), b"0 0 m 9 9 l S\n" * 5000 + drawn("pills"))
 INVITATION = (
     f"BEGIN:VCALENDAR\r\nX-PAD:{PADDING}\r\nSUMMARY;LANGUAGE=en:che\r\n ap\r\nbroken line\r\n"
@@ -93,6 +129,14 @@ def test_an_attachment_is_read_and_kept(extension, told_by):
     kind, data = FILES[extension]
     told = (kind, "a") if told_by == "type" else ("image/png", f"a.{extension.upper()}")
     assert_is_read_and_kept(multipart("mixed", NOTE, attachment(*told, data)))
+
+
+@pytest.mark.parametrize("kind", ["image/png", "text/plain"])
+@pytest.mark.parametrize(
+    "data", [PDF, WORD, EXCEL, OPEN_DOCUMENT], ids=["pdf", "docx", "xlsx", "odt"]
+)
+def test_a_document_is_known_by_its_content(kind, data):
+    assert_is_read_and_kept(multipart("mixed", NOTE, attachment(kind, "a.jpg", data)))
 
 
 def uuencoded(name, data):
@@ -151,12 +195,39 @@ def test_signed_mail_is_read_and_kept(tmp_path, options):
     assert len(assert_is_read_and_kept(raw)) < 5000
 
 
-def test_a_pdf_is_read_as_far_as_its_limits_and_the_same_each_time():
-    data = pdf(*(drawn(f"page{number}") * 50 for number in range(5)))
-    whole, short = (pdf_reader.text_of(data, steps) for steps in (2_000_000, 90_000))
-    assert b"page2" in whole and b"page3" not in whole
-    assert b"page0" in short and b"page2" not in short
-    assert pdf_reader.text_of(data, 90_000) == short
+def test_only_the_first_pages_of_a_pdf_are_read():
+    text = pdf_reader.text_of(pdf(*(drawn(f"page{number}") for number in range(5))))
+    assert b"page2" in text and b"page3" not in text
+
+
+@pytest.mark.parametrize("mishap", [signal.SIGSEGV, signal.SIGSTOP], ids=["crash", "hang"])
+def test_a_failing_reader_costs_one_file_at_most(monkeypatch, mishap):
+    pdf_reader._let_go()
+    monkeypatch.setattr(pdf_reader, "_PATIENCE", 2)
+    assert b"cheap" in pdf_reader.text_of(PDF)
+    os.kill(pdf_reader._idle[0]._pid, mishap)
+    assert "attached" in names(multipart("mixed", NOTE, attachment("application/pdf", "a", PDF)))
+    assert b"cheap" in pdf_reader.text_of(PDF)
+
+
+def test_a_costly_pdf_spares_the_next():
+    costly = attachment("application/pdf", "a", pdf(b"BT (a) Tj ET\n" * 5_000_000))
+    assert names(multipart("mixed", NOTE, costly, attachment("application/pdf", "b", PDF))) >= PITCH
+
+
+def test_an_office_files_entities_and_bulk_are_not_read():
+    entity = '<!DOCTYPE d [<!ENTITY e "filler">]><d><t>&e;</t></d>'
+    late = f"<d><t>cheap </t>{' ' * 3_000_000}<t>filler</t></d>"
+    for xml, has_start in (entity, False), (late, True):
+        data = office_file({"word/document.xml": ("wordprocessingml.document.main", xml)})
+        found = names(multipart("mixed", NOTE, attachment("application/zip", "a", data)))
+        assert "filler" not in found and ("cheap" in found) == has_start
+
+
+def test_a_damaged_office_file_spares_the_rest():
+    for at in range(0, len(WORD), 7):
+        data = WORD[:at] + b"\xff\x00" + WORD[at + 2 :]
+        assert "attached" in names(multipart("mixed", NOTE, attachment("a/b", "a", data)))
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_what_is_no_live_mail_is_skipped_and_counted(read_tree, name, data, reas
         ("Junkyard/spam.eml", ONE, None),
         ("Junk-1", mboxrd([ONE]), "junk"),
         ("Trash-1.sbd/Old", mboxrd([ONE]), "trash"),
-        ("spam-2026/1.eml", ONE, None),
+        ("spam-2026/1.eml", ONE, "suspect"),
         (".Unsure/cur/1.host", ONE, "unsure"),
         (".Junk.Unsure/cur/1.host", ONE, "unsure"),
         (".Sent/cur/1.host", ONE, None),

@@ -22,7 +22,7 @@ def test_any_bytes_make_a_message_whose_stored_form_is_final():
             assert "\n" not in part.filename, seed
         for part in message.shown_parts() + message.passed_over_parts():
             part.utf8()
-        assert arrival_time(message, None) > 0, seed
+        assert arrival_time(message.header, None) > 0, seed
         stored = reduced(message)
         assert reduced(Message(stored)) == stored, seed
         assert identity_of(stored) == identity_of(raw), seed

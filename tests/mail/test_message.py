@@ -215,4 +215,4 @@ def test_long_text_keeps_both_ends_and_spares_short_parts(monkeypatch):
     ],
 )
 def test_arrival_is_by_the_receiving_server_or_else_the_mailbox(field, arrival):
-    assert arrival_time(Message(plain(1, field)), 50.0) == arrival
+    assert arrival_time(Message(plain(1, field)).header, 50.0) == arrival

@@ -10,7 +10,7 @@
 
 #include "features/message.hpp"
 #include "features/near_duplicates.hpp"
-#include "features/projection.hpp"
+#include "features/passage.hpp"
 #include "features/sparse_weights.hpp"
 #include "features/terms.hpp"
 
@@ -30,6 +30,9 @@ constexpr std::string_view pieces[] = {
     "calc(", "min(", "clamp(", "var(--a", "--a:", "--b:var(--a)", "+ ", "px", "e9", "(min-width:",
     "(width<=", " and ", "not ", "]", "[a^=", ":root", ":not(", "~", "p>", "p{", "<svg>", "<g/>",
     "<![CDATA[", "]]>", "<blockquote>", "\n>", "wrote:\n", "--forwarded", "<script>", "co.uk", ".ck",
+    "http://0x", "http://[::", "%2", "?q=", "https://google.uk/url?q=", "//urldefense.com/v3/__",
+    "//bing.com/ck/a?u=a1aHR0c", "//secure-web.cisco.com/", "<br>", "<pre>", "<area href=", " alt=",
+    "height:9999px", "a b ", "c.", "\nFra: a@b", "\nSendt: 1-2-3 10:00", "\uff1a", "\u00a0",
     "receiver=", "d=", "spf=", "mailto:", "a", "word", "for", "id",
     "\u200b", "\u202e", "\u202c", "\u0301", "\u0430", "\u0436",
     "\u03b1", "\u4e2d", "\ufb03", "\U0001d41a", "\U0010ffff", "\xc2", "\xe2\x80", "\xed\xa0\x80"};
@@ -56,6 +59,16 @@ void expect(bool condition, const char* what) {
     std::abort();
 }
 
+void check_passages(const Prose& prose, FeatureSet& scratch) {
+    static const Vocabulary vocabulary;
+    const std::vector<float> one{1};
+    const Hyperplane hyperplane(vocabulary, one, one);
+    PassageFinder finder(prose, hyperplane, {}, scratch);
+    for (const auto& passage : {finder.worst_window(), finder.worst_layer()}) {
+        expect(!passage || passage->product == 0, "no weight for unknown words");
+    }
+}
+
 std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::size_t round) {
     const Field field{field_names[round % std::size(field_names)], text, text};
     const std::vector<Field> fields{field, {"from", text, text}, {"dkim-signature", text, text}};
@@ -63,13 +76,25 @@ std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::si
     const std::string styled =
         "<style>" + sheet + "{" + sheet + "}</style><p class=a style='" + sheet + "'>" + sheet;
     const std::vector<Body> bodies{{true, text}, {false, text}, {true, styled}};
-    const Message message{text,           fields, text,   round % 7 ? bodies : std::vector<Body>{},
-                          {{true, text}}, bodies, {text}, {{"fact", text}}};
+    const Message message{text,
+                          fields,
+                          text,
+                          round % 7 ? bodies : std::vector<Body>{},
+                          {{true, text}},
+                          bodies,
+                          {{false, text}},
+                          {text},
+                          {{"fact", text}}};
     expect(suffixes.site_of(text).size() <= text.size(), "a site within its host");
+    Prose prose;
+    std::vector<Phrase> boilerplate;
     const auto read = [&](Names* names) {
         features.start(names);
-        round % 5 ? add_views(features, message, suffixes, trusts[round % 3])
-                  : add_keywords(features, message);
+        if (round % 5 == 0) {
+            add_keywords(features, message);
+        } else {
+            prose = add_views(features, message, suffixes, {trusts[round % 3], boilerplate});
+        }
         return features.take(true);
     };
     const std::vector<Id> ids = read(nullptr);
@@ -77,6 +102,13 @@ std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::si
         Names names;
         for (const Id id : ids) names.emplace(id, "");
         expect(read(&names) == ids && names.size() == ids.size(), "a name for each id");
+    }
+    if (round % 8 == 1) {
+        check_passages(prose, features);
+        boilerplate = outer_phrases(prose.text);
+        boilerplate.resize(boilerplate.size() / 2);
+        std::sort(boilerplate.begin(), boilerplate.end());
+        read(nullptr);
     }
     return ids;
 }

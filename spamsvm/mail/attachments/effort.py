@@ -4,8 +4,8 @@ A clock would give another result on a busy machine, so the library's lines are 
 """
 
 import sys
-from collections.abc import Callable, Mapping
-from types import CodeType, FrameType
+from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 _BYTES_IN_A_STEP = 128  # copying or searching these takes about as long as a counted line
@@ -16,17 +16,14 @@ class _Exhausted(BaseException):
 
 
 class Effort:
-    """Allows one package so many steps. `costly` gives the price of its functions that call C."""
+    """Allows one package so many steps."""
 
-    def __init__(self, package: str, steps: int, costly: Mapping[CodeType, int]) -> None:
+    def __init__(self, package: str, steps: int) -> None:
         self._package = package
         self._left = steps
-        self._costly = costly
 
     def attempt(self, work: Callable[[], None]) -> None:
         """Runs `work` until it ends, fails or has taken all the steps."""
-        if self._left <= 0:
-            return
         debugger = sys.gettrace()
         sys.settrace(self._on_call)
         try:
@@ -36,21 +33,18 @@ class Effort:
         finally:
             sys.settrace(debugger)
 
-    def spend_on_bytes(self, count: int) -> None:
-        self._left -= count // _BYTES_IN_A_STEP
-
     def _on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
         if not frame.f_globals.get("__name__", "").startswith(self._package):
             return None
         if frame.f_code.co_name == "<module>":  # an import happens on the first run only
             return None
-        self._left -= self._costly.get(frame.f_code, 1)
+        self._left -= 1
         return self._on_step
 
     def _on_step(self, _frame: FrameType, event: str, argument: Any) -> Any:
         self._left -= 1
         if argument is not None and isinstance(argument, bytes | str):  # what a function returns
-            self.spend_on_bytes(len(argument))
+            self._left -= len(argument) // _BYTES_IN_A_STEP
         if self._left < 0 and event == "line":
             raise _Exhausted
         return self._on_step

@@ -1,4 +1,4 @@
-"""What a part holds, going by its type or by its file's name."""
+"""What a part holds, going by its first bytes, its type or its file's name."""
 
 from enum import Enum, auto
 
@@ -14,6 +14,7 @@ class Kind(Enum):
     MESSAGE = auto()
     SIGNED = auto()
     PDF = auto()
+    ZIP = auto()  # which an office file is
 
 
 _TYPES = {
@@ -45,12 +46,13 @@ def kind_of(part: Part) -> Kind | None:
     by_type = _BY_TYPE.get(part.type) or (Kind.PLAIN if part.is_text else None)
     if part.is_text and not part.is_attachment:
         return by_type
+    start = part.first(limits.ATTACHMENT_BYTES).content()
+    if start.startswith(b"PK\x03\x04"):
+        return Kind.ZIP
     _, dot, extension = part.filename.rstrip(". ").rpartition(".")
     by_name = _BY_EXTENSION.get(extension.lower()) if dot else None
+    if start.startswith(b"%PDF-") or (Kind.PDF in (by_type, by_name) and b"%PDF-" in start):
+        return Kind.PDF
     if by_type is None or by_name in (None, by_type, Kind.PLAIN):
         return by_type or by_name
-    if Kind.PDF not in (by_type, by_name):
-        return by_name
-    if b"%PDF-" in part.first(limits.ATTACHMENT_BYTES).content():
-        return Kind.PDF
-    return by_name if by_type is Kind.PDF else by_type
+    return by_type if by_name is Kind.PDF else by_name

@@ -1,113 +1,96 @@
-"""The text and the links of a PDF's first pages."""
+"""The text and the links of a PDF's first pages.
 
-import io
-import logging
-import re
-from collections.abc import Iterator
-from functools import partial
-from itertools import islice
-from typing import Any
+PDFium is not memory-safe, so it runs in a process of its own, pdf_reader.py. That starts with the
+first PDF and stays for later ones. If it crashes or hangs, only that file's text is lost.
+"""
 
-import pypdf
-from pypdf.filters import decode_stream_data
-from pypdf.generic import DecodedStreamObject, NameObject
+import atexit
+import os
+import signal
+import socket
+import sys
+from contextlib import suppress
+from importlib.util import find_spec
+from threading import Lock
 
 from spamsvm.mail import limits
-from spamsvm.mail.attachments.effort import Effort
 
-# pypdf logs each flaw of a file, and with no handler that would go to a delivery agent's stderr.
-logging.getLogger("pypdf").addHandler(logging.NullHandler())
-
-_CONFIGURATION = pypdf.Configuration(
-    jbig2dec_binary=None,  # it would start a program
-    array_based_stream_maximum_output_length=limits.PDF_STREAM_BYTES,
-    ascii85_maximum_output_length=limits.PDF_STREAM_BYTES,
-    brotli_maximum_output_length=limits.PDF_STREAM_BYTES,
-    lzw_maximum_output_length=limits.PDF_STREAM_BYTES,
-    run_length_maximum_output_length=limits.PDF_STREAM_BYTES,
-    zlib_maximum_output_length=limits.PDF_STREAM_BYTES,
-    stream_filters_maximum_length=3,
-)
-_COSTLY = {decode_stream_data.__code__: 10_000}
-_TEXT_OR_FORM = re.compile(rb"\bBT\b.*?(?:\bET\b|\Z)|/[\w.#-]{1,127}\s+(?:[\d.]+\s+Tf|Do)\b", re.S)
-_MOST_LINKS = 20
+_PATIENCE = 5  # seconds on the clock; the reader itself counts those of the processor
+_SCRIPT = os.path.join(os.path.dirname(__file__), "pdf_reader.py")
 
 
-class _MeteredFile(io.BytesIO):
-    """Charges for what is read, since pypdf searches a damaged file again for each lost object."""
+class _Reader:
+    def __init__(self) -> None:
+        library = find_spec("pypdfium2_raw")
+        if library is None or library.origin is None:
+            raise ModuleNotFoundError("pypdfium2 is not installed")
+        folder = os.path.dirname(os.path.dirname(library.origin))
+        bounds = (limits.PDF_PAGES, limits.PDF_SECONDS, limits.PDF_MEMORY, limits.READING_BYTES)
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._pid = os.posix_spawn(
+                sys.executable,
+                [sys.executable, "-I", "-S", "-B", _SCRIPT, folder, *map(str, bounds)],
+                {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"},
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, theirs.fileno(), 0),
+                    (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
+                    (os.POSIX_SPAWN_DUP2, 1, 2),
+                ],
+            )
+        self._socket.settimeout(_PATIENCE)
 
-    def __init__(self, data: bytes, effort: Effort) -> None:
-        super().__init__(data)
-        self._effort, self._size = effort, len(data)
+    def is_running(self) -> bool:
+        with suppress(ChildProcessError):
+            return os.waitpid(self._pid, os.WNOHANG) == (0, 0)
+        return False
 
-    def read(self, size: int | None = -1, /) -> bytes:
-        data = super().read(size)
-        if size != 1:
-            self._effort.spend_on_bytes(len(data))
-        return data
+    def read(self, data: bytes) -> bytes:
+        self._socket.sendall(len(data).to_bytes(4) + data, getattr(socket, "MSG_NOSIGNAL", 0))
+        with self._socket.makefile("rb") as answer:
+            size = answer.read(4)
+            if len(size) < 4 or int.from_bytes(size) > limits.READING_BYTES:
+                raise ConnectionError("the reader of PDFs gave no answer")
+            return answer.read(int.from_bytes(size))
 
-    def getbuffer(self) -> memoryview:
-        self._effort.spend_on_bytes(4 * self._size)
-        return super().getbuffer()
+    def stop(self) -> None:
+        self.disown()
+        if self.is_running():
+            os.kill(self._pid, signal.SIGKILL)
+            with suppress(ChildProcessError):
+                os.waitpid(self._pid, 0)
 
-
-def text_of(data: bytes, steps: int) -> bytes:
-    """Returns in UTF-8 whatever was found before the file failed or the steps ran out."""
-    effort = Effort("pypdf", steps, _COSTLY)
-    pages: list[pypdf.PageObject] = []
-    text: list[str] = []
-    links: list[str] = []
-    with pypdf.apply_configuration(_CONFIGURATION):
-        effort.attempt(partial(_find_pages, _MeteredFile(data, effort), pages))
-        for page in pages:
-            effort.attempt(partial(_find_links, page, links))
-            effort.attempt(partial(_find_text, page, text, effort))
-            text.append("\n")
-    half = limits.PDF_TEXT_BYTES // 2
-    words, targets = "".join(text), "\n".join(links)
-    found = [each[:half].encode("utf-8", "replace")[: half - 1] for each in (words, targets)]
-    return b"\n".join(found).strip()
-
-
-def _find_pages(file: io.BytesIO, pages: list[pypdf.PageObject]) -> None:
-    reader = pypdf.PdfReader(file)
-    # Its own list of pages is made by reading all of them.
-    for leaf in islice(_leaves(reader.root_object["/Pages"]), limits.PDF_PAGES):
-        page = pypdf.PageObject(reader)
-        page.update(leaf)
-        pages.append(page)
-
-
-def _leaves(reference: Any) -> Iterator[Any]:
-    node = reference.get_object()
-    if "/Kids" not in node:
-        yield node
-    else:
-        for kid in node["/Kids"]:
-            yield from _leaves(kid)
+    def disown(self) -> None:
+        self._socket.close()
 
 
-def _find_links(page: Any, links: list[str]) -> None:
-    if "/Annots" not in page:
-        return
-    for reference in islice(page["/Annots"], _MOST_LINKS):
-        annotation = reference.get_object()
-        if "/A" in annotation and "/URI" in annotation["/A"]:
-            target = annotation["/A"]["/URI"][: limits.KB]
-            links.append(target if isinstance(target, str) else target.decode("latin-1"))
+_idle: list[_Reader] = []
+_lock = Lock()
 
 
-def _find_text(page: pypdf.PageObject, text: list[str], effort: Effort) -> None:
-    contents = page.get_contents()
-    drawing = contents.get_data() if contents is not None else b""
-    if len(drawing) > limits.PDF_DRAWING_BYTES:
-        # pypdf parses a whole page before it gives any text, so it gets the start of the text only.
-        effort.spend_on_bytes(8 * len(drawing))
-        start = b"\n".join(_TEXT_OR_FORM.findall(drawing))[: limits.PDF_DRAWING_BYTES]
-        end = max(
-            start.rfind(operator) + len(operator) for operator in (b"Tj", b"TJ", b"Do", b")", b"'")
-        )
-        shortened = DecodedStreamObject()
-        shortened.set_data(start[:end] + b"\nET")
-        page[NameObject("/Contents")] = shortened
-    page.extract_text(visitor_text=lambda piece, *_: text.append(piece[: limits.PDF_TEXT_BYTES]))
+def text_of(data: bytes) -> bytes:
+    """Returns UTF-8, which is empty if the file cannot be read within the limits."""
+    with _lock, suppress(OSError):
+        if _idle and not _idle[0].is_running():
+            _idle.pop().disown()
+        reader = _idle.pop() if _idle else _Reader()
+        try:
+            text = reader.read(data)
+        except BaseException:
+            reader.stop()
+            raise
+        _idle.append(reader)
+        return text
+    return b""
+
+
+def _let_go() -> None:
+    """A reader ends when its socket closes, and a forked process needs one of its own."""
+    global _lock
+    _lock = Lock()
+    while _idle:
+        _idle.pop().disown()
+
+
+os.register_at_fork(after_in_child=_let_go)
+atexit.register(_let_go)

@@ -15,5 +15,5 @@ def content_of(der: bytes) -> bytes:
         if envelope["content_type"].native == "signed_data":
             found.append(bytes(envelope["content"]["encap_content_info"]["content"]))
 
-    Effort("asn1crypto", limits.SIGNED_STEPS, {}).attempt(unwrap)
+    Effort("asn1crypto", limits.SIGNED_STEPS).attempt(unwrap)
     return b"".join(found)

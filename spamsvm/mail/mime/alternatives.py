@@ -2,6 +2,8 @@
 
 from spamsvm.mail.mime.tree import Part
 
+_LONGEST_BLANK = 200  # bytes
+
 
 def best_first(alternative: Part) -> list[Part]:
     """Returns the alternatives from best to worst: HTML before plain text, then the later one."""
@@ -26,4 +28,14 @@ def root_first(related: Part) -> list[Part]:
 
 
 def has_content(part: Part) -> bool:
-    return part.end - part.start > 100 or bool(part.body.strip())
+    if part.end - part.start > _LONGEST_BLANK:
+        return True
+    return not is_hollow(part) and bool(part.body.strip())
+
+
+def is_hollow(part: Part) -> bool:
+    """Whether it is a multipart that ends before any part begins."""
+    if part.children or not part.type.startswith("multipart/"):
+        return False
+    end = b"--%s--" % part.header.parameter(b"content-type", b"boundary")
+    return part.end - part.start <= _LONGEST_BLANK and part.body.rstrip().endswith(end)
