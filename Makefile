@@ -8,10 +8,15 @@ INSTALLED := $(VENV)/installed
 SANITIZE := -std=c++17 -O1 -g -pthread -Icpp -fsanitize=address,undefined,float-cast-overflow \
 	-fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -Wall -Wextra -Wconversion -Werror
 
-.PHONY: demo test lint sanitize clean
+.PHONY: demo demo-web test lint sanitize clean
 
 demo: $(INSTALLED)
 	PATH=$(abspath $(BIN)):$$PATH sh scripts/demo.sh build/demo
+
+demo-web: $(INSTALLED)
+	rm -rf build/demo-web
+	$(BIN)/python scripts/demo_history.py build/demo-web
+	$(BIN)/spamsvm web --model build/demo-web --port 0
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
@@ -31,7 +36,7 @@ clean:
 
 $(INSTALLED): pyproject.toml setup.py $(wildcard cpp/*.hpp cpp/*/* cpp/*/*/*)
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --editable '.[test]'
+	$(BIN)/python -m pip install --quiet --editable '.[test,browser]'
 	touch $@
 
 build/svm_check: tests/native/svm_check.cpp $(wildcard cpp/svm/*/*)

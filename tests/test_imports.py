@@ -17,7 +17,7 @@ LAYERS = [
     "store",
     "learning",
     "actions",
-    "evaluation",
+    "evaluation pages",
     "server imap",
     "web bogofilter api",
     "cli",
@@ -63,4 +63,13 @@ def test_quick_commands_import_nothing_slow(own_model, kernel, command, also_slo
     log = run(name, own_model, *arguments, stdin=sample("spam", 900), env=watching).stderr.decode()
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "spamsvm.features._native" in imported
-    assert not imported & {"numpy", "scipy", "sklearn", "pandas", "tqdm", *also_slow.split()}
+    assert not imported & {
+        "numpy",
+        "scipy",
+        "sklearn",
+        "pandas",
+        "tqdm",
+        "flask",
+        "jinja2",
+        *also_slow.split(),
+    }

@@ -12,7 +12,7 @@ from spamsvm.errors import NotTrainedError, SettingsError
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import spelled
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store.samples import SITE, reading
+from spamsvm.store.samples import SITE, Store, reading
 from spamsvm.store.senders import SentMail
 from spamsvm.store.transaction import writing
 
@@ -65,9 +65,15 @@ def set_rules(
 def rules(directory: str, user: str = SITE) -> list[ListedRule]:
     """Returns the rules, by sender."""
     with suppress(NotTrainedError), reading(directory, user) as store:
-        latest = {(it.sender, it.rule, it.origin): it.since for it in store.senders.rules()}
-        return [ListedRule(*rule, local_time(since)) for rule, since in latest.items()]
+        return _listed(store)
     return []
+
+
+def rules_of_all(directory: str) -> dict[str, list[ListedRule]]:
+    """Returns the site's rules, and then each user's."""
+    with suppress(NotTrainedError), reading(directory) as site:
+        return {user: _listed(site.of_user(user)) for user in (SITE, *site.users())}
+    return {}
 
 
 def note_sent(directory: str, headers: Sequence[Header], progress: Progress = SILENT) -> None:
@@ -93,3 +99,8 @@ def checked(given: str) -> str:
         hint = f"@{text} for all of that domain" if is_domain else "kim@example.org or @example.org"
         raise SettingsError(f"{given.strip()[:100]!r} is no address; write {hint}")
     return spelled(text)
+
+
+def _listed(store: Store) -> list[ListedRule]:
+    latest = {(it.sender, it.rule, it.origin): it.since for it in store.senders.rules()}
+    return [ListedRule(*rule, local_time(since)) for rule, since in latest.items()]

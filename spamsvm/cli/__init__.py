@@ -26,6 +26,8 @@ SECTIONS = {
         "adopt": "corrections",
     },
     "See what it knows and did": {
+        "web": "web",
+        "digest": "web",
         "info": "info",
         "explain": "explain",
         "history": "history",

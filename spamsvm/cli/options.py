@@ -67,7 +67,7 @@ def user_option(text: str, *, required: bool = False) -> Callable[[Function], Fu
     )
 
 
-def since_option(text: str) -> Callable[[Function], Function]:
+def since_option(text: str, default: str | None = None) -> Callable[[Function], Function]:
     """Its value is a Unix time, which is 0 if the option is not given."""
 
     def moment(context: click.Context, option: click.Parameter, given: str | None) -> float:
@@ -79,7 +79,12 @@ def since_option(text: str) -> Callable[[Function], Function]:
             raise click.BadParameter("give a period such as 12h, 7d or 2w, or YYYY-MM-DD") from None
 
     return click.option(
-        "--since", metavar="WHEN", callback=moment, help=f"{text} 12h, 7d, 2w or YYYY-MM-DD."
+        "--since",
+        metavar="WHEN",
+        callback=moment,
+        default=default,
+        show_default=bool(default),
+        help=f"{text} 12h, 7d, 2w or YYYY-MM-DD.",
     )
 
 

@@ -7,8 +7,11 @@ from support import SPAMSVM, require_program
 import spamsvm
 from spamsvm.cli import COMMANDS
 from spamsvm.cli.imap import imap
+from spamsvm.cli.senders import senders
+from spamsvm.cli.service import service
 
-ALL_COMMANDS = [*COMMANDS, *(f"imap {name}" for name in imap.commands)]
+GROUPS = imap, senders, service
+ALL_COMMANDS = [*COMMANDS, *(f"{it.name} {name}" for it in GROUPS for name in it.commands)]
 
 
 def output(*arguments, **options):
@@ -43,3 +46,4 @@ def test_help_imports_nothing_for_imap():
     line = [sys.executable, "-X", "importtime", "-m", "spamsvm", "--help"]
     log = subprocess.run(line, capture_output=True, check=True).stderr
     assert b"click" in log and b"imapclient" not in log and b"keyring" not in log
+    assert b"flask" not in log and b"jinja2" not in log

@@ -36,7 +36,7 @@ def test_the_next_spam_like_one_moved_to_junk_lands_in_junk(server, dovecot):
 
 
 def test_leaving_junk_teaches_ham_unless_it_is_for_the_trash(root, server, dovecot):
-    for trash in ("Trash", "T&APY-r&APY-lt elemek", "Papierkorb.Alt", "Zzyzx"):
+    for trash in ("Trash", '"T&APY-r&APY-lt elemek"', "Papierkorb.Alt", "Zzyzx"):
         dovecot.deliver(SPAM)
         dovecot.move_all("Junk", trash)
     dovecot.wait_for_lessons()

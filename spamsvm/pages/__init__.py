@@ -1,0 +1,1 @@
+"""What the page and the digest share: their templates' setting, and their words for things."""

@@ -1,0 +1,48 @@
+"""One mail of what was junked or unsure, with the link to the page."""
+
+from email.headerregistry import Address
+from email.message import EmailMessage
+from email.policy import default
+from email.utils import formatdate, make_msgid
+
+from spamsvm.actions import links, review
+from spamsvm.decision.exemptions import DIGEST_FIELD, seal_of
+from spamsvm.mail.message import Message
+from spamsvm.model import secrets
+from spamsvm.pages import words
+from spamsvm.pages.templating import environment
+
+_MOST_ROWS = 50
+_LINK_DAYS = 14
+_FROM = Address("Spam filter", "spamsvm", "localhost")
+
+
+def digest(directory: str, since: float, user: str = "", to: str = "", sender: str = "") -> bytes:
+    """Returns no bytes if nothing needs a look. Without a `user`, it lists everyone's mail."""
+    groups = review.needing_a_look(
+        directory, links.Viewer(user or None), since=since, most=_MOST_ROWS + 1
+    )
+    if not groups:
+        return b""
+    facts = {
+        "groups": groups[:_MOST_ROWS],
+        "has_more": len(groups) > _MOST_ROWS,
+        "link": links.link(directory, user or None, _LINK_DAYS),
+        "days": _LINK_DAYS,
+    }
+    mail = EmailMessage(default.clone(cte_type="7bit"))  # so that no server need encode it anew
+    mail["From"] = sender or _FROM
+    if to:
+        mail["To"] = to
+    count = words.counted(sum(group.size for group in groups[:_MOST_ROWS]))
+    mail["Subject"] = f"Your spam filter held back {'over ' * (len(groups) > _MOST_ROWS)}{count}"
+    mail["Date"] = formatdate(localtime=True)
+    mail["Message-ID"] = make_msgid(domain="spamsvm.invalid")
+    mail["Auto-Submitted"] = "auto-generated"
+    templates = environment(__package__)
+    mail.set_content(templates.get_template("digest.txt").render(facts), cte="quoted-printable")
+    page = templates.get_template("digest.html").render(facts)
+    mail.add_alternative(page, subtype="html", cte="quoted-printable")
+    unsealed = mail.as_bytes()
+    seal = seal_of(Message(unsealed), secrets.key(directory, secrets.DIGEST_KEY))
+    return f"{DIGEST_FIELD}: {seal}\n".encode() + unsealed

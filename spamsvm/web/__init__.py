@@ -1,0 +1,1 @@
+"""The page on which to see what the filter did. It calls `actions`, and holds no logic."""
