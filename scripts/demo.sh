@@ -29,5 +29,6 @@ show "Ask why" explain corpora/sample.mbox:2
 show "Correct it: suppose that the sixth message is wanted" learn ham corpora/sample.mbox:6
 show "See the correction hold" classify corpora/sample.mbox:6
 show "Take it back" undo
+show "Always let a sender through" senders allow @scuola.example.org
 show "Learn your own folders" train --folders "$scratch/folders"
 show "Sort good mail into them" sort corpora/sample.mbox:1 corpora/sample.mbox:3 corpora/sample.mbox:5
