@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import warnings
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from accuracy import Batch, paths_of
@@ -19,6 +20,10 @@ from spamsvm import SpamFilter
 
 BULK = re.compile(rb"(?im)^List-(Id|Unsubscribe):")
 SIZES = ((1, 10), (3, 100), (10, 100), (20, 1000), (30, 30), (30, 100), (100, 100), (100, 1000))
+
+
+def is_skipped(raw: bytes, habit: str) -> bool:
+    return habit == "skimming" and bool(BULK.search(raw.partition(b"\n\n")[0]))
 
 
 def live(
@@ -46,8 +51,7 @@ def live(
     def put(label: str, path: Path, folder: Path, flags: str, stamp: str = "") -> None:
         raw = path.read_bytes()
         raw = raw.partition(b"\n")[2] if raw.startswith(b"From ") else raw
-        is_skipped = habit == "skimming" and BULK.search(raw.partition(b"\n\n")[0])
-        name = f"{path.stem}.{label}:2,{'' if is_skipped else flags}"
+        name = f"{path.stem}.{label}:2,{'' if is_skipped(raw, habit) else flags}"
         (folder / "cur" / name).write_bytes(stamp.encode() + raw)
 
     for label, path in start:
@@ -81,16 +85,21 @@ def skimming(mail: Batch, home: Path) -> str:
     return careless(mail, home, "skimming")
 
 
-def first_weeks(mail: Batch, home: Path) -> str:
+def first_weeks(mail: Batch, home: Path, habit: str = "") -> str:
     """A new account has 100 ham and 20 spam, and gets 1,000 messages, 50 a day. Three accounts."""
     tally: Counter[str | tuple[str, str]] = Counter()
     for number in range(3):
         later = mail[number * max(0, len(mail) - 1200) // 2 :]
         ham, spam = ([it for it in later if it[0] == label] for label in ("ham", "spam"))
-        start = ham[:100] + spam[:20]
+        opened = (it for it in ham if not is_skipped(it[1].read_bytes(), habit))
+        start = [*islice(opened, 100), *spam[:20]]
         new = [it for it in later if it not in start][:1000]
-        tally += live(start, new, home / str(number), 50)
+        tally += live(start, new, home / str(number), 50, habit)
     return summed_up(tally)
+
+
+def first_weeks_skimming(mail: Batch, home: Path) -> str:
+    return first_weeks(mail, home, "skimming")
 
 
 def called_spam(spam_filter: SpamFilter, paths: list[Path]) -> int:
@@ -138,7 +147,15 @@ def disturbed(mail: Batch, home: Path) -> str:
 def main() -> None:
     people = {
         person.__name__: person
-        for person in (careless, trusting, skimming, first_weeks, scarce, disturbed)
+        for person in (
+            careless,
+            trusting,
+            skimming,
+            first_weeks,
+            first_weeks_skimming,
+            scarce,
+            disturbed,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path, help="folders, each with an index")

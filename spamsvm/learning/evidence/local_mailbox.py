@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from spamsvm.decision.stamps import stamp_on, stamped_folder
 from spamsvm.learning.evidence.regulars import Regulars, regular_address
-from spamsvm.learning.evidence.rule import LEFT_UNCONFIRMED, LEFT_WAITING, PlacedBy, Sighting, weigh
+from spamsvm.learning.evidence.rule import (
+    LEFT_UNCONFIRMED,
+    LEFT_WAITING,
+    PlacedBy,
+    Sighting,
+    has_little_spam,
+    weigh,
+)
 from spamsvm.mail.arrival import arrival_time, filing_time
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.marks import SEEN
@@ -56,13 +63,14 @@ class LocalMailbox:
 
     def spam(self, mail: Iterable[Found], *, is_lived_in: bool) -> Iterator[Found]:
         """Without an inbox beside it, a folder of spam is taken at the user's word."""
+        is_spam_scarce = is_lived_in and has_little_spam(self._directory)
         for found in mail:
             if not is_lived_in:
                 yield found
                 continue
             self._note_junk(found, "named as spam")
             self._outside_archive.add(_key(found))
-            if weigh(_in_junk(found)):
+            if weigh(_in_junk(found)._replace(is_spam_scarce=is_spam_scarce)):
                 yield found
             else:
                 self._tally.skip(LEFT_UNCONFIRMED)

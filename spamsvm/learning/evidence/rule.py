@@ -6,17 +6,21 @@ they never look for lies in Junk, and learning it as spam would lose the next li
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
+from spamsvm.errors import ModelError
 from spamsvm.mail.mailboxes.marks import ANSWERED, FLAGGED, SEEN
 from spamsvm.mail.mailboxes.roles import Role
+from spamsvm.model.model import Model
 from spamsvm.store.samples import Evidence
 
 LEFT_WAITING = "messages left waiting for a sign that they are wanted"
 LEFT_UNCONFIRMED = "messages that the filter junked without being very sure"
 _HOLDING_HAM = (Role.INBOX, Role.ARCHIVE, Role.UNSURE, Role.OWN)
 _PLAINLY_SPAM = 0.7  # the filter's mistakes seldom score so much
+_ENOUGH_SPAM = 100
 
 
 class PlacedBy(Enum):
@@ -37,6 +41,7 @@ class Sighting(NamedTuple):
     verdict: str | None = None  # None if the filter never judged it
     score: float | None = None
     is_from_regular: bool = False  # see regulars.py
+    is_spam_scarce: bool = False  # see `has_little_spam`
 
 
 def weigh(sighting: Sighting) -> Evidence:
@@ -46,15 +51,22 @@ def weigh(sighting: Sighting) -> Evidence:
     return _of_ham(sighting) if sighting.role in _HOLDING_HAM else Evidence.NONE
 
 
+def has_little_spam(directory: str) -> bool:
+    """A young filter seldom scores spam highly, and gains more from its catch than it risks."""
+    with suppress(ModelError):
+        return Model(directory).summary.spam < _ENOUGH_SPAM
+    return True
+
+
 def _of_spam(sighting: Sighting) -> Evidence:
     if sighting.placed_by is PlacedBy.USER:
         return Evidence.FIRM
     is_doubtful = sighting.placed_by is PlacedBy.FILTER and (sighting.score or 0) < _PLAINLY_SPAM
-    return Evidence.NONE if is_doubtful else Evidence.SOME
+    return Evidence.NONE if is_doubtful and not sighting.is_spam_scarce else Evidence.SOME
 
 
 def _of_ham(sighting: Sighting) -> Evidence:
-    role, placed_by, flags, verdict, _, is_from_regular = sighting
+    role, placed_by, flags, verdict, _, is_from_regular, _ = sighting
     is_read = flags is None or SEEN in flags
     if flags and (ANSWERED in flags or FLAGGED in flags):
         return Evidence.FIRM
