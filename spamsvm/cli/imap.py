@@ -144,6 +144,7 @@ def status(names: tuple[str, ...], config: str | None, model: str, form: str) ->
     Example:
       spamsvm imap status
     """
+    from spamsvm.actions import links
     from spamsvm.imap import status as accounts_status
     from spamsvm.imap.setup import accounts
 
@@ -157,6 +158,8 @@ def status(names: tuple[str, ...], config: str | None, model: str, form: str) ->
     if form == "table":
         for row in rows:
             _show_status(row)
+        if link := links.link(model):
+            click.echo(f"See and correct what it did: {link}")
     else:
         listing.show(form, list(rows[0]), rows, "", str, "")
 

@@ -21,8 +21,8 @@ Description={description}
 
 [Service]
 ExecStart={command}
-# It waits for the network by itself. Status 1 means that only you can help, as with a refused
-# password, and trying that again and again could lock the account.
+# Status 1 means that only you can help, as with a refused password, and trying that again and
+# again could lock the account.
 Restart=on-failure
 RestartPreventExitStatus=1 2
 RestartSec=30
@@ -48,7 +48,7 @@ def service() -> None:
 @options.model_option
 @options.dry_run_option
 def install(config: str | None, model: str, dry_run: bool) -> None:
-    """Watch your accounts from now on, and after each login.
+    """Watch your accounts and serve the page, from now on and after each login.
 
     Run it again after you add, change or remove an account.
 
@@ -80,7 +80,7 @@ def install(config: str | None, model: str, dry_run: bool) -> None:
                 f"systemd did not start it ({failure}); run 'loginctl enable-linger', log in as "
                 "this user and not through su or sudo, and try again"
             )
-    say("It is running. 'spamsvm imap status' says what it does.")
+    say("It is running. 'spamsvm imap status' says what it does, and gives the page's link.")
     say("It stops when you log out. To keep it running, run 'loginctl enable-linger' once.")
     if not all(account.password_command or account.secret_file for account in watched):
         say("After a restart it waits until you log in, since that unlocks the keyring.")
@@ -114,7 +114,10 @@ def remove(model: str) -> None:
 
 def _units(model: str, config: str) -> dict[str, str]:
     watch = ["imap", "watch", "--model", model, "--config", config]
-    return {_IMAP: _unit("spamsvm spam filter for IMAP accounts", watch)}
+    return {
+        _IMAP: _unit("spamsvm spam filter for IMAP accounts", watch),
+        _WEB: _unit("spamsvm's page", ["web", "--model", model]),
+    }
 
 
 def _unit(description: str, arguments: list[str]) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from imap.owner import printing
 from imap.servers import PASSWORD
-from support import require_program, sample
+from support import require_program, run, sample
 
 from spamsvm.imap.setup.accounts import read_accounts
 
@@ -83,6 +83,21 @@ def test_on_a_terminal_it_offers_junk_and_a_folder_for_unsure_mail(new_owner):
     assert read_accounts(str(kim.config))[0].unsure == "Unsure"
 
 
+def test_the_digest_comes_once_a_period_and_is_neither_judged_nor_learned(kim):
+    kim.configure(digest="daily")
+    for number in (200, 201):
+        kim.deliver("spam", number)
+        kim.sync()
+    kim.client.select_folder("INBOX")
+    (uid,) = kim.client.search(["UNSEEN", "SUBJECT", "held back"])
+    kim.client.add_flags([uid], ["\\Flagged"])
+    kim.sync("--judge-inbox")
+    kim.client.move([uid], "Junk")
+    kim.sync()
+    for listing in ("samples", "history"):
+        assert b"held back" not in run(listing, kim.model, "--format", "json").stdout
+
+
 def test_status_tells_of_today_and_of_a_problem_until_it_is_mended(new_owner):
     kim = new_owner().fill()
     assert "never looked at" in kim.run("status") and not kim.model.exists()
@@ -127,7 +142,7 @@ def test_the_service_is_installed_and_removed(systemctl, tmp_path):
     config.write_text('[imap.home]\nhost = "127.0.0.1"\nuser = "kim"\n')
     assert "ExecStart" in service("install", "--config", config, "--dry-run") and not units.exists()
     assert "loginctl enable-linger" in service("install", "--config", config)
-    assert "--user enable spamsvm-imap.service" in systemctl()
+    assert "--user enable spamsvm-imap.service spamsvm-web.service" in systemctl()
 
     environment = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path), "SYSTEMD_LOG_LEVEL": "debug"}
     line = [analyze, "--user", "verify", *units.iterdir()]

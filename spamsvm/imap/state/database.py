@@ -163,12 +163,6 @@ class State:
     def is_rescued(self, identity: str) -> bool:
         return bool(self._run("SELECT 1 FROM rescued WHERE id = ?", (identity,)).fetchone())
 
-    def add_digest(self, identity: str) -> None:
-        self._put("digests", [(identity,)])
-
-    def is_digest(self, identity: str) -> bool:
-        return bool(self._run("SELECT 1 FROM digests WHERE id = ?", (identity,)).fetchone())
-
     def was_sent_long_ago(self, message_ids: Iterable[str]) -> bool:
         """Format 1 noted sent mail here, and some of it is no longer in Sent."""
         query = "SELECT 1 FROM sent WHERE digest = ?"

@@ -51,7 +51,6 @@ STEPS = [
     CREATE TABLE holds (
         id TEXT PRIMARY KEY, folder TEXT NOT NULL, is_sweep INTEGER NOT NULL,
         question TEXT NOT NULL, messages INTEGER NOT NULL, answer INTEGER
-    ) WITHOUT ROWID;
-    CREATE TABLE digests (id TEXT PRIMARY KEY) WITHOUT ROWID
+    ) WITHOUT ROWID
     """,
 ]

@@ -22,8 +22,7 @@ def ask_for_old_mail(session: AccountSession) -> None:
     """Has the mail judged that is already in the inbox."""
     state = session.state
     for place in state.latest(session.layout.inbox.wire, session.job.account.limit):
-        is_settled = place.key and place.task in (None, Task.WEIGH, Task.VOUCH)
-        if is_settled and not state.is_digest(state.tracked_at(place).id):
+        if place.key and place.task in (None, Task.WEIGH, Task.VOUCH):
             state.assign(place, Task.JUDGE_OLD)
     state.commit()
 
@@ -52,6 +51,9 @@ def _judge(
 ) -> None:
     state, decision = session.state, letter.decision(spam_filter)
     verdict = decision.verdict
+    if decision.cause == "digest":
+        state.assign(place, None)
+        return
     tracked = state.track(state.tracked_at(place), verdict=verdict, score=decision.score)
     state.count_today({verdict: 1})
     reason = "you had dealt with it" if is_handled else _reason_to_stay(session, tracked, decision)

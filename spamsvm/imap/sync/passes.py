@@ -14,6 +14,7 @@ from spamsvm.imap.state import database
 from spamsvm.imap.state.database import State
 from spamsvm.imap.sync import following, holding, judging, moving, teaching
 from spamsvm.imap.sync.changes import follow_settings, survey
+from spamsvm.imap.sync.digesting import deliver_digest
 from spamsvm.imap.sync.screening import screen
 from spamsvm.imap.sync.session import AccountSession, Job
 from spamsvm.imap.sync.who_moved import trace
@@ -67,6 +68,8 @@ def whole_pass(session: AccountSession, *, judge_inbox: bool = False) -> None:
         judging.ask_for_old_mail(session)
     _act(session, session.layout.having(*LEARNED_ROLES))
     teaching.learn_folders(session)
+    with session.step():
+        deliver_digest(session)
     session.state.set_fact("urgent", False)
     session.state.expire()
     _end(session, has_seen_all=is_complete)

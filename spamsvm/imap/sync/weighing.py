@@ -9,7 +9,7 @@ from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.sync.who_moved import others_of, recognise, worth_reading
 from spamsvm.imap.wire.folders import Folder
 from spamsvm.learning.evidence.regulars import Regulars
-from spamsvm.learning.evidence.rule import PlacedBy, Sighting, weigh
+from spamsvm.learning.evidence.rule import PlacedBy, Sighting, has_little_spam, weigh
 from spamsvm.mail.mailboxes.marks import FLAGGED, SEEN
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.store.samples import Evidence
@@ -29,9 +29,7 @@ def read_backlog(session: AccountSession, folder: Folder, lessons: Lessons) -> N
                 return
             for place, delivery in batch:
                 if not others_of(session, place, delivery.key):
-                    tracked = recognise(session, folder, place, delivery)
-                    if state.is_digest(tracked.id):
-                        state.track(tracked, is_declined=True)
+                    recognise(session, folder, place, delivery)
                 # With its key, a message that moves before it is stored is still followed.
                 state.assign(place, Task.WEIGH, key=delivery.key)
             places = [place._replace(task=Task.WEIGH, key=it.key) for place, it in batch]
@@ -67,11 +65,13 @@ def _teach(
 ) -> dict[Place, Tracked]:
     """Returns the messages that are left waiting for a sign."""
     state, ripe, waiting = session.state, {}, {}
+    is_scarce = bool(flags) and folder.role is Role.JUNK and has_little_spam(session.job.directory)
     for place, its_flags in flags.items():
         tracked = state.tracked_at(place)
         if not (sighting := _sighting(session, folder, place, tracked)):
             continue
-        evidence = weigh(sighting._replace(flags=its_flags, is_from_regular=are_regulars))
+        sighting = sighting._replace(is_from_regular=are_regulars, is_spam_scarce=is_scarce)
+        evidence = weigh(sighting._replace(flags=its_flags))
         is_refiled = folder.role is Role.OWN or sighting.placed_by is PlacedBy.USER
         if evidence > tracked.taught or (
             evidence and is_refiled and not _is_final(folder, tracked)

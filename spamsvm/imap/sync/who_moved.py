@@ -93,9 +93,6 @@ def _next_task(
     session: AccountSession, folder: Folder, place: Place, delivery: Delivery
 ) -> Task | None:
     state = session.state
-    if state.is_digest(delivery.id):
-        state.track(recognise(session, folder, place, delivery), is_declined=True)
-        return None
     before = _earlier_sighting(session, place, delivery)
     if folder.role is Role.ARCHIVE and others_of(session, place, delivery.key):
         return Task.WEIGH  # it is only a view, until the message has left the other folders
