@@ -21,6 +21,19 @@ def _octal_mode(_context: click.Context, _option: click.Parameter, value: str | 
     return None if value is None else int(value, 8)
 
 
+def _networks(
+    _context: click.Context, _option: click.Parameter, given: tuple[str, ...]
+) -> list[Any]:
+    from ipaddress import ip_network
+
+    try:
+        return [
+            ip_network(it, strict=False) for text in given for it in text.replace(",", " ").split()
+        ]
+    except ValueError:
+        raise click.BadParameter("give an address or a network, such as 192.0.2.0/24") from None
+
+
 @click.command()
 @model_option
 @click.option("--socket", metavar="PATH", help="Answer spamd's clients on this Unix socket.")
@@ -34,7 +47,20 @@ def _octal_mode(_context: click.Context, _option: click.Parameter, value: str | 
     help="Who may use the sockets.  [default: 600, their owner]",
 )
 @click.option("--host", metavar="ADDRESS", help=f"The ports' address.  [default: {_LOOPBACK}]")
-@click.option("--allow-tell", is_flag=True, help="Let every client teach.")
+@click.option("--allow-tell", is_flag=True, help="Let clients on this host teach.")
+@click.option(
+    "--allow-tell-from",
+    metavar="NETWORK",
+    multiple=True,
+    callback=_networks,
+    help="Also let these addresses teach, such as 192.0.2.0/24.",
+)
+@click.option(
+    "--trusted-account",
+    metavar="NAME",
+    multiple=True,
+    help="Let this account speak for any user, on the sockets and in the spool, as root can.",
+)
 @click.option("--lesson-spool", metavar="DIR", help="Learn the lessons left as files in DIR.")
 @click.option("--per-user", is_flag=True, help="Let each user's lessons change only their filter.")
 @click.option("--history", is_flag=True, help="Record verdicts, for `spamsvm history`.")
@@ -97,6 +123,7 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
     from spamsvm.server.spamd import service as spamd
 
     _require_clear(given)
+    given["allow_tell"] |= bool(given["allow_tell_from"])
     policy = Policy(**{name: given[name] for name in Policy._fields})
     if policy.lesson_spool:
         spool.prepare(policy.lesson_spool)
@@ -124,7 +151,7 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
 
 
 def _require_clear(given: dict[str, Any]) -> None:
-    has = {name for name, value in given.items() if value not in (None, "")}
+    has = {name for name, value in given.items() if value not in (None, "", [])}
     spamd, milter = has & {"socket", "port"}, has & {"milter_socket", "milter_port"}
     if not (spamd or milter) or len(spamd) > 1 or len(milter) > 1:
         raise click.UsageError(
@@ -134,6 +161,7 @@ def _require_clear(given: dict[str, Any]) -> None:
     for option, needs in (
         ("socket_mode", {"socket", "milter_socket"}),
         ("host", {"port", "milter_port", "metrics_port"}),
+        ("allow_tell_from", {"port"}),
         ("reject_score", {"milter_socket", "milter_port"}),
     ):
         if option in has and not has & needs:

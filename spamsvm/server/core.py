@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from spamsvm.errors import SettingsError
 from spamsvm.model.personal import user_name
+from spamsvm.server.access import Access, Network
 from spamsvm.server.lessons.teacher import Teacher
 from spamsvm.server.limits import Limits
 from spamsvm.server.metrics import Metrics
@@ -25,6 +26,8 @@ class Policy(NamedTuple):
     reject_score: float | None = None
     lesson_spool: str | None = None
     headers: str = "all"  # or "own", which leaves another filter's verdict alone
+    trusted_account: Sequence[str] = ()
+    allow_tell_from: Sequence[Network] = ()
 
 
 class Core:
@@ -32,6 +35,7 @@ class Core:
         self, served: ServedFilter, limits: Limits, policy: Policy, metrics: Metrics
     ) -> None:
         self.served, self.limits, self.policy, self.metrics = served, limits, policy, metrics
+        self.access = Access(policy.trusted_account, policy.allow_tell_from)
         self.memory = MemoryBudget()
         self.dispatcher = Dispatcher()
         # A queue of lessons must leave connections free for scoring.

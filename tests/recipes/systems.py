@@ -33,7 +33,7 @@ def require_mounts():
 
 
 @functools.cache
-def _milter_port(_root):
+def port_for(_root, _usual):
     return str(free_port())
 
 
@@ -44,7 +44,8 @@ def relocated(name, root):
         r"(?:/run|/var/lib|/var/spool|/etc/dovecot|/usr/local/bin)/spamsvm", rf"{root}\g<0>", text
     )
     text = re.sub(r"(user=|-[og] )spamsvm", rf"\1{USER}", text)
-    return text.replace("8894", _milter_port(root))
+    text = text.replace("account vmail", "account nobody")
+    return re.sub("8894|11332", lambda found: port_for(root, found[0]), text)
 
 
 def furnish(root, model):

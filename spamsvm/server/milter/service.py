@@ -12,6 +12,7 @@ from spamsvm.decision.headers import OWN_NAMES, error_fields, verdict_fields
 from spamsvm.errors import SpamSVMError
 from spamsvm.mail.stamp import field_value
 from spamsvm.server import limits
+from spamsvm.server.access import Asker
 from spamsvm.server.core import Core, user_in
 from spamsvm.server.log import log, log_message, outcome_of
 from spamsvm.server.milter import protocol
@@ -57,6 +58,7 @@ async def turn_away(core: Core, client: Client) -> None:
 
 
 async def _converse(core: Core, client: Client) -> None:
+    asker = core.access.of_peer(client.connection)
     agreement, session = await _agree(client), Session()
     for count in itertools.count(1):
         if count % _PACKETS_A_TURN == 0:
@@ -68,7 +70,7 @@ async def _converse(core: Core, client: Client) -> None:
         session.take(letter, data)
         await _make_room(core, client, session.mail)
         if letter == protocol.END_OF_MESSAGE:
-            await client.reply(await _last_word(core, agreement, *session.finish()))
+            await client.reply(await _last_word(core, asker, agreement, *session.finish()))
             core.memory.release(client)
         elif answer := agreement.acknowledgement(letter):
             await client.reply(answer)
@@ -102,8 +104,11 @@ async def _make_room(core: Core, client: Client, mail: Mail) -> None:
         core.memory.release(client)
 
 
-async def _last_word(core: Core, agreement: Agreement, mail: Mail, raw: bytes | None) -> bytes:
-    start, users = time.perf_counter(), list(dict.fromkeys(map(user_in, mail.recipients))) or [""]
+async def _last_word(
+    core: Core, asker: Asker, agreement: Agreement, mail: Mail, raw: bytes | None
+) -> bytes:
+    start = time.perf_counter()
+    users = list(dict.fromkeys(map(asker.speaking_for, map(user_in, mail.recipients)))) or [""]
     own_only = core.policy.headers == "own"
     try:
         if raw is None:

@@ -32,6 +32,10 @@ class Client:
         self._head_bytes_left = limits.HEAD_BYTES
         self.unread = b""
 
+    @property
+    def connection(self) -> socket.socket:
+        return self._socket
+
     async def line(self) -> bytes | None:
         """Returns the next line of the request's head, or None if the client has finished."""
         while (end := self.unread.find(b"\n", 0, self._head_bytes_left)) < 0:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 from spamsvm.errors import SpamSVMError
+from spamsvm.server.access import Asker
 from spamsvm.server.core import Core, user_in
 from spamsvm.server.faults import Bug, Unavailable
 from spamsvm.server.lessons.request import LessonRequest
@@ -49,6 +50,7 @@ async def _reply_or_refusal(core: Core, client: Client) -> bytes:
 
 
 async def _reply(core: Core, client: Client) -> bytes:
+    asker = core.access.of_peer(client.connection)
     request = await read_request(client)
     if request is None or request.verb == "SKIP":
         return b""
@@ -57,18 +59,20 @@ async def _reply(core: Core, client: Client) -> bytes:
     raw = await read_message(client, request, core)
     start = time.perf_counter()
     if request.verb == "TELL":
-        reply, outcome = await _tell(core, request, raw)
+        reply, outcome = await _tell(core, asker, request, raw)
     else:
-        reply, outcome = await _judge(core, request, raw, start)
+        reply, outcome = await _judge(core, asker, request, raw, start)
     user = request.headers.get("user", "")
     log_message(f"{request.verb} {outcome}", raw, user, time.perf_counter() - start)
     return reply
 
 
-async def _judge(core: Core, request: Request, raw: bytes, start: float) -> tuple[bytes, str]:
+async def _judge(
+    core: Core, asker: Asker, request: Request, raw: bytes, start: float
+) -> tuple[bytes, str]:
     """Returns the reply, and the outcome for the log."""
     answering.require_answerable(request, raw)
-    users = [user_in(request.user)]
+    users = [asker.speaking_for(user_in(request.user))]
     question = answering.Question(request, core.filter_of(users), raw, core.policy.headers == "own")
     try:
         reply, decision, entry = await core.dispatcher.run(
@@ -88,7 +92,7 @@ async def _judge(core: Core, request: Request, raw: bytes, start: float) -> tupl
     return reply, outcome_of(decision)
 
 
-async def _tell(core: Core, request: Request, raw: bytes) -> tuple[bytes, str]:
+async def _tell(core: Core, asker: Asker, request: Request, raw: bytes) -> tuple[bytes, str]:
     if not core.policy.allow_tell:
         raise Refusal(os.EX_UNAVAILABLE, "TELL is off; start the server with --allow-tell")
     if not raw.strip():
@@ -96,6 +100,8 @@ async def _tell(core: Core, request: Request, raw: bytes) -> tuple[bytes, str]:
     user = core.filter_of([user_in(request.user)])
     if core.policy.per_user and not user:
         raise Refusal(os.EX_PROTOCOL, "TELL needs a User, since each has a filter of their own")
+    if objection := asker.objection_to_teaching(user):
+        raise Refusal(os.EX_NOPERM, objection)
     asked, changed = request.lesson, False
     if asked:
         lesson = LessonRequest(asked, user, answering.as_delivered(raw))
