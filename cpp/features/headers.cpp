@@ -61,16 +61,45 @@ void add_tokens(FeatureSet& features, const Family& family, Text text) {
     }
 }
 
+// Ciphers change as the years go by, and so they would tell a message's age.
+std::u32string without_ciphers(Text received) {
+    std::u32string rest;
+    std::size_t position = 0, start = 0, depth = 0;
+    for (std::size_t at = 0; at < received.size(); ++at) {
+        if (received[at] == '(' && depth++ == 0) start = at;
+        if (received[at] != ')' || depth == 0 || --depth > 0) continue;
+        const Text comment = received.substr(start, at - start);
+        const auto has = [&](Text word) { return comment.find(word) != comment.npos; };
+        if (!has(U"tls") && !has(U"cipher") && !has(U"certificate")) continue;
+        rest.append(received.substr(position, start - position));
+        position = at + 1;
+    }
+    return rest.append(received.substr(position));
+}
+
 // A Received field without its date, its queue id, or the mailbox it was for.
 std::u32string route_of(Text received) {
+    const std::u32string plain = without_ciphers(received.substr(0, received.rfind(';')));
     std::u32string route;
-    route.reserve(received.size() + 1);
+    route.reserve(plain.size() + 1);
     bool skip_next = false;
-    text::for_each_piece(received.substr(0, received.rfind(';')), ' ', [&](Text word) {
+    text::for_each_piece(Text(plain), ' ', [&](Text word) {
         if (!skip_next) route.append(word).push_back(' ');
         skip_next = word == U"id" || word == U"for";
     });
     return route;
+}
+
+// What comes before the @ of a message's id is random, or spells the date.
+std::string hosts_of_ids(std::string_view ids) {
+    std::string hosts;
+    for (std::size_t at = 0; (at = ids.find('<', at)) != ids.npos;) {
+        const std::size_t end = std::min(ids.find('>', at), ids.size());
+        const std::string_view id = ids.substr(at, end - at);
+        hosts.append("<").append(id.substr(std::min(id.find('@'), id.size()))).append("> ");
+        at = end;
+    }
+    return hosts;
 }
 
 // <20260101.AB12@host> has the shape <9.A9.
@@ -94,8 +123,12 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
     std::string pair;
     for (const auto& [name, value, written] : fields) {
         if (is_credential(name)) continue;
+        // A step from no host is one inside a provider, which changes its insides at will.
+        if (name == "received" && text::starts_with(text::trimmed(value), "by ")) continue;
+        const bool has_ids = name == "references" || name == "in-reply-to";
         text::Disguises seen;
-        std::u32string text = text::fold(value, seen);
+        std::u32string text =
+            has_ids ? text::fold(hosts_of_ids(value), seen) : text::fold(value, seen);
         if (name == "received") text = route_of(text);
         if (name == "message-id") {
             features.add(id_shape, shape_of(value));

@@ -13,6 +13,7 @@ from spamsvm.decision.decide import decide
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.reasons import reasons_for
 from spamsvm.errors import ModelError, NotTrainedError
+from spamsvm.features.checks import claimed_passes
 from spamsvm.mail.message import Message
 from spamsvm.model.model import Model
 from spamsvm.model.sorter import read_sorter
@@ -64,6 +65,7 @@ class Explanation(NamedTuple):
     remainder: float
     resembling: list[Neighbour]  # those most like the message
     sorting: dict[str, Any] | None  # its best folder, if any folders are known
+    passage: str | None  # the part that made it spam, if that is the cause
 
     def as_dict(self) -> dict[str, Any]:
         """Returns what `spamsvm explain --format json` prints."""
@@ -81,6 +83,10 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
     shares = [Share(each.view, each.name, each.contribution + 0.0) for each in features]
     if model.pins and (pinned := score - model.scores([message])[0]):
         shares.append(Share("taught", "this very message", pinned))
+    if model.settings.reading.trusted_servers == () and not model.settings.authserv_id:
+        # Until it is known which server checks the mail, these are seen but count for nothing.
+        claims = claimed_passes(message.header) if model.settings.tokenizer == "views" else []
+        shares += [Share("sender", f"authentication: {claim}", 0.0) for claim in claims]
     shares = shares if model.machine.weights is not None else []
     views: dict[str, float] = defaultdict(float)
     for share in shares:
@@ -104,6 +110,7 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
         remainder=score - bias - sum(neighbour.contribution for neighbour in heaviest),
         resembling=nearest,
         sorting=sorting_of(model.directory, decision.message),
+        passage=model.worst_passage(decision.message) if decision.cause == "passage" else None,
     )
 
 

@@ -47,18 +47,18 @@ class Decision(NamedTuple):
 
 def decide(spam_filter: Filter, message: bytes | Readings) -> Decision:
     """Takes a raw message, or its readings if the caller has them already."""
-    return decide_all(spam_filter, [readings(message) if isinstance(message, bytes) else message])[
-        0
-    ]
+    ways = readings(message) if isinstance(message, bytes) else message
+    return decide_all(spam_filter, [ways])[0]
 
 
 def decide_all(spam_filter: Filter, messages: Sequence[Readings]) -> list[Decision]:
     """Scoring many at once is quicker, and no different."""
-    scores = iter(spam_filter.model.scores(chain.from_iterable(messages)))
-    return [_decision(spam_filter, ways, list(islice(scores, len(ways)))) for ways in messages]
+    weighed = iter(spam_filter.model.weigh(chain.from_iterable(messages)))
+    return [_decision(spam_filter, ways, list(islice(weighed, len(ways)))) for ways in messages]
 
 
-def _decision(spam_filter: Filter, ways: Readings, scores: list[float]) -> Decision:
+def _decision(spam_filter: Filter, ways: Readings, weighed: list[tuple[float, bool]]) -> Decision:
+    scores = [score for score, _ in weighed]
     calibration, pinned = spam_filter.model.calibration, spam_filter.model.pins
     labels = [pinned.get(pins.key_of_message(way)) for way in ways] if pinned else ()
     for place, label in enumerate(labels):
@@ -70,7 +70,8 @@ def _decision(spam_filter: Filter, ways: Readings, scores: list[float]) -> Decis
     score = scores[deciding]
     verdict, cause = calibration.verdict(score), "model"
     is_pinned = bool(labels and labels[deciding])
-    if ruling := _overruling(spam_filter, ways, verdict, score, is_pinned):
+    has_passage = verdict != "spam" and weighed[0][1]  # not a cover's, which quotes spam
+    if ruling := _overruling(spam_filter, ways, verdict, score, is_pinned, has_passage):
         verdict, cause = ruling[:2]
     folder = None
     if (
@@ -95,7 +96,12 @@ def _decision(spam_filter: Filter, ways: Readings, scores: list[float]) -> Decis
 
 
 def _overruling(
-    spam_filter: Filter, ways: Readings, verdict: str, score: float, is_pinned: bool
+    spam_filter: Filter,
+    ways: Readings,
+    verdict: str,
+    score: float,
+    is_pinned: bool,
+    has_passage: bool,
 ) -> Ruling | None:
     """Returns the first cause that applies, other than the model."""
     if len(ways) == 1 and is_own_digest(ways[0], spam_filter.directory):
@@ -105,9 +111,13 @@ def _overruling(
     if is_pinned:
         return Ruling(verdict, "correction")
     books, ruling = spam_filter.books, None
-    if books and (verdict == "unsure" or any(book.has_overruling for book in books)):
+    # Someone whom the user knows may quote spam, so for them a passage only raises a doubt.
+    doubt = "unsure" if has_passage else verdict
+    if books and (doubt == "unsure" or any(book.has_overruling for book in books)):
         # The outermost header is the one that the user's server checked.
-        ruling = ruling_on(ways[-1].header, verdict, score, books, spam_filter.model.settings)
+        ruling = ruling_on(ways[-1].header, doubt, score, books, spam_filter.model.settings)
+    if has_passage and not ruling:
+        ruling = Ruling("spam", "passage")
     # Working out an identity is slow, so a correction is looked for only where it matters.
     if ruling and (label := taught_label(identity(ways[0]), books)) not in (None, ruling.verdict):
         return Ruling(str(label), "correction")

@@ -15,7 +15,7 @@ from spamsvm.text import printable
 
 _FEWEST, _MOST, _MOST_AGAINST = 3, 5, 2
 _MOST_EXAMPLES = 3
-_LONGEST_EXAMPLE = 40
+_LONGEST_EXAMPLE, _LONGEST_PASSAGE = 40, 160
 _WORTH_SAYING = 0.1  # as a share of the strongest reason
 _TELLING = 5  # one fact that a person can check is worth more than a likeness of that weight
 _VAGUE = 0.5  # and a likeness that they cannot see is worth less
@@ -37,8 +37,15 @@ def reasons_for(model: Model, decision: Decision, features: Sequence[Feature] = 
     if decision.ruling:
         if decision.verdict != "unsure" and (decision.verdict == "spam") != (decision.score > 0):
             texts = [f"but {text}" for text in texts if not text.startswith("but ")][:_MOST_AGAINST]
-        texts = [wording.ruling_in_words(decision.ruling), *texts][:_MOST]
+        cause = wording.ruling_in_words(decision.ruling)
+        if decision.cause == "passage":
+            cause += f': "{_start_of(model.worst_passage(decision.message))}"'
+        texts = [cause, *texts][:_MOST]
     return list(map(printable, texts))
+
+
+def _start_of(passage: str) -> str:
+    return passage if len(passage) <= _LONGEST_PASSAGE else f"{passage[:_LONGEST_PASSAGE]}..."
 
 
 def _of_the_model(

@@ -16,6 +16,7 @@ class Fact(NamedTuple):
 
 
 _CAUSES = {
+    "passage": "a part of it is plainly spam, whatever stands around it",
     "test": "it holds the standard text for testing a spam filter (GTUBE)",
     "digest": "it is the filter's own digest",
     "allowed": "you allowed this sender on {day}",

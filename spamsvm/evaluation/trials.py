@@ -130,7 +130,9 @@ class Trials:
         )
         cutoff = assessment.calibration.spam_cutoff
         found = {
-            loss: cutoffs.spam_cutoff(assessment.ham, assessment.spam, loss)
+            loss: cutoffs.spam_cutoff(
+                assessment.ham, assessment.spam, self._settings.message_loss(loss)
+            )
             if assessment.ham
             else cutoff
             for loss in losses

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from spamsvm.features import _native
-from spamsvm.features._native import Views
+from spamsvm.features._native import Scorer, Views
 from spamsvm.features.checks import trust_in
 from spamsvm.features.fields import learned_fields, shown_from
 from spamsvm.features.subject import own_subject
@@ -12,6 +12,8 @@ from spamsvm.mail.contents import contents_of
 from spamsvm.mail.identity.cuts import original_size
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.charsets import to_bytes
+
+__all__ = ["FEATURE_VERSION", "TOKENIZERS", "Scorer", "ViewReader", "Views", "vector", "view_of"]
 
 # Raise it with any change to a message's ids or to their scaling.
 FEATURE_VERSION = 3

@@ -30,6 +30,7 @@ class Assessment(NamedTuple):
     ham: Sequence[float] = ()  # the out-of-fold scores that set the cut-offs
     spam: Sequence[float] = ()
     expected_spam_caught: float = 0.0
+    fits: Sequence[cross_validation.FoldFit] = ()
 
 
 def assess(
@@ -47,13 +48,15 @@ def assess(
         # Both classes are a few templates. Other mail is as far from one as from the other.
         folds = cross_validation.split_apart(examples, rows)
         counted, least_cutoff = list(rows), cutoffs.HIGHEST_USUAL_CUTOFF
-    scores = cross_validation.out_of_fold_scores(examples, folds, settings, jobs, progress)
+    fits = cross_validation.fit_folds(examples, folds, settings, jobs, progress)
+    scores = cross_validation.scores_in(fits)
     doubted = _doubted(examples, scores, counted, _FIRMLY_WRONG)
     if len(doubted) > max(1, _NOISY_SHARE * len(rows)):
         progress.start("fitting without doubted labels", len(folds) + 1)
-        scores = cross_validation.out_of_fold_scores(
+        fits = cross_validation.fit_folds(
             examples, folds, settings, jobs, progress, _doubted(examples, scores, counted)
         )
+        scores = cross_validation.scores_in(fits)
         doubted = _doubted(examples, scores, counted)
     elif doubted:
         doubted = _beyond_explanation(examples, scores, counted, doubted)
@@ -67,19 +70,19 @@ def assess(
     if not (ham and spam):
         default = Calibration() if ham_count >= _LEAST_HAM else Calibration(cutoffs.OUT_OF_REACH)
         return Assessment(_with_given_cutoffs(default, settings))
-    learned = cutoffs.calibrate(ham, spam, settings.ham_loss)
+    learned = cutoffs.calibrate(ham, spam, settings.message_loss(settings.ham_loss))
     learned = learned._replace(spam_cutoff=max(learned.spam_cutoff, least_cutoff))
     calibration = _with_given_cutoffs(learned, settings)
     trusted = _scores_of(1, examples, scores, [row for row in counted if row not in doubted])
     caught = sum(calibration.verdict(score) == "spam" for score in trusted)
-    return Assessment(calibration, doubted, ham, spam, caught / (len(trusted) + 1))
+    return Assessment(calibration, doubted, ham, spam, caught / (len(trusted) + 1), fits)
 
 
-def choices_of_caution(assessment: Assessment, ham_loss: float) -> list[tuple[float, int, int]]:
+def choices_of_caution(assessment: Assessment, settings: Settings) -> list[tuple[float, int, int]]:
     """Returns some values of `ham_loss`, each with the spam that it caught and the ham it lost."""
     ham, spam = sorted(assessment.ham), sorted(assessment.spam)
-    losses = sorted({*cutoffs.OTHER_LOSSES, ham_loss}) if ham and spam else []
-    limits = {loss: cutoffs.spam_cutoff(ham, spam, loss) for loss in losses}
+    losses = sorted({*cutoffs.OTHER_LOSSES, settings.ham_loss}) if ham and spam else []
+    limits = {loss: cutoffs.spam_cutoff(ham, spam, settings.message_loss(loss)) for loss in losses}
     return [
         (loss, len(spam) - bisect_left(spam, cutoff), len(ham) - bisect_left(ham, cutoff))
         for loss, cutoff in limits.items()

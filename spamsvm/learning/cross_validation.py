@@ -3,6 +3,7 @@
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from spamsvm.errors import SettingsError
 from spamsvm.learning.examples import Examples
@@ -17,7 +18,17 @@ Folds = Sequence[Sequence[int]]
 
 _ROUGH_TOLERANCE = 0.1
 _LEAST_BY_ID = 25  # groups of a class for each fold
+_ENOUGH_WITH_HYPERPLANE = 8000  # rows; each hyperplane takes room
 _MOST_JOBS = 3  # each has its own copy of the scaled values
+
+
+class FoldFit(NamedTuple):
+    """A fit on the other folds. Its hyperplane is kept as float32, for the first few folds."""
+
+    scores: dict[int, float]  # of the fold's own rows
+    scales: bytes = b""
+    weights: bytes = b""
+    bias: float = 0
 
 
 def split(examples: Examples, rows: Sequence[int], count: int = FOLDS) -> Folds:
@@ -50,31 +61,39 @@ def outside(folds: Folds, number: int) -> list[int]:
     return sorted(row for other, fold in enumerate(folds) if other != number for row in fold)
 
 
-def out_of_fold_scores(
+def fit_folds(
     examples: Examples,
     folds: Folds,
     settings: Settings,
     jobs: int,
     progress: Progress = SILENT,
     left_out: Collection[int] = (),
-) -> dict[int, float]:
-    """Returns each row's score from a fit on the other folds, less the rows in `left_out`."""
+) -> list[FoldFit]:
+    """Scores each row by a fit on the other folds, less the rows in `left_out`."""
     last: Solution | None = None
 
-    def scored(number: int) -> dict[int, float]:
+    def fitted(number: int) -> FoldFit:
         nonlocal last
         known = [row for row in outside(folds, number) if row not in left_out]
         problem = Problem(examples, settings.tokenizer, known)
         try:  # SMO is much quicker from a near solution
             last = problem.solve(settings, last if settings.needs_smo else None, _ROUGH_TOLERANCE)
         except SettingsError:  # a nu that suits the whole can be too high for a part
-            return {}
-        return {row: last.scores[row] for row in folds[number]}
+            return FoldFit({})
+        scores = {row: last.scores[row] for row in folds[number]}
+        is_wanted = sum(map(len, folds[:number])) < _ENOUGH_WITH_HYPERPLANE
+        if not (is_wanted and last.weights and problem.scales):
+            return FoldFit(scores)
+        return FoldFit(scores, bytes(problem.scales), bytes(last.weights), last.bias)
 
-    scores: dict[int, float] = {}
+    fits = []
     numbers = range(len(folds))
     jobs = 1 if settings.needs_smo else min(jobs, len(numbers), _MOST_JOBS) or 1  # SMO has threads
-    for _, some in each_done(scored, numbers, jobs):
-        scores |= some
+    for _, fit in each_done(fitted, numbers, jobs):
+        fits.append(fit)
         progress.advance()
-    return scores
+    return fits
+
+
+def scores_in(fits: Sequence[FoldFit]) -> dict[int, float]:
+    return {row: score for fit in fits for row, score in fit.scores.items()}

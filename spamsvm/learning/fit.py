@@ -61,6 +61,10 @@ class Problem:
         self._rows = solvers.Rows(*examples.matrix.scaled(scaling.scales))
         self._dot_products: solvers.DotProducts | None = None
 
+    @property
+    def scales(self) -> memoryview[float] | None:
+        return self._scaling.scales
+
     def weight(self, row: int) -> float:
         """Returns how much a row counts, which is 0 if it is not in the problem."""
         return self._weights[row]

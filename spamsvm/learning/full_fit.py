@@ -5,19 +5,20 @@ from functools import partial
 from typing import NamedTuple
 
 from spamsvm.learning.assessment import Assessment, assess, choices_of_caution
+from spamsvm.learning.boilerplate import with_boilerplate
 from spamsvm.learning.corrections import pins_for, solve_for_corrections
 from spamsvm.learning.cross_validation import FOLDS
 from spamsvm.learning.cutoffs import HIGHEST_USUAL_CUTOFF
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
+from spamsvm.learning.passages import passage_cutoff
 from spamsvm.learning.reading import learn_reading, spread_over
 from spamsvm.learning.tuning import Trial, tune
-from spamsvm.mail.mime.header import Header
 from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Summary, write_model, write_untrained
 from spamsvm.model.pins import key_of
-from spamsvm.model.settings import Settings, merged
-from spamsvm.store.intake import stored_header
+from spamsvm.model.settings import Reading, Settings, merged
+from spamsvm.store.intake import learned_reading, stored_header
 from spamsvm.store.samples import Sample, Store
 from spamsvm.store.transaction import Transaction
 
@@ -42,9 +43,7 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
             f"a kernel fit on {len(samples):,} samples is slow, and so is scoring with it; "
             "the default linear model is as accurate on mail (train --reset-settings)"
         )
-    transaction.read_as(
-        learn_reading(*(_some_headers(store, samples, it) for it in ("ham", "spam")))
-    )
+    transaction.read_as(_reading_of(store, samples))
     numbers = [sample.number for sample in samples]
     examples = Examples(transaction.matrix(numbers), samples)
     rows = [row for row, number in enumerate(numbers) if number not in transaction.damaged]
@@ -55,7 +54,16 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
     settings = store.settings()
     progress.start("fitting", FOLDS + 1)
     assessment = assess(examples, rows, settings, transaction.jobs, progress)
-    calibration, doubted = assessment.calibration, assessment.doubted
+    least_passage = passage_cutoff(
+        assessment,
+        examples,
+        settings,
+        lambda row: store.packed_message(numbers[row]),
+        transaction.jobs,
+    )
+    assessment = assessment._replace(fits=())  # the fit needs their room
+    calibration = assessment.calibration._replace(passage_cutoff=least_passage)
+    doubted = assessment.doubted
     trusted = [row for row in rows if row not in doubted]
     problem = Problem(examples, settings.tokenizer, trusted)
     solution = solve_for_corrections(problem, settings, calibration, progress=progress)
@@ -72,7 +80,7 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
         distinct_spam=spam,
         doubted=len(doubted),
         expected_spam_caught=assessment.expected_spam_caught,
-        choices=choices_of_caution(assessment, settings.ham_loss),
+        choices=choices_of_caution(assessment, settings),
         measured_on=(len(assessment.ham), len(assessment.spam)),
         different_mailboxes=not settings.reading.reads_route,
     )
@@ -107,6 +115,13 @@ def _annotate(
             store.annotate(sample.number, **notes)
 
 
-def _some_headers(store: Store, samples: Sequence[Sample], label: str) -> list[Header]:
-    numbers = [sample.number for sample in samples if sample.label == label]
-    return [stored_header(store, number) for number in spread_over(numbers)]
+def _reading_of(store: Store, samples: Sequence[Sample]) -> Reading:
+    ham, spam = ([it.number for it in samples if it.label == label] for label in ("ham", "spam"))
+    headers = ([stored_header(store, it) for it in spread_over(each)] for each in (ham, spam))
+    return with_boilerplate(
+        learn_reading(*headers),
+        ham,
+        spam,
+        lambda number: learned_reading(store.message(number) or b""),
+        store.settings().reading.boilerplate,
+    )

@@ -11,6 +11,7 @@ class Calibration(NamedTuple):
     ham_cutoff: float = 0.2
     slope: float = 4.0
     offset: float = 0.0
+    passage_cutoff: float | None = None  # from which a part of a message makes it spam
 
     def verdict(self, score: float) -> str:
         if score > 0:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from spamsvm.errors import MissingClassError, NewerReleaseError, NotTrainedError
-from spamsvm.features.extraction import FEATURE_VERSION
+from spamsvm.features.extraction import FEATURE_VERSION, Scorer
 from spamsvm.features.matrix import UNSCALED, Matrix, Vocabulary
 from spamsvm.mail.message import Message
 from spamsvm.model import file as model_file
@@ -85,6 +85,10 @@ class Model:
             arrays["coefficients"].cast("d"),
             header["bias"],
         )
+        # The default kind of model is scored without sorting ids or building a matrix.
+        vocabulary, scales, weights, *_, bias = self.machine
+        is_usual = weights is not None and scales is not None
+        self._scorer = Scorer(vocabulary, scales, weights, bias) if is_usual else None
         self.pins = pins.from_sections(arrays)
         self.difference: Difference | None = None
 
@@ -118,27 +122,46 @@ class Model:
 
     def scores(self, messages: Iterable[Message]) -> Sequence[float]:
         """Returns f(x) for each message, before any pin."""
-        in_order = not self._is_usual
-        return self.scores_of([self.settings.vector(each, in_order=in_order) for each in messages])
+        return [score for score, _ in self.weigh(messages)]
+
+    def weigh(self, messages: Iterable[Message]) -> list[tuple[float, bool]]:
+        """Returns f(x) for each message, and whether a passage of it is plainly spam."""
+        if not (scorer := self._scorer):
+            scores = self.scores_of(list(map(self.settings.vector, messages)))
+            return [(score, False) for score in scores]
+        read, found = self.settings.view_reader().views, []
+        cutoff, least = self.calibration.spam_cutoff, self.calibration.passage_cutoff
+        for message in messages:
+            views = read(message, in_order=False)
+            score, strength = scorer.score(views, cutoff)
+            own = self._own_score(views.vector()) if self.difference else 0.0
+            is_plain = least is not None and strength is not None and strength + own >= least
+            found.append((score + own, is_plain))
+        return found
+
+    def worst_passage(self, message: Message) -> str:
+        """Returns the part that is most like spam, as it was read: with no capitals or accents."""
+        if not self._scorer:
+            return ""
+        views = self.settings.view_reader().views(message)
+        passage = self._scorer.passage(views, self.calibration.spam_cutoff)
+        return passage.decode(errors="replace").strip()
 
     def scores_of(self, vectors: list[bytes]) -> Sequence[float]:
         scores = self._site_scores(vectors)
-        if not (own := self.difference):
+        if not self.difference:
             return scores
-        project, scales = self.machine.vocabulary.project_sparse, self.machine.scales or UNSCALED
-        return [
-            score + own.bias + project(vector, scales, own.ids, own.weights)
-            for score, vector in zip(scores, vectors, strict=True)
-        ]
+        return [score + self._own_score(it) for score, it in zip(scores, vectors, strict=True)]
 
-    @property
-    def _is_usual(self) -> bool:
-        """The default kind of model is scored without sorting ids or building a matrix."""
-        return self.machine.weights is not None and self.machine.scales is not None
+    def _own_score(self, vector: bytes) -> float:
+        """Returns what the user's own corrections add."""
+        own, scales = self.difference, self.machine.scales or UNSCALED
+        project = self.machine.vocabulary.project_sparse
+        return own.bias + project(vector, scales, own.ids, own.weights) if own else 0.0
 
     def _site_scores(self, vectors: list[bytes]) -> Sequence[float]:
         machine = self.machine
-        if self._is_usual:
+        if self._scorer:
             products = machine.vocabulary.project(vectors, machine.scales, machine.weights)
             return [product + machine.bias for product in products]
         rows = self.rows(vectors)

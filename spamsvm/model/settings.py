@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from spamsvm.errors import NewerReleaseError, SettingsError
-from spamsvm.features.extraction import TOKENIZERS, vector
+from spamsvm.features.extraction import TOKENIZERS, ViewReader, vector
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
 from spamsvm.svm.solvers import Kernel
@@ -13,6 +14,9 @@ from spamsvm.svm.solvers import Kernel
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 
 _TYPICAL_KEYWORDS = 100
+_PASSAGES_SHARE, _MOST_PASSAGE_LOSS = 0.25, 0.0003  # of `ham_loss`, and of all ham
+
+_view_reader = lru_cache(8)(ViewReader)
 
 
 class Reading(NamedTuple):
@@ -21,6 +25,7 @@ class Reading(NamedTuple):
     # Whose checks of the sender count. None trusts the topmost, as early models did.
     trusted_servers: tuple[str, ...] | None = ()
     reads_route: bool = True  # whether it matters which server and mailbox took a message in
+    boilerplate: tuple[int, ...] = ()  # hashes of the phrases that are put on all mail
 
     @staticmethod
     def from_json(values: Mapping[str, Any]) -> "Reading":
@@ -59,15 +64,26 @@ class Settings(NamedTuple):
         self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
     ) -> bytes:
         """Returns the message's feature ids, as these settings have it read."""
-        return vector(
-            message,
-            self.tokenizer,
-            in_order=in_order,
-            names=names,
-            authserv_id=self.authserv_id,
-            trusted_servers=self.reading.trusted_servers,
-            reads_route=self.reading.reads_route,
-        )
+        if self.tokenizer == "views":
+            return self.view_reader().views(message, in_order=in_order, names=names).vector()
+        return vector(message, self.tokenizer, in_order=in_order, names=names)
+
+    def view_reader(self) -> ViewReader:
+        return _view_reader(self.authserv_id, *self.reading)
+
+    @property
+    def guards_passages(self) -> bool:
+        """Only the default kind of model can weigh a text word by word."""
+        return self.tokenizer == "views" and not self.needs_smo
+
+    @property
+    def passage_loss(self) -> float:
+        """The part of `ham_loss` that may be lost to a passage. The rest is for whole messages."""
+        return min(_PASSAGES_SHARE * self.ham_loss, _MOST_PASSAGE_LOSS) * self.guards_passages
+
+    def message_loss(self, ham_loss: float) -> float:
+        """Returns what would be left of this `ham_loss` for whole messages."""
+        return ham_loss - self._replace(ham_loss=ham_loss).passage_loss
 
     def checked(self, header: Header) -> str | None:
         """Returns "pass" or "fail" if the sender's address was checked, by DMARC.

@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from spamsvm.learning.boilerplate import with_boilerplate
 from spamsvm.learning.reading import ENOUGH_MESSAGES, learn_reading
 from spamsvm.mail.mailboxes.found import Found
-from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import header_of
+from spamsvm.mail.wrapper import unwrapped
 from spamsvm.model.settings import Reading
 from spamsvm.store.samples import Evidence
 from spamsvm.store.senders import SentMail
@@ -33,13 +34,14 @@ class Batch(NamedTuple):
 
 def with_reading_guessed(batches: Sequence[Batch]) -> tuple[list[Batch], Reading]:
     """A fit learns how to read the mail. A guess from its start spares tokenising it all again."""
-    headers: dict[str, list[Header]] = {"ham": [], "spam": []}
+    raws: dict[str, list[bytes]] = {"ham": [], "spam": []}
     batches = list(batches)
     for place, batch in enumerate(batches):
         mail = iter(batch.mail)
-        first = list(islice(mail, ENOUGH_MESSAGES - len(headers[batch.label])))
-        headers[batch.label] += [header_of(found.raw) for found in first]
+        first = list(islice(mail, ENOUGH_MESSAGES - len(raws[batch.label])))
+        raws[batch.label] += [found.raw for found in first]
         batches[place] = batch._replace(mail=chain(first, mail))
         if batch.label == "spam":  # what comes after depends on all that comes before
             break
-    return batches, learn_reading(headers["ham"], headers["spam"])
+    reading = learn_reading(*(list(map(header_of, raws[label])) for label in ("ham", "spam")))
+    return batches, with_boilerplate(reading, raws["ham"], raws["spam"], unwrapped)
