@@ -84,10 +84,7 @@ def main() -> None:
                         f"/{page}: {statistics.median(milliseconds(url) for _ in range(5)):.0f} ms"
                     )
                 token = re.search(r'name="token" value="(\w+)"', first)[1]
-                forms = (
-                    {"token": token, "correct": it}
-                    for it in re.findall(r'value="(ham \d+)"', first)[:5]
-                )
+                forms = ({"token": token, "correct": f"spam {n}"} for n in range(1, 6))
                 median = statistics.median(milliseconds(base + "correct", form) for form in forms)
                 print(f"a correction, with the page that follows: {median:.0f} ms")
             finally:

@@ -1,6 +1,7 @@
 """Finds entries of the history."""
 
 import json
+import re
 import sqlite3
 import time
 from collections import Counter
@@ -19,6 +20,7 @@ _COLUMNS = (
 
 _HELD_BACK = f"(verdict != 'ham' OR action = '{history.PROBABLY_WANTED}')"
 _CAMPAIGN = "coalesce(campaign, number)"
+_TEXT = "sender || ' ' || subject || ' ' || message_id"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -54,13 +56,10 @@ class Selection(NamedTuple):
             yield f"verdict IN ({', '.join('?' * len(self.verdicts))})", *self.verdicts
         if self.id_prefix:
             yield "id >= ? AND id < ?", self.id_prefix, self.id_prefix + "~"
-        for word in self.words:
-            text = "sender || ' ' || subject || ' ' || message_id"
-            yield (
-                (f"instr(lower({text}), ?)", word.lower())
-                if word.isascii()
-                else (f"{text} GLOB ?", _pattern(word))
-            )
+        for word in self.words:  # the quick search for its ASCII spares most rows the slow one
+            yield f"instr(lower({_TEXT}), ?)", max(re.split(r"[^ -~]", word), key=len).lower()
+            if not word.isascii():
+                yield f"{_TEXT} GLOB ?", _pattern(word)
         for column, numbers in (("number", self.numbers), (_CAMPAIGN, self.campaigns)):
             if numbers is not None:
                 yield f"{column} {_IN_LIST}", json.dumps(list(numbers))
