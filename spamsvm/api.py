@@ -121,12 +121,18 @@ class SpamFilter:
         require_something_to_use(done, is_sorting=bool(folders))
         return done
 
-    def learn(self, label: str, mail: Mail, *, yes: bool = False) -> None:
-        """Correct a mistake, with effect at once. `label` is "spam" or "ham"."""
+    def learn(
+        self, label: str, mail: Mail, *, yes: bool = False, attached: bool | None = None
+    ) -> None:
+        """Correct a mistake, with effect at once. `label` is "spam" or "ham".
+
+        Of a report of spam, the attached messages are taught, unless `attached` is False.
+        """
         if label not in ("spam", "ham"):
             raise ValueError(f"the label must be 'spam' or 'ham', not {label!r:.40}")
         tally = Tally(SILENT.warn)
-        learn(self._folder, label, fit_for(label, _found(mail, tally), tally), confirmed=yes)
+        found = fit_for(label, _found(mail, tally), tally)
+        learn(self._folder, label, found, confirmed=yes, attached=attached)
 
     def forget(self, mail: Mail, *, yes: bool = False) -> None:
         """Erase these messages from the samples, and their effect on the model."""

@@ -23,7 +23,7 @@ def adopt(
         chosen = [sample for sample in own.learned_since(0) if not ids or sample.id in ids]
         if len(chosen) < max(1, len(ids)):
             raise MailError(f"{user} has taught no such message; 'spamsvm users' lists who has")
-        for sample in chosen:
+        for sample in (each for each in chosen if not each.is_only_pinned):
             if raw := own.message(sample.number):
                 found = Found(raw, "adopted", modified=own.provenance(sample.number).arrived)
                 lesson.teach(sample.label, [found])

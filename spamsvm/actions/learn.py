@@ -1,22 +1,29 @@
 """`learn`: corrections, which are in effect on return."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from spamsvm.decision.decide import decide
 from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.decision.filter import Filter
+from spamsvm.decision.senders import Author
 from spamsvm.learning.catching_up import take_in
 from spamsvm.learning.evidence.sender_rules import RuleChange, follow_decisions
 from spamsvm.learning.evidence.sweeps import require_yes, swept
+from spamsvm.mail import forwarded
+from spamsvm.mail.contents import contents_of
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.mail.wrapper import unwrapped
 from spamsvm.model.model import Model
 from spamsvm.model.pins import key_of
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import intake
 from spamsvm.store.samples import SITE, Evidence, Sample
 from spamsvm.store.transaction import Transaction, writing
+
+_LONGEST_NOTE = 200  # bytes; a cover with more text may be a pitch of its own
 
 
 class Learning(NamedTuple):
@@ -31,6 +38,8 @@ class Learning(NamedTuple):
     rules: Sequence[RuleChange] = ()  # the automatic rules that it made or lifted
     ids: Sequence[str] = ()  # of the messages, in turn
     step: int = 0  # by which `undo` can tell this lesson from a later one
+    reports: int = 0  # messages whose attached ones were taught in their place
+    changed: Sequence[bool] = ()  # for each message that was given, report or not
 
     @property
     def counts(self) -> Counter[str]:
@@ -44,13 +53,14 @@ def learn(
     *,
     user: str = SITE,
     confirmed: bool = False,
+    attached: bool | None = False,
     jobs: int = 1,
     progress: Progress = SILENT,
 ) -> Learning:
-    """Teaches the site's filter, or with `user` only that user's."""
+    """Teaches the site's filter, or with `user` only that user's. See `Lesson.teach`."""
     with writing(directory, "learn", user=user, jobs=jobs, progress=progress) as transaction:
         lesson = Lesson(transaction)
-        lesson.teach(label, mail)
+        lesson.teach(label, mail, attached=attached)
         return lesson.conclude(confirmed=confirmed)
 
 
@@ -74,56 +84,142 @@ class Lesson:
         self._transaction = transaction
         self._model = transaction.next_model(transaction.store.user)
         self._taught: dict[str, int] = {}  # each sample's number, by id
+        self._covers: set[str] = set()  # the ids among those that are only pinned
         self._wrapped: list[tuple[Found, str]] = []
         self._outcomes: list[str] = []
         self._ids: list[str] = []
         self._had = dict(zip(("ham", "spam"), transaction.store.counts(), strict=True))
         self._relabelled: Counter[str] = Counter()  # by the label that they had
         self._decided: set[str] = set()  # the ids of which the user's word is news
+        self._reports = 0
+        self._changed: list[bool] = []
 
-    def teach(self, label: str, mail: Iterable[Found]) -> None:
-        transaction, outcomes = self._transaction, self._outcomes
+    def teach(self, label: str, mail: Iterable[Found], *, attached: bool | None = False) -> None:
+        """With `attached`, the messages that one carries are taught in its place.
+
+        None does so for what looks like someone's report of spam.
+        """
+        transaction = self._transaction
+        places: deque[tuple[int, bool]] = deque()  # in `_changed`, and whether it is a cover
+
+        def opened() -> Iterator[Found]:
+            for given in mail:
+                inside = self._inside(given, label, attached)
+                self._changed.append(False)
+                for found in [*(inside or ()), given]:
+                    places.append((len(self._changed) - 1, inside is not None and found is given))
+                    yield found
+
         keeps_wrapper = intake.wrapper_rule(label, transaction.label_of)
         transaction.progress.start("reading")
         for found, message in intake.prepared(
-            mail, transaction.site.settings(), transaction.jobs, keeps_wrapper
+            opened(), transaction.site.settings(), transaction.jobs, keeps_wrapper
         ):
             transaction.progress.advance()
-            sample = transaction.store.find(message.id)
+            place, is_cover = places.popleft()
+            if is_cover:
+                self._changed[place] |= self._pin(label, found, message)
+            else:
+                self._outcomes.append(self._take(label, found, message))
+                self._changed[place] |= self._outcomes[-1] != "unchanged"
             self._ids.append(message.id)
-            if is_never_learned(found.raw, transaction.directory):
-                outcomes.append("unchanged")
-                continue
-            outcomes.append(_outcome(sample, label))
-            self._relabelled.update([sample.label] if sample and sample.label != label else [])
-            self._decided.update([message.id] * (outcomes[-1] != "unchanged"))
-            transaction.store.set_taken_back(message.id, False)
-            columns = {"label": label, "origin": "correction", "source": found.source}
-            if sample is None:
-                self._taught[message.id] = transaction.add(message, **columns)
-            elif outcomes[-1] != "unchanged" or self._needs_renewing(sample, found):
-                # The verdict must hold for this copy, which may have come by another route.
-                self._taught[message.id] = transaction.replace(sample, message, **columns)
-            if message.wrapper_id:
-                self._wrapped.append((found, label))
 
     def conclude(self, *, confirmed: bool) -> Learning:
         """Updates the model. Unless that is `confirmed`, it does not relabel most of a class."""
         transaction = self._transaction
         if not confirmed and (most := swept(self._relabelled, self._had)):
             require_yes(f"this would relabel {most}", transaction.progress)
-        decided = [number for identity, number in self._taught.items() if identity in self._decided]
+        decided = [number for each, number in self._taught.items() if each in self._decided]
         rules = follow_decisions(transaction.store, decided)
         if self._taught or not transaction.model:
             take_in(transaction, list(self._taught.values()))
         alone = 0
         if self._taught and (model := transaction.next_model(transaction.store.user)):
             self._warn_of_covers(model)
-            alone = sum(key_of(identity) in model.pins for identity in self._taught)
+            alone = sum(key_of(each) in model.pins for each in self._taught.keys() - self._covers)
         counts, step = transaction.site.counts(), transaction.store.undo_log.open_step
         return Learning(
-            self._outcomes, *counts, alone, rules, self._ids, step if self._taught else 0
+            self._outcomes,
+            *counts,
+            alone,
+            rules,
+            self._ids,
+            step if self._taught else 0,
+            self._reports,
+            self._changed,
         )
+
+    def _inside(self, given: Found, label: str, attached: bool | None) -> list[Found] | None:
+        """Returns what is taught in place of a report, or None if this is no report."""
+        is_wanted = label == "spam" if attached is None else attached
+        if not (is_wanted and (inside := forwarded.attached_to(given))):
+            return None
+        if attached:
+            return inside
+        if self._is_spam_itself(given):
+            return None
+        return [found for found in inside if not self._is_spared(found)]
+
+    def _is_spam_itself(self, given: Found) -> bool:
+        """A pitch or a bounce can carry a message too."""
+        if (cover := forwarded.own_words(given)) is None:
+            return True
+        model, size = self._model, sum(len(text) for _, text in contents_of(cover).letter)
+        if model is None or size <= _LONGEST_NOTE:
+            return False
+        return model.calibration.verdict(model.scores([cover])[0]) == "spam"
+
+    def _is_spared(self, found: Found) -> bool:
+        """Anyone can attach a good message to spam, so that overrules only the filter's guess."""
+        transaction, its_id = self._transaction, identity(unwrapped(found.raw))
+        sample = transaction.store.find(its_id) or transaction.site.find(its_id)
+        if not sample or sample.label != "ham" or sample.doubted or sample.evidence < Evidence.SOME:
+            return False
+        transaction.progress.warn(
+            f"the attached message {found.source} is known as good mail, and stays so; if it is "
+            "spam, run 'spamsvm learn spam --attached' on the report"
+        )
+        return True
+
+    def _take(self, label: str, found: Found, message: intake.Prepared) -> str:
+        """Stores one correction, and returns its outcome."""
+        transaction, sample = self._transaction, self._transaction.store.find(message.id)
+        if is_never_learned(found.raw, transaction.directory):
+            return "unchanged"
+        outcome = _outcome(sample, label)
+        self._relabelled.update([sample.label] if sample and sample.label != label else [])
+        self._decided.update([message.id] * (outcome != "unchanged"))
+        transaction.store.set_taken_back(message.id, False)
+        if sample is None or outcome != "unchanged" or self._needs_renewing(sample, found):
+            self._store(label, found, message, sample)
+            self._covers.discard(message.id)
+        if message.wrapper_id:
+            self._wrapped.append((found, label))
+        return outcome
+
+    def _pin(self, label: str, cover: Found, message: intake.Prepared) -> bool:
+        """Gives a cover its verdict, and nothing more. Returns whether that is a change."""
+        store = self._transaction.store
+        sample = store.find(message.id)
+        self._reports += 1
+        is_held = bool(sample and sample.is_only_pinned and sample.label == label)
+        if is_held or is_never_learned(cover.raw, store.directory):
+            return False
+        number = self._store(label, cover, message._replace(author=Author("", "")), sample)
+        store.annotate(number, evidence=Evidence.NONE)
+        self._covers.add(message.id)
+        return True
+
+    def _store(
+        self, label: str, found: Found, message: intake.Prepared, sample: Sample | None
+    ) -> int:
+        transaction = self._transaction
+        columns = {"label": label, "origin": "correction", "source": found.source}
+        if sample is None:
+            self._taught[message.id] = transaction.add(message, **columns)
+        else:  # the verdict must hold for this copy, which may have come by another route
+            self._taught[message.id] = transaction.replace(sample, message, **columns)
+        return self._taught[message.id]
 
     def _needs_renewing(self, sample: Sample, found: Found) -> bool:
         """Later updates can wear an old correction down, and a stored copy can be damaged."""
@@ -150,4 +246,4 @@ def _outcome(sample: Sample | None, label: str) -> str:
         return "added"
     if sample.label != label:
         return "relabelled"
-    return "confirmed" if sample.origin == "folder" else "unchanged"
+    return "confirmed" if sample.origin == "folder" or sample.is_only_pinned else "unchanged"

@@ -25,9 +25,16 @@ from spamsvm.workers import in_batches
     multiple=True,
     help="Keep only this verdict. The unsure mail is the most worth labelling.",
 )
+@click.option("--attached", is_flag=True, help="Judge the messages attached to each instead.")
 @options.jobs_option
 def classify(
-    model: str, user: str, paths: tuple[str, ...], form: str, only: tuple[str, ...], jobs: int
+    model: str,
+    user: str,
+    paths: tuple[str, ...],
+    form: str,
+    only: tuple[str, ...],
+    attached: bool,
+    jobs: int,
 ) -> None:
     """Print a verdict and a score for each message, in order.
 
@@ -48,7 +55,7 @@ def classify(
         return b"".join(rows.row(*pair) for pair in results if not only or pair[1].verdict in only)
 
     with tallied() as tally, progress_bars(not sys.stdout.isatty()) as progress:
-        mail = named_mail(paths, tally, split_stdin=True)
+        mail = named_mail(paths, tally, split_stdin=True, attached=attached)
         progress.start("classifying")
         sys.stdout.buffer.write(rows.heading())
         is_empty = True

@@ -27,8 +27,21 @@ _paths_argument = options.paths_argument("[PATH|ID]...")
 @click.argument("label", type=click.Choice(["spam", "ham"]))
 @_paths_argument
 @_mbox_option
+@click.option(
+    "--attached/--whole",
+    default=None,
+    help="Teach the messages attached to each, or each as it is. Default: attached, for spam.",
+)
 @options.yes_option
-def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool, yes: bool) -> None:
+def learn(
+    model: str,
+    user: str,
+    label: str,
+    paths: tuple[str, ...],
+    mbox: bool,
+    attached: bool | None,
+    yes: bool,
+) -> None:
     """Correct a mistake, with effect at once.
 
     Each message gets the verdict it is taught, and a later `train` does not undo that. With no
@@ -49,6 +62,7 @@ def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool,
                 fit_for(label, mail, tally),
                 user=user,
                 confirmed=yes,
+                attached=attached,
                 jobs=default_jobs(),
                 progress=progress,
             )
@@ -56,7 +70,7 @@ def learn(model: str, user: str, label: str, paths: tuple[str, ...], mbox: bool,
         if not user and any(map(Lookup.is_for, paths)):
             _move_on_accounts(model, label, done.ids)
         say_skipped(tally.skipped)
-        if not (done.outcomes or tally.failures):
+        if not (done.changed or tally.failures):
             raise MailError("no messages were found; check the path")
 
 
@@ -96,6 +110,12 @@ def _show_learning(what: str, done: learning.Learning) -> None:
     counts = done.counts
     known = counts["confirmed"] + counts["unchanged"]
     say(f"{what}: {counts['added']:,} new, {counts['relabelled']:,} relabelled, {known:,} known.")
+    if done.reports:
+        covers = "a report" if done.reports == 1 else f"{done.reports:,} reports"
+        say(
+            f"The messages attached to {covers} were taught, and nothing was learned of who "
+            "forwarded them. To teach a message as it is, add --whole."
+        )
     say_rule_changes(done.rules)
     if not (done.ham and done.spam):
         say(f"There is no model yet: {MissingClassError(done.ham, done.spam)}.")

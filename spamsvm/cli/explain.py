@@ -14,7 +14,8 @@ from spamsvm.cli.inputs import Lookup, named_mail
 from spamsvm.cli.terminal import fitted, say, screen_width, sender_and_subject, short_id
 from spamsvm.decision.filter import Filter
 from spamsvm.errors import MailError, MissingClassError
-from spamsvm.mail.mailboxes.found import Tally
+from spamsvm.mail.forwarded import attached_to
+from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.workers import default_jobs
 
@@ -29,11 +30,14 @@ _VERDICTS = {"spam": "spam", "ham": "ham (good mail)", "unsure": "unsure"}
     "path", metavar="[PATH|ID]", required=False, type=click.Path(allow_dash=True, readable=False)
 )
 @click.option("--details", is_flag=True, help="Also show the numbers behind the score.")
+@click.option("--attached", is_flag=True, help="Explain each message attached to it instead.")
 @options.format_option("json")
 @click.option(
     "--top", type=click.IntRange(0), default=8, metavar="N", help="Lines a list. Default: 8."
 )
-def explain(model: str, user: str, path: str | None, details: bool, form: str, top: int) -> None:
+def explain(
+    model: str, user: str, path: str | None, details: bool, attached: bool, form: str, top: int
+) -> None:
     """Say why one message got its verdict.
 
     With no PATH it reads stdin. PATH:N is message N of an mbox, and an ID is one that `samples` or
@@ -43,7 +47,16 @@ def explain(model: str, user: str, path: str | None, details: bool, form: str, t
     Example:
       spamsvm explain new.mbox:3
     """
-    raw = _only_message(path, Lookup(model, user))
+    found = _only_message(path, Lookup(model, user))
+    if not (mail := attached_to(found) if attached else [found]):
+        raise MailError("no message is attached to this one; leave out --attached")
+    for place, each in enumerate(mail):
+        if place and form != "json":
+            click.echo()
+        _explain(model, user, each.raw, details, form, top)
+
+
+def _explain(model: str, user: str, raw: bytes, details: bool, form: str, top: int) -> None:
     try:
         trained = Filter(model).for_user(user)
     except MissingClassError:  # someone may sort mail, and have no spam
@@ -63,14 +76,14 @@ def explain(model: str, user: str, path: str | None, details: bool, form: str, t
         _show_details(explanation, top)
 
 
-def _only_message(path: str | None, lookup: Lookup) -> bytes:
+def _only_message(path: str | None, lookup: Lookup) -> Found:
     tally = Tally()
     found = list(islice(named_mail([path] if path else [], tally, lookup, split_stdin=False), 2))
     if len(found) > 1:
         raise MailError(f"{path} holds several messages; name one, such as {found[0].source}")
     if not found:
         raise MailError(tally.failures[0] if tally.failures else f"{path} holds no message")
-    return found[0].raw
+    return found[0]
 
 
 def _show(explanation: Explanation) -> None:

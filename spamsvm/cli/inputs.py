@@ -12,6 +12,7 @@ import click
 
 from spamsvm.cli.terminal import warn
 from spamsvm.errors import MailError
+from spamsvm.mail.forwarded import all_attached
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import STDIN, read_paths
@@ -20,6 +21,7 @@ from spamsvm.stdin import standard_input
 from spamsvm.text import printable
 
 _SOURCE_IN_MBOX = re.compile(r"(.+):(\d{1,12})", re.DOTALL)
+_SOURCE_IN_REPORT = re.compile(r"(.+)#\d{1,6}", re.DOTALL)
 # Without its version an id needs some length, or a mistyped file name would pass for one.
 _ID = re.compile(r"\d{1,2}-[0-9a-f]{1,32}|[0-9a-f]{6,32}")
 
@@ -47,7 +49,12 @@ class Lookup(NamedTuple):
 
 
 def named_mail(
-    paths: Sequence[str], tally: Tally, lookup: Lookup | None = None, *, split_stdin: bool
+    paths: Sequence[str],
+    tally: Tally,
+    lookup: Lookup | None = None,
+    *,
+    split_stdin: bool,
+    attached: bool = False,
 ) -> Iterator[Found]:
     """No path means stdin. Any source that `classify` prints names its message."""
     if not paths and os.isatty(0):
@@ -60,11 +67,21 @@ def named_mail(
             from spamsvm.actions.ids import message_with
 
             return [message_with(lookup.directory, path, lookup.user)]
+        if not os.path.exists(path) and (inner := _SOURCE_IN_REPORT.fullmatch(path)):
+            return [_message_attached(mail_at(inner[1]), path)]
         if not os.path.exists(path) and (holder := _file_holding(path)):
             return [_message_inside(holder, path)]
         return read_paths([path], tally)
 
-    return chain.from_iterable([mail_at(path) for path in paths or [STDIN]])
+    mail = chain.from_iterable([mail_at(path) for path in paths or [STDIN]])
+    return all_attached(mail, tally) if attached else mail
+
+
+def _message_attached(reports: Iterable[Found], source: str) -> Found:
+    for found in all_attached(reports, Tally()):
+        if found.source == source:
+            return found
+    raise MailError(f"there is no {source}; 'spamsvm classify --attached' lists what is attached")
 
 
 def _file_holding(source: str) -> str | None:

@@ -46,6 +46,9 @@ class Examples:
         self.echoes = {row for row, sample in rows if sample.evidence == Evidence.WEAK}
         for row in self.echoes:
             self.weights[row] *= _ECHO_WEIGHT
+        self.only_pinned = {row for row in self.corrections if not samples[row].evidence}
+        for row in self.only_pinned:
+            self.weights[row] = 0
 
     @cached_property
     def groups(self) -> Sequence[int]:

@@ -47,6 +47,7 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
     numbers = [sample.number for sample in samples]
     examples = Examples(transaction.matrix(numbers), samples)
     rows = [row for row, number in enumerate(numbers) if number not in transaction.damaged]
+    rows = [row for row in rows if row not in examples.only_pinned]
     trials = tune(examples, rows, store.settings(), progress) if tuning else []
     for chosen in (trial for trial in trials if trial.chosen):
         store.set_settings(merged(store.given_settings(), chosen.settings))

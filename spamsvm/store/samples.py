@@ -43,6 +43,11 @@ class Sample(NamedTuple):
     evidence: int  # an Evidence
     doubted: bool  # it looked mislabelled in the last full fit, and was left out
 
+    @property
+    def is_only_pinned(self) -> bool:
+        """The cover of a report keeps its verdict, but nothing is learned from it."""
+        return self.origin == "correction" and self.evidence == Evidence.NONE
+
 
 _SELECT = f"SELECT {', '.join(Sample._fields)} FROM samples"
 

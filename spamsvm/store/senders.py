@@ -80,8 +80,10 @@ class Senders:
         return Author(*row or ("", ""))
 
     def without_author(self) -> list[int]:
-        """Returns everyone's samples whose header has yet to be read."""
-        rows = self._run("SELECT number FROM samples EXCEPT SELECT number FROM authors")
+        """Returns everyone's samples whose header has yet to be read. A mere cover has no say."""
+        rows = self._run(
+            "SELECT number FROM samples WHERE evidence EXCEPT SELECT number FROM authors"
+        )
         return [number for (number,) in rows]
 
     def drop_authors(self) -> None:

@@ -219,6 +219,8 @@ class Reader:
                 evidence, stored = self._evidence[label][identity], self._stored.get(identity)
                 if identity in self._new and evidence != Evidence.SOME:
                     number = self._new[identity]
+                elif stored and stored.is_only_pinned:
+                    continue
                 elif stored and stored.label == label and evidence > stored.evidence:
                     number = stored.number
                     self._store.changed |= bool(stored.doubted) or stored.evidence == Evidence.WEAK
