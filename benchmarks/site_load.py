@@ -24,10 +24,13 @@ from measuring import spamsvm
 from server import SPAMSVM, ask, load, memory_samples, request, server, train_on_half
 
 from spamsvm.mail.mailboxes.found import Found
+from spamsvm.model.directory import LOCK
+from spamsvm.model.personal import file_of
 from spamsvm.store import intake
 from spamsvm.store.transaction import writing
 
 CORRECTIONS, AT_ONCE, REQUESTS = 50, 500, 10_000
+SECONDS_BETWEEN_LESSONS = 3
 OPPOSITE = {"ham": "spam", "spam": "ham"}
 
 Mail = list[tuple[str, bytes]]
@@ -80,7 +83,7 @@ def measure_lessons(folder: Path, mail: Mail, flags: list[str]) -> None:
 
 
 def measure_refit(model: Path, mail: Mail, users: list[str]) -> None:
-    """Stores the corrections with no fit, so that one `train` fits them all."""
+    """Stores the corrections with no fit, so that one `train` fits them all, amid lessons."""
     rng = random.Random(0)
     with writing(str(model)) as transaction:
         found = [Found(raw, label) for label, raw in mail]
@@ -92,9 +95,22 @@ def measure_refit(model: Path, mail: Mail, users: list[str]) -> None:
                 transaction.add(message, label=OPPOSITE[label], origin="correction", source="")
         transaction.store = transaction.site
         transaction.leave_model_behind()
-    cost = spamsvm("train", model)
-    sizes = [path.stat().st_size for path in (model / "users").iterdir()]
+    command, path = serve_command(model, "--per-user")
+    waits, lessons = [], itertools.cycle(mail)
+    with server(command, path), ThreadPoolExecutor(1) as pool:
+        training = pool.submit(spamsvm, "train", model)
+        while not (training.done() or (model / LOCK).exists()):
+            time.sleep(0.01)
+        while not training.done():
+            start = time.perf_counter()
+            teach(path, users[len(waits) % len(users)], *next(lessons))
+            waits.append(time.perf_counter() - start)
+            time.sleep(SECONDS_BETWEEN_LESSONS)
+        cost = training.result()
+    sizes = [path.stat().st_size for path in (model / file_of(user) for user in users)]
     row(f"`train` with {len(sizes):,} users", f"{cost.seconds:.0f} s, {cost.megabytes:.0f} MB")
+    figure = f"median {statistics.median(waits):.1f} s, slowest {max(waits):.1f} s"
+    row(f"A lesson meanwhile, until it is in effect; {len(waits)} of them", figure)
     row("A user's file", f"{statistics.mean(sizes) / 1024:.0f} KB")
 
 

@@ -50,7 +50,7 @@ class DamagedSamplesError(ModelError):
 
 
 class ForeignFileError(ModelError):
-    """A database is some other program's."""
+    """A file is some other program's."""
 
 
 class SettingsError(SpamSVMError, ValueError):

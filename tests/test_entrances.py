@@ -25,6 +25,10 @@ def about(topic, number):
     return message(TOPICS[topic] * 3 + prose("ham", number, 10), seed=number)
 
 
+def campaign(number):
+    return message(prose("ham", 700), seed=number, sender=f"desk{number}@example.net")
+
+
 EXPECTED = {
     sample("spam", 500): ("spam", "model", None),
     about("Club", 501): ("ham", "model", "Club"),
@@ -41,6 +45,7 @@ EXPECTED = {
         None,
     ),
     message(prose("ham", 506) + GTUBE + "\n", seed=506): ("spam", "test", None),
+    campaign(507): ("spam", "reported", None),
 }
 
 
@@ -66,6 +71,8 @@ def test_the_same_mail_through_every_entrance(tmp_path, monkeypatch):
             kim.sync()
             SpamFilter(kim.model).allow("friend@example.net")
             SpamFilter(kim.model).block("@pest.example")
+            for number in range(700, 703):
+                run("learn", kim.model, "--user", f"user{number}", "spam", stdin=campaign(number))
             model = shutil.copytree(kim.model, tmp_path / "model")
             kim.add("INBOX", EXPECTED)
             kim.sync()

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from spamsvm.errors import DamagedSamplesError, ModelError, NewerReleaseError, NotTrainedError
 from spamsvm.learning.catching_up import refit_all
-from spamsvm.model.directory import CACHE, FOLDERS, MODEL, OWN_FILES, SENDERS, writer_lock
+from spamsvm.model.directory import CACHE, FOLDERS, OWN_FILES, SCORING_FILES, writer_lock
 from spamsvm.model.model import Model
 from spamsvm.overwriting import require_replaceable
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database
+from spamsvm.store.ownership import require_own_directory
 from spamsvm.store.samples import Store
 from spamsvm.store.transaction import cannot_write, writing
 
@@ -44,6 +45,7 @@ def restore(directory: str, source: str, jobs: int = 1, progress: Progress = SIL
             (restored := Store(connection, directory)).settings()
             restored.begin_epoch()
             connection.execute("COMMIT")
+            require_own_directory(directory)
             with writer_lock(directory, progress):
                 kept = backups.put_back(connection, directory)
                 _clear_the_way(directory)
@@ -66,7 +68,7 @@ def _clear_the_way(directory: str) -> None:
     try:
         Model(directory)
     except NewerReleaseError:
-        for name in (SENDERS, MODEL):
+        for name in reversed(SCORING_FILES):
             with suppress(FileNotFoundError):
                 os.unlink(os.path.join(directory, name))
     except ModelError:

@@ -81,9 +81,7 @@ def forget(
         if gone.get(SITE) or not transaction.model:
             refit_all(transaction)
         else:
-            refit_users(transaction, users := [name for name, samples in gone.items() if samples])
-            for name in users:
-                transaction.stage_senders(name)
+            refit_users(transaction, [name for name, samples in gone.items() if samples])
     return done._replace(verdicts=verdicts)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from spamsvm.actions.samples import Listed, listed
 from spamsvm.errors import MissingClassError, ModelError
+from spamsvm.learning import users_in_turns
 from spamsvm.learning.catching_up import refit_all, refit_folders
 from spamsvm.learning.evidence.batch import Batch, with_reading_guessed
 from spamsvm.learning.evidence.sweeps import require_yes, swept
@@ -132,6 +133,7 @@ def _fit(transaction: Transaction, done: Training, must_refit: bool, tune: bool)
     else:
         summary = transaction.model.summary
         refit_folders(transaction)
+        users_in_turns.go_on(transaction)
     if summary.ham and summary.spam:
         done.doubted, done.expected_spam_caught = summary.doubted, summary.expected_spam_caught
         done.ready, done.outlook = readiness.is_ready(summary), readiness.outlook(summary)

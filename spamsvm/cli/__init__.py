@@ -33,6 +33,7 @@ SECTIONS = {
         "history": "history",
         "samples": "samples",
         "users": "samples",
+        "campaigns": "campaigns",
         "evaluate": "evaluate",
     },
     "Keep it safe": {"backup": "keeping", "restore": "keeping", "export": "keeping"},

@@ -111,13 +111,16 @@ def _overruling(
     if is_pinned:
         return Ruling(verdict, "correction")
     books, ruling = spam_filter.books, None
-    # Someone whom the user knows may quote spam, so for them a passage only raises a doubt.
-    doubt = "unsure" if has_passage else verdict
+    campaigns, settings = spam_filter.campaigns, spam_filter.model.settings
+    suspicion = campaigns.ruling_on(ways, books, settings) if campaigns else None
+    if has_passage and not suspicion:
+        suspicion = Ruling("spam", "passage")
+    # Someone whom the user knows may quote spam, so for them that only raises a doubt.
+    doubt = "unsure" if suspicion and verdict == "ham" else verdict
     if books and (doubt == "unsure" or any(book.has_overruling for book in books)):
         # The outermost header is the one that the user's server checked.
-        ruling = ruling_on(ways[-1].header, doubt, score, books, spam_filter.model.settings)
-    if has_passage and not ruling:
-        ruling = Ruling("spam", "passage")
+        ruling = ruling_on(ways[-1].header, doubt, score, books, settings)
+    ruling = ruling or suspicion
     # Working out an identity is slow, so a correction is looked for only where it matters.
     if ruling and (label := taught_label(identity(ways[0]), books)) not in (None, ruling.verdict):
         return Ruling(str(label), "correction")

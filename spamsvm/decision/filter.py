@@ -6,13 +6,16 @@ import os
 
 from spamsvm.errors import ModelError
 from spamsvm.model import file as model_file
-from spamsvm.model.directory import FOLDERS, MODEL, SENDERS
+from spamsvm.model.directory import CAMPAIGNS, FOLDERS, MODEL, SENDERS
 from spamsvm.model.model import Model
 from spamsvm.model.senders import SenderBook, book_file, parse_book, read_book
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from spamsvm.decision.campaigns import CampaignIndex
     from spamsvm.model.sorter import Sorter
+
+_PARSED = ("books", "campaigns", "sorter")
 
 
 class Filter:
@@ -27,16 +30,17 @@ class Filter:
     ) -> None:
         self.directory = directory
         self.user = ""
-        self._watched = [MODEL, SENDERS, *[FOLDERS] * sorting]
+        self._watched = [MODEL, SENDERS, CAMPAIGNS, *[FOLDERS] * sorting]
         self._fingerprints = self._fingerprints_now()
         self.model = model or Model(directory)
         self._book_data = None if model else self._load(SENDERS)
+        self._campaign_data = None if model else self._load(CAMPAIGNS)
         self._sorting = sorting
         self._open()
 
     def __getstate__(self) -> dict[str, object]:
         """The site's filter crosses to another process as the bytes that were read."""
-        return {name: it for name, it in vars(self).items() if name not in ("books", "sorter")}
+        return {name: it for name, it in vars(self).items() if name not in _PARSED}
 
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
@@ -65,6 +69,11 @@ class Filter:
         self.books: list[SenderBook] = (
             [] if self._book_data is None else [parse_book(self._book_data, path)]
         )
+        self.campaigns: CampaignIndex | None = None
+        if self._campaign_data is not None:
+            from spamsvm.decision.campaigns import index_of  # only a site has any
+
+            self.campaigns = index_of(self._campaign_data, os.path.join(self.directory, CAMPAIGNS))
         self.sorter: Sorter | None = None
         self.sorter_problem: ModelError | None = None
         if self._sorting:

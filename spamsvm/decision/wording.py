@@ -23,6 +23,7 @@ _CAUSES = {
     "blocked": "you blocked this sender on {day}",
     "correspondent": "you have written to this sender, so their mail is never junked",
     "reply": "it answers mail that you sent, so it is not junked",
+    "reported": "many users here have junked mail like this since {day}",
     "familiar": "you have kept mail from this sender, and none of it was spam",
 }
 _BLOCKED_BY_CORRECTIONS = "this sender is blocked since {day}, when you had junked them twice"

@@ -7,7 +7,8 @@ from functools import partial
 
 from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.features.terms import TERMS_VERSION
-from spamsvm.learning import full_fit, quick_update
+from spamsvm.learning import full_fit, quick_update, users_in_turns
+from spamsvm.learning.campaigns import stage_campaigns
 from spamsvm.learning.full_fit import Refit
 from spamsvm.learning.personal_fit import refit_users
 from spamsvm.model import file as model_file
@@ -19,10 +20,9 @@ from spamsvm.store.transaction import Transaction
 def refit_all(transaction: Transaction, *, tuning: bool = False) -> Refit:
     """Fits everything anew from the samples."""
     refit = full_fit.refit(transaction, tuning=tuning)
-    refit_users(transaction)
     refit_folders(transaction)
-    for user in (SITE, *transaction.site.users()):
-        transaction.stage_senders(user)
+    transaction.stage_senders(SITE)
+    users_in_turns.begin(transaction)
     return refit
 
 
@@ -39,6 +39,7 @@ def take_in(transaction: Transaction, taught: Sequence[int]) -> None:
     model, is_site = transaction.model, not transaction.store.user
     if model and is_site and quick_update.suffices(transaction, len(taught)):
         quick_update.update(transaction, model, taught)
+        stage_campaigns(transaction)  # the site may now keep such mail
     else:
         refit_changed(transaction)
 

@@ -6,18 +6,19 @@ would drag all mail after them.
 
 from __future__ import annotations
 
-import os
+import math
 import random
+import time
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from heapq import nlargest
 
 from spamsvm.features.matrix import UNSCALED, UNSEEN_SCALE, Matrix, Scaling
+from spamsvm.learning.campaigns import sort_reports, stage_campaigns
 from spamsvm.learning.corrections import as_pins, pins_for, solve_for_corrections
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
-from spamsvm.model.directory import USERS
 from spamsvm.model.model import Model
 from spamsvm.model.personal import Difference, file_of, write_difference
 from spamsvm.store.samples import Sample
@@ -30,23 +31,24 @@ _ANCHORS_A_CORRECTION = 5  # can overrule, so that one slip condemns no whole ki
 _HIGHEST_WEIGHT = 3.0  # so few anchors cannot resist more; a pin does the rest
 
 
-def refit_users(transaction: Transaction, users: Sequence[str] | None = None) -> None:
-    """Stages these users' files anew. With no names, everyone's, and it removes all others."""
-    if users is None:
-        users = transaction.site.users()
-        directory = os.path.join(transaction.directory, USERS)
-        for name in os.listdir(directory) if os.path.isdir(directory) else ():
-            transaction.stage(f"{USERS}/{name}", None)
-    model = transaction.next_model() if users else None
-    if model is None:
-        return
-    fitter = _Fitter(transaction, model)
-    transaction.progress.start("fitting users' filters", len(users))
+def refit_users(
+    transaction: Transaction, users: Iterable[str], seconds: float = math.inf
+) -> set[str]:
+    """Stages these users' files anew, in turn until the time is up. Returns who was reached."""
+    deadline, reached = time.monotonic() + seconds, set()
+    model = transaction.next_model()
+    fitter = model and _Fitter(transaction, model)
     for user in users:
         corrections = transaction.site.of_user(user).samples()
-        write = partial(write_difference, fitter.fit(corrections)) if corrections else None
-        transaction.stage(file_of(user), write)
-        transaction.progress.advance()
+        difference = fitter.fit(corrections) if fitter and corrections else None
+        transaction.stage(file_of(user), difference and partial(write_difference, difference))
+        transaction.stage_senders(user)
+        sort_reports(transaction.site, user)
+        reached.add(user)
+        if time.monotonic() > deadline:
+            break
+    stage_campaigns(transaction)
+    return reached
 
 
 class _Fitter:

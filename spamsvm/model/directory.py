@@ -12,10 +12,12 @@ SAMPLES = "samples.sqlite"
 CACHE = "cache.sqlite"
 FOLDERS = "folders.bin"
 SENDERS = "senders.bin"
+CAMPAIGNS = "campaigns.bin"
 HISTORY = "history.sqlite"
 USERS = "users"
-LOCK = "lock"
-OWN_FILES = (MODEL, SAMPLES, CACHE, FOLDERS, SENDERS, HISTORY, LOCK)
+LOCK = "spamsvm.lock"
+SCORING_FILES = (MODEL, FOLDERS, SENDERS, CAMPAIGNS)
+OWN_FILES = (*SCORING_FILES, SAMPLES, CACHE, HISTORY, LOCK)
 
 
 def _default_directory() -> str:

@@ -71,6 +71,12 @@ def parse(whole: bytes, path: str) -> tuple[dict[str, Any], dict[str, memoryview
     return header | {"version": version}, arrays
 
 
+def is_ours(path: str) -> bool:
+    """Whether a file is one of these, going by its first bytes."""
+    with open(path, "rb") as file:
+        return file.read(len(_MAGIC)) == _MAGIC
+
+
 def fingerprint(path: str) -> tuple[int, ...] | None:
     """Returns a value that changes whenever the file does, or None if there is no file."""
     try:

@@ -42,6 +42,14 @@ def file_of(user: str) -> str:
     return f"{USERS}/{digest_of(user)}.bin"
 
 
+def digest_in(name: str) -> str | None:
+    """Returns the digest of the user whose file this is, or None if it is not a name of ours."""
+    import re
+
+    found = re.fullmatch(rf"{USERS}/([0-9a-f]{{32}})(\.senders)?\.bin", name)
+    return found and found[1]
+
+
 def read_difference(path: str) -> Difference | None:
     try:
         header, arrays = model_file.read(path)

@@ -38,6 +38,7 @@ def erase(site: Store, erasure: Erasure, remove: Callable[[int], None]) -> dict[
         ids |= {it.id for it in doomed} | store.undo_log.erase(
             ids | {it.id for it in doomed}, before
         )
+    site.reports.drop_orphans()
     if erasure.user == SITE:
         for identity in ids:
             site.mark_forgotten(identity)

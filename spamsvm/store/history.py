@@ -16,9 +16,10 @@ from spamsvm.decision.reasons import reasons_for
 from spamsvm.errors import ModelError
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.limits import KB
-from spamsvm.model.directory import HISTORY
+from spamsvm.model.directory import HISTORY, SAMPLES
 from spamsvm.model.model import Model
 from spamsvm.store import sqlite
+from spamsvm.store.ownership import require_own_file
 from spamsvm.text import readable
 
 DEFAULT_DAYS = 30
@@ -150,6 +151,8 @@ def exists(directory: str) -> bool:
 @contextmanager
 def opened(directory: str, patience: float = READER_SECONDS) -> Iterator[sqlite3.Connection]:
     path = os.path.join(directory, HISTORY)
+    if not os.path.exists(os.path.join(directory, SAMPLES)):
+        require_own_file(directory, HISTORY)
 
     def damaged(finding: str) -> ModelError:
         return DamagedHistoryError(f"{path} is damaged ({finding}); delete it to start a new one")

@@ -81,6 +81,17 @@ STEPS = [
         is_own INTEGER NOT NULL,
         PRIMARY KEY (address, message)
     ) WITHOUT ROWID;
+    CREATE TABLE reports (number INTEGER PRIMARY KEY, campaign INTEGER, sketch BLOB NOT NULL);
+    CREATE INDEX reports_by_campaign ON reports (campaign);
+    CREATE TABLE campaigns (
+        number INTEGER PRIMARY KEY,
+        sketch BLOB NOT NULL,
+        is_taken_back INTEGER NOT NULL DEFAULT 0,
+        is_established INTEGER
+    );
+    CREATE TABLE campaign_bands (
+        band BLOB, number INTEGER, PRIMARY KEY (band, number)
+    ) WITHOUT ROWID;
     CREATE TABLE taken_back (id TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID
     """,

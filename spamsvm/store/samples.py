@@ -17,6 +17,7 @@ from spamsvm.model.directory import SAMPLES
 from spamsvm.model.settings import Reading, Settings, stored_settings
 from spamsvm.progress import Progress
 from spamsvm.store import database, sqlite
+from spamsvm.store.reports import Reports
 from spamsvm.store.senders import Senders
 from spamsvm.store.undo_log import UndoLog
 
@@ -75,6 +76,7 @@ class Store:
         self._is_own = "user = ?" if user else "+user = ?"
         self.undo_log = UndoLog(connection, user)
         self.senders = Senders(connection, user, self.undo_log)
+        self.reports = Reports(connection)
         self.generation: str = self._run("SELECT generation FROM state").fetchone()[0]
         self.changed = False  # in a way that the model depends on
         self.refiled = False  # a sample has moved between mail folders

@@ -12,19 +12,21 @@ from spamsvm.features.matrix import Matrix, Vocabulary
 from spamsvm.model.directory import (
     MODEL,
     SAMPLES,
+    SCORING_FILES,
     create_directory,
     create_file,
     replace_file,
     writer_lock,
 )
 from spamsvm.model.model import Model, Summary
-from spamsvm.model.personal import file_of, read_difference
+from spamsvm.model.personal import digest_in, file_of, read_difference
 from spamsvm.model.senders import book_file, read_book, write_book
 from spamsvm.model.settings import Reading, merged
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database
 from spamsvm.store.cache import Cache
 from spamsvm.store.intake import Prepared, read_missing_authors, stored_vectors
+from spamsvm.store.ownership import require_own_directory
 from spamsvm.store.samples import SITE, Sample, Store
 
 _STAGED = ".new"
@@ -42,6 +44,7 @@ class Transaction:
         self.progress = progress
         self.removed_vectors: dict[int, bytes] = {}  # of the copies that `replace` took out
         self._staged: dict[str, str | None] = {}  # by each file's path, its successor's if any
+        self.afterwards: list[Callable[[], None]] = []  # for when the lock is free again
         self.has_erased = False  # in a way that must leave no trace
         self.damaged: set[int] = set()  # the numbers of the samples that could not be read
         model = _readable_model(site.directory)
@@ -243,6 +246,8 @@ def writing(
                 transaction._commit()
     except OSError as error:
         raise cannot_write(directory, error) from error
+    for work in () if dry_run else transaction.afterwards:
+        work()
 
 
 def cannot_write(place: str, error: OSError) -> ModelError:
@@ -254,6 +259,7 @@ def cannot_write(place: str, error: OSError) -> ModelError:
 @contextmanager
 def _locked(directory: str, fresh: bool, progress: Progress) -> Iterator[sqlite3.Connection]:
     path = os.path.join(directory, SAMPLES)
+    require_own_directory(directory)
     with writer_lock(directory, progress):
         if not os.path.exists(path):
             if not fresh:
@@ -294,6 +300,8 @@ def _refuse_to_replace_model(directory: str) -> None:
 
 def _remove_leftovers(directory: str) -> None:
     for name in os.listdir(directory):
-        if name.endswith(f".bin{_STAGED}") or backups.is_unfinished(name):
+        meant = name.removesuffix(_STAGED).replace("-", "/")
+        is_staged = name.endswith(_STAGED) and (meant in SCORING_FILES or digest_in(meant))
+        if is_staged or backups.is_unfinished(name):
             with suppress(FileNotFoundError):
                 os.unlink(os.path.join(directory, name))

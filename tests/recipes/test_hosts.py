@@ -7,7 +7,7 @@ from threading import Event
 
 from recipes.systems import RECIPES, sent_by
 from server.harness import Server, request, status_of, wait_until
-from support import SPAMSVM, require_program, run, sample
+from support import SPAMSVM, require_program, results, run, sample
 
 ALLOWED = sent_by(b"friend@example.com", sample("spam", 500))
 BLOCKED = sent_by(b"pest@example.com", sample("ham", 500))
@@ -55,6 +55,7 @@ def test_copies_give_the_writers_verdicts_while_they_are_replaced(own_model, tmp
             raw = sent_by(b"new%d@example.com" % number, sample("spam", number))
             run("learn", own_model, "ham", stdin=raw)
             assert [copy(own_model, host) for host in hosts] == [0, 0]
+            assert results(own_model, "--user", "kim", stdin=JUNKED)[0]["verdict"] == "spam"
             wait_until(lambda raw=raw: not any(it.calls_spam(raw) for it in servers))
         (tmp_path / "half").mkdir()
         (tmp_path / "half/senders.bin").write_bytes(b"")

@@ -18,7 +18,8 @@ options {{
     filters = "regexp";
     disable_monitoring = true;
     disable_hyperscan = true;
-    url_tld = "/usr/share/rspamd/effective_tld_names.dat";
+    url_tld = "{root}/rspamd/suffixes";
+    hs_cache_dir = "{root}/rspamd";
     dns {{ nameserver = ["127.0.0.1:{nowhere}"]; }}
 }}
 logging {{ type = "file"; filename = "{root}/rspamd/log"; }}
@@ -52,6 +53,7 @@ def running_rspamd(root):
     folder, port = root / "rspamd", port_for(root, "11332")
     folder.mkdir(exist_ok=True)
     shutil.chown(folder, "nobody")
+    (folder / "suffixes").write_text("org\n")  # the whole list takes long to compile
     (folder / "conf").write_text(SETTINGS.format(root=root, port=port, nowhere=free_port()))
     line = [require_program("rspamd"), "-f", "-u", "nobody", "-g", USER, "-c", folder / "conf"]
     places = (f"--var={name}={folder}" for name in ("DBDIR", "RUNDIR", "LOCAL_CONFDIR"))
@@ -67,13 +69,13 @@ def running_rspamd(root):
 def test_rspamd_asks_and_adds_the_verdict_to_its_score(root, server):
     for name in ("external_services.conf", "external_services_group.conf"):
         install(f"rspamd/{name}", root, "rspamd")
-    only_rspamd = f"\nboth_milters = inet:127.0.0.1:{port_for(root, '11332')}\n"
+    only_rspamd = f"\nspamsvm_milter = inet:127.0.0.1:{port_for(root, '11332')}\n"
     forged = b"X-Spam-Status: No, score=0.1 required=5.0 tests=NONE autolearn=no\n"
-    with running_rspamd(root), running_postfix(root, "postfix-rspamd", only_rspamd) as postfix:
+    with running_rspamd(root), running_postfix(root, "postfix", only_rspamd) as postfix:
         spam, ham = postfix.deliver(forged + SPAM), postfix.deliver(HAM)
         server.stop()
         unasked = postfix.deliver(sample("spam", 502))
-    assert 6 <= float(re.search(rb"SPAMSVM_SPAM\((\S+?)\)", spam)[1]) <= 10
+    assert b"SPAMSVM_SPAM(7.00)" in spam
     assert b"X-Spam: Yes" in spam and b"X-Spam: Yes" not in ham + unasked
     assert b"SPAMSVM_FAIL" in unasked
 

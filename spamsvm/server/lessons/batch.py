@@ -46,6 +46,7 @@ def _learn(directory: str, user: str, requests: Sequence[LessonRequest]) -> list
         for label, run in groupby(requests, lambda request: request.lesson):
             lesson.teach(label, [Found(request.raw, _SOURCE) for request in run])
         done = lesson.conclude(confirmed=True)  # each was asked for, and only chance joined them
+        transaction.afterwards.clear()  # the teacher refits the users, while no lesson waits
     return [outcome != "unchanged" for outcome in done.outcomes]
 
 

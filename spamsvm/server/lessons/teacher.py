@@ -17,6 +17,7 @@ class Teacher:
         self._places = asyncio.Semaphore(most_waiting)
         self._waiting: deque[tuple[LessonRequest, asyncio.Future[bool | SpamSVMError]]] = deque()
         self._working: asyncio.Task[None] | None = None
+        self._are_users_behind = False  # the site's model; they catch up while no lesson waits
         self._process = CallProcess("learning")
 
     async def teach(self, request: LessonRequest) -> bool:
@@ -42,7 +43,8 @@ class Teacher:
         self._process.close()
 
     async def _work(self) -> None:
-        while self._waiting:
+        while self._waiting or self._are_users_behind:
+            self._are_users_behind = False
             batch, size = [], 0
             while self._waiting and size < limits.LESSON_BATCH_BYTES:
                 batch.append(self._waiting.popleft())
@@ -58,17 +60,23 @@ class Teacher:
 
     def _learn(self, requests: list[LessonRequest]) -> list[bool | SpamSVMError]:
         try:
-            results: list[bool | SpamSVMError] = self._process.call(
-                _outcomes, self._served.directory, requests
-            )
+            answer = self._process.call(_outcomes, self._served.directory, requests)
         finally:
             self._process.end()
+        results, self._are_users_behind = answer
         if not self._served.refresh() and True in results:
             raise Unavailable("the lesson is stored, but the new model cannot be read")
-        return results
+        return list(results)
 
 
-def _outcomes(directory: str, requests: list[LessonRequest]) -> list[bool | SpamSVMError]:
-    from spamsvm.server.lessons.batch import outcomes  # only the process that learns needs all that
+def _outcomes(
+    directory: str, requests: list[LessonRequest]
+) -> tuple[list[bool | SpamSVMError], bool]:
+    """Also returns whether users' filters wait for a refit. With no lesson, they get a turn."""
+    # Only the process that learns needs all that.
+    from spamsvm.learning import users_in_turns
+    from spamsvm.server.lessons.batch import outcomes
 
-    return outcomes(directory, requests)
+    if not requests:
+        return [], users_in_turns.take_spare_turn(directory)
+    return outcomes(directory, requests), users_in_turns.are_due(directory)
