@@ -23,6 +23,8 @@ from spamsvm.workers import in_batches
 
 _SET_ASIDE = {
     "excluded": "messages in excluded folders",
+    "unknown": "messages with Takeout labels in an unknown language (export them in English)",
+    "unlabelled": "messages whose .metadata.json is damaged",
     Role.SUSPECT: "messages in folders that may hold spam",
     Role.ASIDE: "messages in views, feeds and the outbox",
     Role.ARCHIVE: "messages in All Mail",

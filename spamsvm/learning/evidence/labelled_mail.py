@@ -93,14 +93,18 @@ def _spam_in(source: Source, mail: Iterable[Found], good: Sequence[str]) -> Iter
     if not isinstance(source, str) or source == STDIN:
         return mail
     is_also_good = any(path != STDIN and os.path.samefile(path, source) for path in good)
-    if (is_also_good or _is_takeout(source)) and any(map(_is_junk, read_paths([source], Tally()))):
+    if (is_also_good or _is_export(source)) and any(map(_is_junk, read_paths([source], Tally()))):
         return filter(_is_junk, mail)
     return mail
 
 
-def _is_takeout(path: str) -> bool:
-    first = next(read_paths([path], Tally()), None) if os.path.isfile(path) else None
-    return first is not None and b"x-gmail-labels" in header_of(first.raw)
+def _is_export(path: str) -> bool:
+    """Whether it is Google's or Proton's, which hold all of an account's mail side by side."""
+    is_stored = os.path.isfile(path) or os.path.isdir(path)  # a pipe can be read only once
+    if not (first := next(read_paths([path], Tally()), None) if is_stored else None):
+        return False
+    is_takeout = os.path.isfile(path) and b"x-gmail-labels" in header_of(first.raw)
+    return is_takeout or first.path.endswith("==.eml")
 
 
 def _is_junk(found: Found) -> bool:

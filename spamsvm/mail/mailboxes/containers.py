@@ -113,7 +113,7 @@ def zip_members(seekable: IO[bytes], allowance: Allowance) -> Iterator[Member]:
 
 
 def _sidecars_first(entry: zipfile.ZipInfo) -> tuple[bool, tuple[str, str]]:
-    return not entry.filename.endswith(sidecars.NAMES), natural_order(entry.filename)
+    return not entry.filename.endswith(sidecars.ENDINGS), natural_order(entry.filename)
 
 
 def _open_zipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:

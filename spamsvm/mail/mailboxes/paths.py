@@ -11,7 +11,7 @@ from spamsvm.mail import limits
 from spamsvm.mail.mailboxes import file_names, sidecars
 from spamsvm.mail.mailboxes.folders import Location, aside_of
 from spamsvm.mail.mailboxes.found import Found, Tally
-from spamsvm.mail.mailboxes.sniffing import HEAD_BYTES
+from spamsvm.mail.mailboxes.sniffing import HEAD_BYTES, OLM_FOLDER, REMEDIES
 from spamsvm.mail.mailboxes.streams import Origin, read_stream
 from spamsvm.stdin import standard_input
 
@@ -65,6 +65,7 @@ class _Walk:
         self._excluded = excluded
         self._entered: set[_Inode] = set()
         self._sidecars: dict[str, sidecars.Sidecar | None] = {}
+        self._reader = sidecars.SidecarReader()
 
     def named(self, path: str, start: Location) -> Iterator[Found]:
         location = start._replace(root=os.path.basename(os.path.abspath(path)))
@@ -77,33 +78,43 @@ class _Walk:
         entries = self._entries(path, folders)
         if _is_top_of_maildir(entries):
             location = location._replace(mailbox_depth=len(location.steps))
+        notes = {entry.path for entry in entries if entry.name.endswith(".json")}
+        if (names := os.path.join(path, sidecars.FOLDER_NAMES)) in notes:
+            self._read_sidecar(names)
         for entry in entries:
             kind = _kind_of(entry)
-            if kind == "folder":
+            if entry.name == OLM_FOLDER:
+                self._tally.fail(path, REMEDIES["olm"])
+            elif kind == "folder":
                 yield from self._folder(entry.path, _location_of(entry, location))
             elif kind == "other":
                 self._tally.skip(file_names.SPECIAL)
             elif reason := file_names.reason_to_skip(folders, entry.name):
                 self._tally.skip(reason)
-            elif sidecar := self._sidecar_of(entry.path, location):
+            elif sidecar := self._sidecar_of(entry.path, location, notes):
                 for found in self._file(entry.path, location, named=False):
                     yield sidecar.applied_to(found, location)
             else:
                 yield from self._file(entry.path, location, named=False)
 
-    def _sidecar_of(self, message_path: str, location: Location) -> sidecars.Sidecar | None:
-        path = sidecars.needed_by(message_path, location)
+    def _sidecar_of(
+        self, message_path: str, location: Location, present: set[str]
+    ) -> sidecars.Sidecar | None:
+        path = sidecars.needed_by(message_path, location, present)
         if path is None:
             return None
         if path not in self._sidecars:
-            self._sidecars[path] = None
-            try:
-                if os.path.isfile(path):
-                    with open(path, "rb") as stream:
-                        self._sidecars[path] = sidecars.read(path, stream)
-            except OSError as error:
-                self._tally.fail(path, _cause(error))
+            self._sidecars[path] = self._read_sidecar(path)
         return self._sidecars[path]
+
+    def _read_sidecar(self, path: str) -> sidecars.Sidecar | None:
+        try:
+            if os.path.isfile(path):
+                with open(path, "rb") as stream:
+                    return self._reader.read(path, stream)
+        except OSError as error:
+            self._tally.fail(path, _cause(error))
+        return None
 
     def _entries(self, path: str, folders: tuple[str, ...]) -> list[os.DirEntry[str]]:
         """Returns a folder's entries in natural order, or none if it is not to be entered."""

@@ -68,7 +68,7 @@ _NAMES_BY_ROLE = {
         saapuneet, postilaatikko, odebrane, skrzynka odbiorcza, doručená pošta, gelen kutusu,
         входящие, вхідні, εισερχόμενα, 受信トレイ, 收件箱, 收件匣, 받은편지함, beérkezett üzenetek,
         beérkező levelek, bejövő, mesaje primite, prejeto, входяща поща, kotak masuk, hộp thư đến,
-        דואר נכנס, البريد الوارد""",
+        דואר נכנס, البريد الوارد, doručené, pristigla pošta, gautieji, iesūtne, safata d'entrada""",
     Role.UNSURE: "unsure",
     Role.ARCHIVE: """all mail, all messages, alle nachrichten, alle e-mails, tutti i messaggi,
         tous les messages, todos los mensajes, todo o correio, todos os e-mails, alle berichten,
@@ -85,43 +85,11 @@ _ROLES = {
 # Further down, a person may give these names to folders of their own.
 _ASIDE_AT_THE_TOP = frozenset(
     name.strip()
-    for name in [
-        "outbox",
-        " unsent messages",
-        " queue",
-        " postausgang",
-        " posta in uscita",
-        " boîte d'envoi",
-        "\n    bandeja de salida",
-        " caixa de saída",
-        " postvak uit",
-        " исходящие",
-        " templates",
-        " vorlagen",
-        " important",
-        "\n    starred",
-        " scheduled",
-        " snoozed",
-        " virtual",
-        " calendar",
-        " kalender",
-        " calendario",
-        " calendrier",
-        " contacts",
-        "\n    kontakte",
-        " contatti",
-        " contactos",
-        " tasks",
-        " aufgaben",
-        " notes",
-        " notizen",
-        " journal",
-        " sync issues",
-        "\n    synchronisierungsprobleme",
-        " conversation history",
-        " rss feeds",
-        " rss subscriptions",
-    ]
+    for name in """outbox, unsent messages, queue, postausgang, posta in uscita, boîte d'envoi,
+        bandeja de salida, caixa de saída, postvak uit, исходящие, templates, vorlagen, important,
+        starred, scheduled, snoozed, virtual, calendar, kalender, calendario, calendrier, contacts,
+        kontakte, contatti, contactos, tasks, aufgaben, notes, notizen, journal, sync issues,
+        synchronisierungsprobleme, conversation history, rss feeds, rss subscriptions""".split(",")  # noqa: SIM905
 )
 PROVIDERS_OWN = ("[gmail]", "[google mail]")
 # Thunderbird adds a number when the name that it wants for a folder's file is taken.

@@ -1,26 +1,39 @@
-"""The files beside a folder's messages that hold their marks: Dovecot's and MH's."""
+"""The files beside a folder's messages that hold their marks: Dovecot's, MH's and Proton's."""
 
 import posixpath
 import re
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Container
 from itertools import accumulate
-from typing import IO
+from typing import IO, Protocol
 
 from spamsvm.mail import limits
 from spamsvm.mail.mailboxes import marks
 from spamsvm.mail.mailboxes.folders import Location
 from spamsvm.mail.mailboxes.found import Found
 
-_KEYWORDS, _SEQUENCES = NAMES = ("dovecot-keywords", ".mh_sequences")
+ENDINGS = ("dovecot-keywords", ".mh_sequences", ".metadata.json", "labels.json")
+_KEYWORDS, _SEQUENCES, _METADATA, FOLDER_NAMES = ENDINGS
 
 _KEYWORD_LINE = re.compile(r"^(\d\d?) (\S+)", re.MULTILINE)
 _SEQUENCE_LINE = re.compile(r"^(unseen|replied|flagged):(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
 _RANGE = re.compile(r"(\d{1,12})(?:-(\d{1,12}))?")
 
 
-def needed_by(path: str, location: Location) -> str | None:
-    """Returns the path of the file that would say more of the message at `path`, if any would."""
+class Sidecar(Protocol):
+    def applied_to(self, found: Found, location: Location, /) -> Found: ...
+
+
+def needed_by(path: str, location: Location, present: Container[str]) -> str | None:
+    """Returns the path of the file that would say more of the message at `path`, if any would.
+
+    `present` holds the paths of some files that are known to be there.
+    """
+    if path.endswith(".eml"):
+        metadata = path.removesuffix(".eml") + _METADATA
+        if metadata in present or path.endswith("==.eml"):  # as Proton's ids do
+            return posixpath.normpath(metadata)
     if (letters := marks.maildir_letters(path)) and not letters.isupper():
         return posixpath.normpath(posixpath.join(path, "../..", _KEYWORDS))
     if location.with_flags:
@@ -71,12 +84,22 @@ class Sequences:
         return begun > 0 and self._reaches[name][begun - 1] >= number
 
 
-Sidecar = Keywords | Sequences
+class SidecarReader:
+    """Reads sidecars, and keeps the names of the folders that Proton's refer to."""
 
+    def __init__(self) -> None:
+        self._folders: dict[str, tuple[str, ...]] = {}
 
-def read(path: str, stream: IO[bytes]) -> Sidecar:
-    text = stream.read(limits.SIDECAR_BYTES).decode("latin-1")
-    return Keywords(text) if path.endswith(_KEYWORDS) else Sequences(text)
+    def read(self, path: str, stream: IO[bytes]) -> Sidecar | None:
+        data = stream.read(limits.SIDECAR_BYTES)
+        if not path.endswith(".json"):
+            return (Keywords if path.endswith(_KEYWORDS) else Sequences)(data.decode("latin-1"))
+        from spamsvm.mail.mailboxes import proton
+
+        if path.endswith(_METADATA):
+            return proton.Metadata(data, self._folders)
+        self._folders.update(proton.folders_in(data))
+        return None
 
 
 class Waiting:
@@ -84,12 +107,14 @@ class Waiting:
 
     def __init__(self) -> None:
         self._sidecars: dict[str, Sidecar] = {}
+        self._present: set[str] = set()
+        self._reader = SidecarReader()
         self._held: dict[str, list[tuple[Found, Location]]] = {}
         self._held_bytes = 0
 
     def offer(self, found: Found, location: Location) -> list[Found]:
         """Takes a message, and returns those that need not wait or can wait no longer."""
-        path = needed_by(found.path, location)
+        path = needed_by(found.path, location, self._present)
         if path is None:
             return [found]
         if path in self._sidecars:
@@ -100,8 +125,11 @@ class Waiting:
 
     def supply(self, path: str, stream: IO[bytes]) -> list[Found]:
         """Takes a sidecar, and returns the messages that waited for it."""
+        self._present.add(path)
         path = posixpath.normpath(path)
-        sidecar = self._sidecars[path] = read(path, stream)
+        if not (sidecar := self._reader.read(path, stream)):
+            return []
+        self._sidecars[path] = sidecar
         held = self._held.pop(path, [])
         self._held_bytes -= sum(len(found.raw) + limits.KB for found, _ in held)
         return [sidecar.applied_to(found, location) for found, location in held]

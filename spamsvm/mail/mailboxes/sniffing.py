@@ -8,8 +8,11 @@ from spamsvm.mail.mime.canonical import FIELD_START, without_byte_order_mark
 HEAD_BYTES = 64 << 10
 COMPRESSIONS = ("gzip", "bzip2", "xz")
 CONTAINERS = (*COMPRESSIONS, "tar", "zip")
+OLM_FOLDER = "com.microsoft.__Messages"
 
 REMEDIES = {
+    "olm": "is an Outlook for Mac archive (.olm), which is not read; drag each folder out of "
+    "Outlook to get an mbox",
     "pst": "is an Outlook store; convert it with readpst",
     "msg": "is an Outlook message; convert it with msgconvert",
     "dbox": "is in Dovecot's dbox format; convert it with doveadm backup",

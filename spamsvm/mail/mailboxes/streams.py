@@ -4,6 +4,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from spamsvm.errors import MailError
@@ -113,6 +114,21 @@ def _unread(found: Found) -> Found:
 
 
 def _read_mbox(head: bytes, stream: IO[bytes], place: Origin, tally: Tally) -> Iterator[Found]:
+    mail = _labelled_in_mbox(head, stream, place, tally)
+    for found, labels in mail:
+        if labels is None:
+            yield found
+        else:
+            from spamsvm.mail.mailboxes import takeout  # its tables are seldom needed
+
+            rest = chain([(found, labels)], mail)
+            yield from takeout.filed_by_label(rest, place.as_folder(), tally)
+
+
+def _labelled_in_mbox(
+    head: bytes, stream: IO[bytes], place: Origin, tally: Tally
+) -> Iterator[tuple[Found, bytes | None]]:
+    """Yields each message with Gmail's labels, if it has any."""
     entries = _mbox_entries(head, stream)
     location = place.as_folder()
     filed = location.filed(in_mailbox_file=True)
@@ -126,21 +142,10 @@ def _read_mbox(head: bytes, stream: IO[bytes], place: Origin, tally: Tally) -> I
         elif noted.deleted:
             tally.skip(file_names.DELETED)
         else:
-            found = Found(raw, place.path, position, envelope, place.modified)
-            yield _filed_in_mbox(found, filed, noted, fields.get(b"X-Gmail-Labels"), location)
-
-
-def _filed_in_mbox(
-    found: Found, filed: Whereabouts, noted: marks.Marks, labels: bytes | None, location: Location
-) -> Found:
-    folder, aside, flags = filed.folder, filed.aside, noted.flags
-    if labels is not None:
-        from spamsvm.mail.mailboxes import takeout  # its tables are seldom needed
-
-        (folder, by_label), flags = takeout.labelled(labels, location)
-        aside = by_label if by_label == "excluded" else aside or by_label
-    aside = aside or location.unless_named(noted.aside)
-    return found._replace(aside=aside, folder=folder, flags=flags if location.with_flags else None)
+            aside = filed.aside or location.unless_named(noted.aside)
+            flags = noted.flags if location.with_flags else None
+            where = place.path, position, envelope, place.modified
+            yield Found(raw, *where, aside, filed.folder, flags), fields.get(b"X-Gmail-Labels")
 
 
 def _with_unmarked_as_new(mail: Iterator[Found]) -> Iterator[Found]:
@@ -246,7 +251,9 @@ def _read_member(
     steps = tuple(step for step in member.name.split("/") if step not in ("", ".")) or ("",)
     allowance.spend(len(steps) * limits.KB)
     folders, name = steps[:-1], steps[-1]
-    is_sidecar = name in sidecars.NAMES
+    if sniffing.OLM_FOLDER in folders:
+        raise MailError(sniffing.REMEDIES["olm"])
+    is_sidecar = name.endswith(sidecars.ENDINGS)
     if member.open is None:
         tally.skip(file_names.SPECIAL)
     elif file_names.maildir_folder(member.name) == "tmp":
@@ -261,7 +268,9 @@ def _read_member(
             with member.open() as stream:
                 if is_sidecar:
                     tally.skip(file_names.NOT_MAIL)
-                    content = containers.metered(b"", stream, allowance.spend_repacked)
+                    # JSON is read quickly, and Proton writes some for every message.
+                    cost = allowance.spend if name.endswith(".json") else allowance.spend_repacked
+                    content = containers.metered(b"", stream, cost)
                     yield from waiting.supply(path, content)
                     return
                 content = containers.metered(b"", stream, allowance.spend)
