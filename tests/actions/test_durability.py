@@ -51,7 +51,7 @@ def test_a_full_disk_changes_nothing(own_model, tmp_path, room):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    names = sorted(own_model.iterdir())
+    names = sorted({*own_model.iterdir(), own_model / "senders.bin"})  # which a correction makes
     done = run("train", own_model, *write_mail(tmp_path, 200), status=1, preexec_fn=limit)
     assert b"free space" in done.stderr and done.stderr.count(b"\n") == 1
     assert counts(own_model) == (120, 120) and verdict(own_model) == "spam"
