@@ -1,8 +1,9 @@
 """Times `spamsvm imap` against a Dovecot on loopback, with made-up mail. Needs root.
 
-python benchmarks/imap.py
+python benchmarks/imap.py [--share 0.1]
 """
 
+import argparse
 import os
 import pwd
 import statistics
@@ -41,7 +42,7 @@ def made_up(label: str, number: int, paragraphs: dict[str, list[str]]) -> bytes:
     return message(prose(label, number, WORDS // 10) + "".join(rest), seed=number)
 
 
-def fill(owner: Owner, folders: dict[str, tuple[str, int]]) -> None:
+def fill(owner: Owner, folders: dict[str, tuple[str, int]], share: float) -> int:
     """Writes the Maildir itself, and lets the server index it, as it would have on delivery."""
     paragraphs = {it: [prose(it, -n, WORDS // 10) for n in range(2000)] for it in ("ham", "spam")}
     number, user = 0, pwd.getpwnam(OWNER)
@@ -49,13 +50,14 @@ def fill(owner: Owner, folders: dict[str, tuple[str, int]]) -> None:
         name = folder.lstrip(".") or "INBOX"
         owner.add(name, [])
         owner.client.select_folder(name)
-        for _ in range(count):
+        for _ in range(round(count * share)):
             raw = made_up(label, number := number + 1, paragraphs)
             sizes = f"S={len(raw)},W={len(raw) + len(raw.splitlines())}"
             path = owner.maildir / folder / "cur" / f"{10**9 + number}.made.up,{sizes}:2,S"
             path.write_bytes(raw)
             os.chown(path, user.pw_uid, user.pw_gid)
         owner.client.select_folder(name)
+    return number
 
 
 def first_pass(owner: Owner, title: str) -> None:
@@ -63,14 +65,14 @@ def first_pass(owner: Owner, title: str) -> None:
     print(f"{title}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB; learned {counts(owner.model)}")
 
 
-def idle_pass(owner: Owner) -> None:
+def idle_pass(owner: Owner, title: str) -> None:
     seconds = [measure(owner.line("sync")).seconds for _ in range(PASSES)]
     with Proxy(owner.server) as proxy:
         owner.configure(port=proxy.port)
         owner.sync()
     owner.configure()
     fetches = proxy.commands.count(b"FETCH")
-    print(f"Nothing new in 100,000: {spread(seconds)}; FETCH commands: {fetches}")
+    print(f"{title}: {spread(seconds)}; FETCH commands: {fetches}")
 
 
 def arrivals(owner: Owner, title: str) -> None:
@@ -94,16 +96,19 @@ def spread(seconds: list[float]) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--share", type=float, default=1, help="of the mail, for a quick trial")
+    share = parser.parse_args().share
     with dovecot(SETTINGS) as server, tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
         small, large = (Owner(server, Path(scratch, name)) for name in ("small", "large"))
-        fill(small, FIRST)
-        first_pass(small, "First pass over 10,000")
-        arrivals(small, "From arrival to Junk, among 10,000")
-        fill(large, LARGE)
-        first_pass(large, "First pass over 100,000")
-        idle_pass(large)
-        arrivals(large, "From arrival to Junk, among 100,000")
+        count = fill(small, FIRST, share)
+        first_pass(small, f"First pass over {count:,}")
+        arrivals(small, f"From arrival to Junk, among {count:,}")
+        count = fill(large, LARGE, share)
+        first_pass(large, f"First pass over {count:,}")
+        idle_pass(large, f"Nothing new in {count:,}")
+        arrivals(large, f"From arrival to Junk, among {count:,}")
 
 
 if __name__ == "__main__":
