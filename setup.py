@@ -52,6 +52,6 @@ def extension(name: str, *other_folders: str) -> Pybind11Extension:
 
 ParallelCompile().install()
 setup(
-    ext_modules=[extension("features", "text", "html"), extension("svm")],
+    ext_modules=[extension("mail"), extension("features", "text", "html"), extension("svm")],
     cmdclass={"build_ext": BuildWithPublicSuffixes},
 )

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "bindings/buffers.hpp"
+#include "bindings/features_fields.hpp"
 #include "bindings/features_views.hpp"
 #include "features/message.hpp"
 #include "html/page.hpp"
@@ -12,6 +13,7 @@ namespace spamsvm::bindings {
 
 namespace py = pybind11;
 
+void bind_matrix(py::module_& module);
 void bind_scaling(py::module_& module);
 
 namespace {
@@ -31,45 +33,6 @@ std::vector<Body> converted(const Bodies& given) {
     std::vector<Body> bodies;
     for (const auto& [is_html, text] : given) bodies.push_back({is_html, text});
     return bodies;
-}
-
-// pybind11's own conversion of so many small strings would slow every message.
-std::string_view view_of_bytes(PyObject* bytes) {
-    char* data;
-    Py_ssize_t size;
-    if (!bytes || PyBytes_AsStringAndSize(bytes, &data, &size) != 0) throw py::error_already_set();
-    return {data, static_cast<std::size_t>(size)};
-}
-
-std::vector<Field> converted(const py::list& given) {
-    std::vector<Field> fields;
-    fields.reserve(given.size());
-    for (const py::handle field : given) {
-        const auto item = [&](int at) { return view_of_bytes(PyTuple_GetItem(field.ptr(), at)); };
-        fields.push_back({item(0), item(1), item(2)});
-    }
-    return fields;
-}
-
-bool is_plain_ascii(std::string_view value) {
-    unsigned char odd = 0;
-    for (const char c : value) odd |= static_cast<unsigned char>((c & 0x80) | (c == '?'));
-    return odd == 0;
-}
-
-// Returns (name, value, value) for the first `most` fields with a wanted name, and the places
-// among them of those that may need decoding.
-py::tuple select_fields(const py::list& names, const py::list& values, const py::frozenset& wanted,
-                        std::size_t most) {
-    py::list fields, unusual;
-    for (std::size_t at = 0; at < names.size() && fields.size() < most; ++at) {
-        const py::object name = names[at];
-        if (!wanted.contains(name)) continue;
-        const py::object value = values[at];
-        if (!is_plain_ascii(view_of_bytes(value.ptr()))) unusual.append(fields.size());
-        fields.append(py::make_tuple(name, value, value));
-    }
-    return py::make_tuple(fields, unusual);
 }
 
 template <class Add>
@@ -92,13 +55,14 @@ std::vector<Id> ids_from(const Add& add, bool in_order, const std::optional<py::
     return ids;
 }
 
-Views extract_views(std::string_view subject, const py::list& fields, std::string_view shown_from,
-                    const Bodies& letter, const Bodies& spare, const Bodies& attached,
-                    const Bodies& notices, std::vector<std::string_view> passed_over,
-                    std::vector<Fact> facts, const Habits& habits, bool in_order,
-                    std::optional<py::dict> names) {
+Views extract_views(std::string_view subject, const mail::Header& header, const FieldChoice& choice,
+                    std::string_view shown_from, const Bodies& letter, const Bodies& spare,
+                    const Bodies& attached, const Bodies& notices,
+                    std::vector<std::string_view> passed_over, std::vector<Fact> facts,
+                    const Habits& habits, bool in_order, std::optional<py::dict> names) {
+    const LearnedFields fields(header, choice);
     const Message message{
-        subject,          converted(fields),   shown_from,         converted(letter),
+        subject,          fields.fields(),     shown_from,         converted(letter),
         converted(spare), converted(attached), converted(notices), std::move(passed_over),
         std::move(facts)};
     Views views;
@@ -118,9 +82,11 @@ py::bytes extract_keywords(std::string_view subject, const Bodies& letter, bool 
     return packed(ids_from(add, in_order, names));
 }
 
-std::vector<std::string> checks_in(const py::list& fields, const Trust& trust) {
+std::vector<std::string> checks_in(const mail::Header& header, const FieldChoice& choice,
+                                   const Trust& trust) {
+    const LearnedFields fields(header, choice);
     std::vector<std::string> found;
-    for (const auto& [method, result] : trusted_checks(converted(fields), trust, suffixes)) {
+    for (const auto& [method, result] : trusted_checks(fields.fields(), trust, suffixes)) {
         found.push_back(method + "=" + result);
     }
     return found;
@@ -165,7 +131,6 @@ PYBIND11_MODULE(_native, module) {
     py::class_<Habits>(module, "Habits").def(py::init<Trust, std::vector<Phrase>>());
     module.def("checks_in", &checks_in);
     module.def("checking_site", &site_of_checks);
-    module.def("select_fields", &select_fields);
     module.def("extract_views", &extract_views);
     module.def("extract_keywords", &extract_keywords);
     module.def("site_of", &site_of);
@@ -173,7 +138,9 @@ PYBIND11_MODULE(_native, module) {
     module.def("visible_text", &visible_text);
     module.def("links_of_page", &links_of_page);
     module.def("known_target", &target_of);
+    bind_fields(module);
     bind_scaling(module);
+    bind_matrix(module);
     bind_views(module);
 }
 

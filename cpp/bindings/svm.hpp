@@ -8,21 +8,13 @@
 #include <vector>
 
 #include "bindings/buffers.hpp"
-#include "svm/core/interrupt.hpp"
+#include "bindings/signals.hpp"
 #include "svm/core/rows.hpp"
 
 namespace spamsvm::bindings {
 
 void bind_linear(py::module_& module);
 void bind_kernel(py::module_& module);
-
-// Runs Python's signal handlers now and then, so that Ctrl-C raises KeyboardInterrupt.
-inline svm::Interrupt on_signals() {
-    return svm::Interrupt([] {
-        const py::gil_scoped_acquire acquire;
-        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    });
-}
 
 // The buffers of a solvers.Rows or a solvers.DenseRows.
 class BorrowedRows {

@@ -4,138 +4,135 @@
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
+#include <tuple>
 
 namespace spamsvm::features {
 namespace {
 
-// Chosen by replay; docs/figures.md has what was tried.
+// Chosen by replay.
 constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
 constexpr float prior_strength = 0.013f;
 
-constexpr std::size_t lookahead = 32;
+constexpr int rare = 32;
 
 }  // namespace
 
-Matrix::Matrix(std::size_t capacity) { entries_.reserve(capacity); }
-
 void Matrix::require_indexed(bool wanted) const {
-    if (indexed_ != wanted) throw std::logic_error("add rows, index them once, then set values");
+    if (indexed_ != wanted) throw std::logic_error("add rows, index them once, then read them");
 }
 
-Span<std::uint32_t> Matrix::row(std::size_t i) const {
-    return columns().slice(static_cast<std::size_t>(offsets_.at(i)),
-                           static_cast<std::size_t>(offsets_.at(i + 1)));
+void Matrix::require_one_for_each_column(Span<float> values) const {
+    require_indexed(true);
+    if (values.size() != columns()) throw std::invalid_argument("each column needs a value");
 }
 
-Span<std::uint32_t> Matrix::columns(std::size_t i, View view) const {
-    const Span<std::uint32_t> all = row(i);
-    const auto number = static_cast<std::size_t>(view);
-    const auto* first =
-        std::lower_bound(all.begin(), all.end(), number ? view_ends_[number - 1] : 0);
-    const auto* last = std::lower_bound(first, all.end(), view_ends_[number]);
-    return {first, static_cast<std::size_t>(last - first)};
-}
-
-void Matrix::add_row(Span<Id> ids) {
+void Matrix::add_row(std::string_view packed_ids) {
     require_indexed(false);
-    bool in_order = ids.empty() || ids[ids.size() - 1] < id_count;
-    for (std::size_t k = 1; k < ids.size(); ++k) in_order &= ids[k - 1] < ids[k];
-    if (!in_order) throw std::invalid_argument("a vector's ids must increase and be in range");
-    entries_.insert(entries_.end(), ids.begin(), ids.end());
-    offsets_.push_back(static_cast<std::int64_t>(entries_.size()));
+    rows_.emplace_back(packed_ids);
+}
+
+Vocabulary Matrix::extend(const Vocabulary& vocabulary) const {
+    require_indexed(false);
+    std::string bitmap = vocabulary.bitmap();  // half the size, and so quicker to fill
+    auto* const bytes = reinterpret_cast<unsigned char*>(bitmap.data());
+    Unpacked ids;
+    for (const std::string& row : rows_) {
+        ids.unpack(row);
+        for (const Id id : ids.all()) {
+            if (id >= id_count) throw std::invalid_argument("a vector's ids must be in range");
+            bytes[id / 8] |= static_cast<unsigned char>(1 << id % 8);
+        }
+    }
+    return Vocabulary(bitmap);
 }
 
 void Matrix::index(const Vocabulary& vocabulary) {
     require_indexed(false);
-    for (std::size_t view = 0; view < view_count; ++view) {
-        view_ends_[view] = static_cast<std::uint32_t>(vocabulary.end_of_view(view));
+    Unpacked numbers;
+    for (std::string& row : rows_) {
+        numbers.unpack(row);
+        unseen_.push_back(numbers.renumber([&](Id id) { return vocabulary.column(id); }));
+        row = numbers.packed();
     }
-    unseen_.resize(rows());
-    std::size_t read = 0, written = 0;
-    for (std::size_t i = 0; i < rows(); ++i) {
-        for (const auto end = static_cast<std::size_t>(offsets_[i + 1]); read < end; ++read) {
-            vocabulary.prefetch(entries_[std::min(read + lookahead, entries_.size() - 1)]);
-            const Id id = entries_[read];
-            const std::int32_t column = vocabulary.column(id);
-            entries_[written] = static_cast<std::uint32_t>(column);
-            written += column != Vocabulary::absent;
-            if (column == Vocabulary::absent) ++unseen_[i][id >> hash_bits];
-        }
-        if (unseen_[i] != Counts{}) entries_[written++] = view_ends_.back();
-        offsets_[i + 1] = static_cast<std::int64_t>(written);
-    }
-    entries_.resize(written);
-    values_.resize(written);
+    unseen_column_ = vocabulary.size();
     indexed_ = true;
 }
 
 Scaling Matrix::log_count_scaling(Span<std::int8_t> signs) const {
     require_indexed(true);
     if (signs.size() != rows()) throw std::invalid_argument("each row needs one sign");
-    std::vector<std::array<std::uint32_t, 2>> counts(view_ends_.back() + 1);
-    std::array<float, 2> totals{smoothing, smoothing};
+    // The counts are made where the result will be. A float counts exactly up to 16 million.
+    Scaling scaling{std::vector<float>(columns()), std::vector<float>(columns())};
+    auto &in_ham = scaling.scales, &in_spam = scaling.prior;
+    float ham = smoothing, spam = smoothing;
+    Unpacked row;
     for (std::size_t i = 0; i < rows(); ++i) {
         if (signs[i] == 0) continue;
-        const bool spam = signs[i] > 0;
-        ++totals[spam];
-        for (const std::uint32_t column : row(i)) ++counts[column][spam];
+        ++(signs[i] > 0 ? spam : ham);
+        float* const counts = (signs[i] > 0 ? in_spam : in_ham).data();
+        row.unpack(rows_[i]);
+        for (const std::uint32_t column : row.all()) ++counts[column];
     }
-    Scaling scaling{std::vector(counts.size(), unseen_scale), std::vector(counts.size(), 0.0f)};
-    const auto share = [&](std::size_t column, bool spam) {
-        return (static_cast<float>(counts[column][spam]) + smoothing) / totals[spam];
+    const auto scaled = [&](float of_ham, float of_spam) -> std::pair<float, float> {
+        if (of_ham + of_spam == 0) return {unseen_scale, 0};
+        const float ratio = std::log(((of_spam + smoothing) / spam) / ((of_ham + smoothing) / ham));
+        return {std::abs(ratio) + least_scale, prior_strength * ratio};
     };
-    for (std::size_t column = 0; column + 1 < counts.size(); ++column) {
-        if (counts[column][0] + counts[column][1] == 0) continue;
-        const float ratio = std::log(share(column, true) / share(column, false));
-        scaling.scales[column] = std::abs(ratio) + least_scale;
-        scaling.prior[column] = prior_strength * ratio;
+    std::array<std::pair<float, float>, rare * rare> of_rare;  // nearly all features are
+    for (int k = 0; k < rare * rare; ++k)
+        of_rare[static_cast<std::size_t>(k)] =
+            scaled(static_cast<float>(k / rare), static_cast<float>(k % rare));
+    for (std::size_t j = 0; j < columns(); ++j) {
+        std::tie(scaling.scales[j], scaling.prior[j]) =
+            std::max(in_ham[j], in_spam[j]) < rare
+                ? of_rare[static_cast<std::size_t>(in_ham[j] * rare + in_spam[j])]
+                : scaled(in_ham[j], in_spam[j]);
     }
     return scaling;
 }
 
-void Matrix::set_scaled_values(Span<float> scales) {
-    require_indexed(true);
-    if (scales.size() != view_ends_.back() + 1)
-        throw std::invalid_argument("each column needs a scale");
-    for (std::size_t i = 0; i < rows(); ++i) scale_row(i, scales);
+Normaliser Matrix::normaliser(std::size_t i, const Unpacked& row, Span<float> scales) const {
+    PerView<double> squares;
+    for (std::size_t v = 0; v < view_count; ++v)
+        squares[v] = sum_over(row.view(v), [=](std::uint32_t j) { return scales[j] * scales[j]; });
+    return {squares, unseen_[i]};
 }
 
-void Matrix::scale_row(std::size_t i, Span<float> scales) {
-    const auto values_of = [&](Span<std::uint32_t> some) {
-        return values_.data() + (some.data() - entries_.data());
-    };
-    PerView<Span<std::uint32_t>> views;
-    PerView<double> squares{};
-    for (std::size_t v = 0; v < view_count; ++v) {
-        views[v] = columns(i, static_cast<View>(v));
-        float* value = values_of(views[v]);
-        double sum = 0;
-        for (const std::uint32_t column : views[v]) {
-            *value++ = scales[column];
-            sum += scales[column] * scales[column];
-        }
-        squares[v] = sum;
-    }
-    const Normaliser normaliser(squares, unseen_[i]);
-    for (std::size_t v = 0; v < view_count; ++v) {
-        float* values = values_of(views[v]);
-        const auto factor = static_cast<float>(normaliser.factors[v]);
-        for (std::size_t k = 0; k < views[v].size(); ++k) values[k] *= factor;
-    }
-    if (unseen_[i] != Counts{}) {
-        values_of(row(i))[row(i).size() - 1] = static_cast<float>(normaliser.unseen_length);
-    }
-}
-
-void Matrix::set_binary_values() {
+SparseRows Matrix::expanded(Span<float> scales) const {
     require_indexed(true);
-    std::fill(values_.begin(), values_.end(), 1.0f);
+    if (!scales.empty()) require_one_for_each_column(scales);
+    std::size_t size = rows();
+    for (const std::string& row : rows_) {
+        for (std::size_t v = 0; v < view_count; ++v)
+            size += size_of_view(row, static_cast<View>(v));
+    }
+    SparseRows sparse;
+    sparse.columns.reserve(size);
+    sparse.values.reserve(size);
+    Unpacked row;
     for (std::size_t i = 0; i < rows(); ++i) {
-        const auto unseen =
-            static_cast<float>(std::accumulate(unseen_[i].begin(), unseen_[i].end(), 0u));
-        if (unseen > 0) values_[static_cast<std::size_t>(offsets_[i + 1]) - 1] = std::sqrt(unseen);
+        row.unpack(rows_[i]);
+        sparse.columns.insert(sparse.columns.end(), row.all().begin(), row.all().end());
+        double unseen = std::sqrt(std::accumulate(unseen_[i].begin(), unseen_[i].end(), 0.0));
+        if (scales.empty()) {
+            sparse.values.resize(sparse.columns.size(), 1);
+        } else {
+            const Normaliser lengths = normaliser(i, row, scales);
+            for (std::size_t v = 0; v < view_count; ++v) {
+                const auto factor = static_cast<float>(lengths.factors[v]);
+                for (const std::uint32_t j : row.view(v))
+                    sparse.values.push_back(factor * scales[j]);
+            }
+            unseen = lengths.unseen_length;
+        }
+        if (unseen_[i] != Counts{}) {
+            sparse.columns.push_back(static_cast<std::int32_t>(unseen_column_));
+            sparse.values.push_back(static_cast<float>(unseen));
+        }
+        sparse.offsets.push_back(static_cast<std::int64_t>(sparse.columns.size()));
     }
+    return sparse;
 }
 
 }  // namespace spamsvm::features

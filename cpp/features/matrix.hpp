@@ -5,9 +5,12 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
+#include <string>
 #include <vector>
 
 #include "features/normalising.hpp"
+#include "features/packing.hpp"
 #include "features/vocabulary.hpp"
 
 namespace spamsvm::features {
@@ -19,44 +22,56 @@ struct Scaling {
     std::vector<float> prior;
 };
 
+// Compressed sparse rows, for whatever cannot work on packed ones.
+struct SparseRows {
+    std::vector<std::int64_t> offsets{0};
+    std::vector<std::int32_t> columns;
+    std::vector<float> values;
+};
+
 // There is one more column than the vocabulary has ids. The last stands for all of a row's ids
 // that the vocabulary lacks: they have no weight, but they count toward the row's length.
 class Matrix {
 public:
-    // With room for `capacity` ids in all, adding rows never moves the earlier ones.
-    explicit Matrix(std::size_t capacity);
-
-    // In this order: add each row's increasing ids, index them once, then set values at will.
-    void add_row(Span<Id> ids);
-    Vocabulary extend(const Vocabulary& vocabulary) const { return vocabulary.with(ids()); }
+    // In this order: add each row's ids, index them once, and then read at will.
+    void add_row(std::string_view packed_ids);
+    Vocabulary extend(const Vocabulary& vocabulary) const;
     void index(const Vocabulary& vocabulary);
 
     // From the rows whose sign is +1 or -1; a sign of 0 leaves one out.
     Scaling log_count_scaling(Span<std::int8_t> signs) const;
-    void set_scaled_values(Span<float> scales);
-    void set_binary_values();
+    // With no scales, each value is 1.
+    SparseRows expanded(Span<float> scales) const;
 
-    std::size_t rows() const { return offsets_.size() - 1; }
-    Span<std::int64_t> offsets() const { return offsets_; }
-    Span<std::uint32_t> columns() const { return entries_; }
-    Span<float> values() const { return values_; }
-    // The columns of one row: all of them, or those that lie in one view.
-    Span<std::uint32_t> row(std::size_t i) const;
-    Span<std::uint32_t> columns(std::size_t row, View view) const;
+    std::size_t rows() const { return rows_.size(); }
+    std::size_t columns() const { return unseen_column_ + 1; }
+    std::string_view row(std::size_t i) const { return rows_.at(i); }
+    // Takes row i, unpacked.
+    Normaliser normaliser(std::size_t i, const Unpacked& row, Span<float> scales) const;
+    void require_one_for_each_column(Span<float> values) const;
 
 private:
     using Counts = PerView<std::uint32_t>;
 
-    Span<Id> ids() const { return entries_; }
     void require_indexed(bool wanted) const;
-    void scale_row(std::size_t i, Span<float> scales);
 
-    std::vector<std::int64_t> offsets_{0};
-    std::vector<std::uint32_t> entries_;  // ids, and after index() columns
-    std::vector<float> values_;
-    std::vector<Counts> unseen_;  // how many ids the vocabulary lacked, for each row
-    Counts view_ends_{};
+    std::vector<std::string> rows_;  // packed ids, and after index() columns
+    std::vector<Counts> unseen_;     // how many ids the vocabulary lacked, for each row
+    std::size_t unseen_column_ = 0;
     bool indexed_ = false;
 };
+
+// The sum of `term` over the columns, in several sums so that none waits for another.
+template <class Term>
+double sum_over(Span<std::uint32_t> columns, const Term& term) {
+    constexpr std::size_t ways = 8;
+    std::array<float, ways> sums{};
+    std::size_t k = 0;
+    for (; k + ways <= columns.size(); k += ways) {
+        for (std::size_t way = 0; way < ways; ++way) sums[way] += term(columns[k + way]);
+    }
+    for (; k < columns.size(); ++k) sums[0] += term(columns[k]);
+    return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
 
 }  // namespace spamsvm::features

@@ -39,11 +39,18 @@ bool are_alike(Span<std::uint32_t> a, Span<std::uint32_t> b) {
 }
 
 // In a short text, one changed name or number is a large share of the words.
-Span<std::uint32_t> compared_columns(const Matrix& matrix, std::size_t row) {
-    const Span<std::uint32_t> words = matrix.columns(row, View::words);
-    if (words.size() >= enough_words) return words;
-    const Span<std::uint32_t> grams = matrix.columns(row, View::text_grams);
-    return grams.size() >= enough_grams ? grams : matrix.row(row);
+std::vector<std::uint32_t> compared_columns(std::string_view row) {
+    std::vector<std::uint32_t> columns;
+    if (size_of_view(row, View::words) >= enough_words) {
+        unpack_view(row, View::words, columns);
+    } else if (size_of_view(row, View::text_grams) >= enough_grams) {
+        unpack_view(row, View::text_grams, columns);
+    } else {
+        Unpacked whole;
+        whole.unpack(row);
+        columns.assign(whole.all().begin(), whole.all().end());
+    }
+    return columns;
 }
 
 class Groups {
@@ -70,7 +77,7 @@ private:
 }  // namespace
 
 std::vector<std::int32_t> near_duplicate_groups(const Matrix& matrix) {
-    const auto compared = [&](std::size_t row) { return compared_columns(matrix, row); };
+    const auto compared = [&](std::size_t row) { return compared_columns(matrix.row(row)); };
     Groups groups(matrix.rows());
     // Sorted and not hashed, since senders have a say in the keys.
     std::vector<std::pair<std::uint64_t, std::size_t>> keyed_rows;

@@ -12,7 +12,7 @@ namespace spamsvm::features {
 template <class T>
 using PerView = std::array<T, view_count>;
 
-// Chosen by replay; docs/figures.md has what was tried.
+// Chosen by replay.
 constexpr PerView<double> view_lengths{1, 1, 0.7, 1, 1, 0.5};
 constexpr float unseen_scale = 1;
 constexpr double free_unseen_squares = 200;

@@ -62,9 +62,11 @@ std::optional<Passage> PassageFinder::worst_window() {
     std::vector<std::uint32_t> starts;
     ids.reserve(text.size() / 4);
     starts.reserve(text.size() / 4);
-    for_each_word(text, [&](Text word) {
-        ids.push_back(words.id(hash(word, words.seed)));
-        starts.push_back(static_cast<std::uint32_t>(word.data() - text.data()));
+    for_hashed_words(text, words, [&](Span<HashedWord> some) {
+        for (const HashedWord& word : some) {
+            ids.push_back(words.id(word.hash));
+            starts.push_back(word.start);
+        }
     });
     if (ids.size() <= window + stride) return std::nullopt;
     const std::vector<Word> found = weighed(ids, hyperplane_);

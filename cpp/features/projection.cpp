@@ -1,5 +1,6 @@
 #include "features/projection.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <stdexcept>
 
@@ -25,13 +26,17 @@ Hyperplane::Hyperplane(const Vocabulary& its_vocabulary, Span<float> its_scales,
 
 void Hyperplane::add(Span<Id> ids, ViewSums& sums) const {
     // All columns are found first, so that the loads from memory overlap.
-    std::vector<std::int32_t> columns(ids.size());
+    constexpr std::size_t lookahead = 24;
+    std::vector<std::int32_t> columns(ids.size() + lookahead);
     vocabulary.find_columns(ids, columns.data());
     for (std::size_t k = 0; k < ids.size();) {
         const View view = view_of(ids[k]);
         double squares = 0, products = 0;
         std::uint32_t unseen = 0;
         for (; k < ids.size() && view_of(ids[k]) == view; ++k) {
+            const std::int32_t ahead = std::max(columns[k + lookahead], 0);
+            __builtin_prefetch(scales.data() + ahead);
+            __builtin_prefetch(weights.data() + ahead);
             // Which ids are known cannot be predicted, so there is no branch on it.
             const bool is_known = columns[k] != Vocabulary::absent;
             const auto column = static_cast<std::size_t>(columns[k] + !is_known);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "text/spelling.hpp"
 
@@ -13,15 +14,54 @@ constexpr std::size_t most_labels = 5;
 
 }  // namespace
 
+std::size_t hash_words(std::u32string_view text, std::size_t& at, std::uint64_t seed,
+                       HashedWord* room) {
+    std::size_t end = std::min(at + words_at_a_time - 1, text.size());
+    while (end < text.size() && in_word(text[end - 1]) && in_word(text[end])) ++end;
+    std::size_t count = 0;
+    std::uint64_t state = 0;
+    std::size_t size = 0;  // of the word that the last character was in
+    for (std::size_t k = std::exchange(at, end); k < end; ++k) {
+        const char32_t c = text[k];
+        const bool is_letter = in_word(c);
+        if (is_unspaced(c) || size >= longest_word) {
+            if (is_letter) continue;
+            count += std::exchange(size, 0) > 0;
+            const bool is_pair = is_unspaced(c) && k + 1 < text.size() && is_unspaced(text[k + 1]);
+            room[count] = {hash(text.substr(k, 1u + is_pair), seed), static_cast<std::uint32_t>(k),
+                           1u + is_pair};
+            count += c != ' ';
+            continue;
+        }
+        const std::uint64_t goes_on =
+            0 - static_cast<std::uint64_t>(is_letter & (size > 0));  // a mask
+        count += !is_letter & (size > 0);
+        state = hash(std::u32string_view(&c, 1), seed ^ ((seed ^ state) & goes_on));
+        size &= goes_on;
+        room[count] = {state, static_cast<std::uint32_t>(k - size),
+                       static_cast<std::uint32_t>(size + 1)};
+        count += !is_letter & (c != ' ');
+        size += is_letter;
+    }
+    return count + (size > 0);
+}
+
 WordCount add_words(FeatureSet& features, const Family& family, std::u32string_view text) {
     WordCount count;
     std::size_t lone_letters = 0;
-    for_each_word(text, [&](std::u32string_view word) {
-        features.add(family, word);
-        const bool is_long = word.size() > 1, is_word = is_long || in_word(word[0]);
-        count.all += is_word;
-        lone_letters = is_long ? 0 : lone_letters + (is_word & (word[0] > '9'));
-        count.may_be_spelled |= lone_letters >= text::least_spelled_letters;
+    std::array<Id, words_at_a_time> ids;
+    for_hashed_words(text, family, [&](Span<HashedWord> words) {
+        for (std::size_t k = 0; k < words.size(); ++k) {
+            features.prefetch(ids[k] = family.id(words[k].hash));
+            const char32_t first = text[words[k].start];
+            const bool is_long = words[k].size > 1, is_word = is_long | in_word(first);
+            count.all += is_word;
+            lone_letters = (lone_letters + (is_word & (first > '9'))) * !is_long;
+            count.may_be_spelled |= lone_letters >= text::least_spelled_letters;
+        }
+        for (std::size_t k = 0; features.records_names() && k < words.size(); ++k)
+            features.record_name(ids[k], family, text.substr(words[k].start, words[k].size));
+        features.insert({ids.data(), words.size()});
     });
     return count;
 }

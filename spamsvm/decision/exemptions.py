@@ -14,7 +14,7 @@ def seal_of(message: Message, key: bytes) -> str:
     import hmac
 
     seal = hmac.new(key, digestmod="sha256")
-    subjects = [value.strip() for name, value in message.header.fields() if name == b"subject"]
+    subjects = [value.strip() for value in message.header.all(b"subject")]
     for piece in (*subjects, *(each for part in message.parts for each in _pieces(part))):
         seal.update(b"%d %s" % (len(piece), piece))
     return seal.hexdigest()[:40]

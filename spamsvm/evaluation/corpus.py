@@ -78,10 +78,10 @@ def from_batches(
                     head = message.packed[:_HEAD_BYTES]
                     entry = Specimen(message.id, label, found.source, message.arrived, head)
                     entries.append(entry._replace(evidence=weigh(found)))
-                    yield message.vector
+                    yield message.packed_vector
 
     progress.start("reading")
-    matrix = Matrix(vectors())
+    matrix = Matrix(vectors(), are_packed=True)
     conflicts = sightings.take_conflicts()
     tally.skipped += {DUPLICATES: sightings.duplicates, UNDER_BOTH_LABELS: len(conflicts)}
     rows = [best_rows[identity] for identity in sorted(best_rows) if identity not in conflicts]
@@ -107,5 +107,5 @@ def from_store(directory: str, settings: Settings, jobs: int, progress: Progress
             yield vector
 
     with reading(directory) as store:
-        matrix = Matrix(vectors(store))
+        matrix = Matrix(vectors(store), are_packed=True)
     return Corpus(Examples(matrix, entries), entries, list(range(len(entries))))

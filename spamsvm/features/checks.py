@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from spamsvm.features import _native
-from spamsvm.features.fields import learned_fields
+from spamsvm.features.fields import ALL_FIELDS
 from spamsvm.mail.mime.charsets import to_bytes, to_text
 from spamsvm.mail.mime.header import Header
 
@@ -32,14 +32,14 @@ def dmarc_result(
     """Returns "pass" or "fail" if the trusted server says so, by the same rule as the features."""
     if _RESULTS not in header:
         return None
-    checks = _native.checks_in(learned_fields(header), trust_in(authserv_id, trusted_servers))
+    checks = _native.checks_in(header, ALL_FIELDS, trust_in(authserv_id, trusted_servers))
     first = next((check for check in checks if check.startswith("dmarc=")), "")
     return {"dmarc=pass": "pass", "dmarc=fail": "fail"}.get(first)
 
 
 def claimed_passes(header: Header) -> list[str]:
     """Returns the likes of "dkim=pass" that the topmost server wrote, be it trusted or not."""
-    checks = _native.checks_in(learned_fields(header), trust_in(None, None))
+    checks = _native.checks_in(header, ALL_FIELDS, trust_in(None, None))
     return sorted({check for check in checks if check.endswith("=pass")})
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from spamsvm.features import _native
 from spamsvm.features._native import Scorer, Views
 from spamsvm.features.checks import trust_in
-from spamsvm.features.fields import learned_fields, shown_from
+from spamsvm.features.fields import ALL_FIELDS, FIELDS_WITHOUT_ROUTE, shown_from
 from spamsvm.features.subject import own_subject
 from spamsvm.mail.contents import contents_of
 from spamsvm.mail.identity.cuts import original_size
@@ -60,7 +60,7 @@ class ViewReader:
         boilerplate: tuple[int, ...] = (),
     ) -> None:
         self._habits = _native.Habits(trust_in(authserv_id, trusted_servers), boilerplate)
-        self._reads_route = reads_route
+        self._fields = ALL_FIELDS if reads_route else FIELDS_WITHOUT_ROUTE
 
     def views(
         self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
@@ -68,7 +68,8 @@ class ViewReader:
         contents = contents_of(message)
         return _native.extract_views(
             to_bytes(own_subject(message)),
-            learned_fields(message.header, reads_route=self._reads_route),
+            message.header,
+            self._fields,
             shown_from(message.header),
             contents.letter,
             contents.spare,

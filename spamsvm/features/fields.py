@@ -7,8 +7,6 @@ from spamsvm.mail.mime.charsets import to_bytes
 from spamsvm.mail.mime.decoding import header_text
 from spamsvm.mail.mime.header import Header
 
-Field = tuple[bytes, bytes, bytes]  # its name, its decoded text, and its value as it was written
-
 # An allow-list, because no deny-list keeps up with the headers that give the label away.
 _LEARNED = frozenset(
     b"""from sender reply-to return-path errors-to to cc received message-id in-reply-to
@@ -21,7 +19,6 @@ _LEARNED = frozenset(
 _ROUTE = frozenset(
     b"received return-path to cc x-originating-ip authentication-results received-spf".split()
 )
-_LEARNED_ANYWHERE = _LEARNED - _ROUTE
 _COMPARED = frozenset(b"from sender reply-to return-path to message-id dkim-signature".split())
 _MOST_FIELDS = 200
 _MOST_CONVERTED_FIELDS, _MOST_CONVERTED_DOMAINS = 10, 4
@@ -29,19 +26,20 @@ _QUESTION_MARK = ord("?")  # of an encoded word; a byte is far quicker to find t
 _FOREIGN_DOMAIN = rb"(@|\bd\s?=\s?)([\w.-]{0,200}+[\x80-\xff][\w.\x80-\xff-]{0,200}+)"
 
 
-def learned_fields(header: Header, *, reads_route: bool = True) -> list[Field]:
-    wanted = _LEARNED if reads_route else _LEARNED_ANYWHERE
-    fields, unusual = _native.select_fields(*header.columns(), wanted, _MOST_FIELDS)
-    conversions_left = _MOST_CONVERTED_FIELDS
-    for at in unusual:
-        name, text, written = fields[at]
-        if _QUESTION_MARK in written:
-            text = to_bytes(header_text(written))
+def _decoded(unusual: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    """Takes names and values. Returns each one's text, and its value with domains in ASCII."""
+    conversions_left, fields = _MOST_CONVERTED_FIELDS, []
+    for name, written in unusual:
+        text = to_bytes(header_text(written)) if _QUESTION_MARK in written else written
         if conversions_left and name in _COMPARED and not written.isascii():
             conversions_left -= 1
             written = _with_ascii_domains(written)
-        fields[at] = name, text, written
+        fields.append((text, written))
     return fields
+
+
+ALL_FIELDS = _native.FieldChoice(list(_LEARNED), _MOST_FIELDS, _decoded)
+FIELDS_WITHOUT_ROUTE = _native.FieldChoice(list(_LEARNED - _ROUTE), _MOST_FIELDS, _decoded)
 
 
 def shown_from(header: Header) -> bytes:

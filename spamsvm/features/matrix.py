@@ -6,9 +6,18 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spamsvm.features import _native
-from spamsvm.features._native import UNSEEN_SCALE, Vocabulary
+from spamsvm.features._native import UNSEEN_SCALE, ScaledRows, Vocabulary, pack, unpack
 
-__all__ = ["UNSCALED", "UNSEEN_SCALE", "Matrix", "Scaling", "Vocabulary"]
+__all__ = [
+    "UNSCALED",
+    "UNSEEN_SCALE",
+    "Matrix",
+    "ScaledRows",
+    "Scaling",
+    "Vocabulary",
+    "pack",
+    "unpack",
+]
 
 UNSCALED = memoryview(b"").cast("f")  # for `Vocabulary`, in place of scales that are None
 
@@ -22,7 +31,7 @@ class Matrix:
     """A column for each id in `vocabulary`, and a last one for all the ids that it lacks.
 
     With no vocabulary, or with `extend`, the vectors' own ids are added to it.
-    `size`, the vectors' total in bytes, saves memory when there are many.
+    With `are_packed`, the vectors come as `pack` gives them.
     """
 
     def __init__(
@@ -31,10 +40,10 @@ class Matrix:
         vocabulary: Vocabulary | None = None,
         *,
         extend: bool = False,
-        size: int = 0,
+        are_packed: bool = False,
     ) -> None:
-        self._native = _native.Matrix(size // 4)
-        for vector in vectors:
+        self._native = _native.Matrix()
+        for vector in vectors if are_packed else map(pack, vectors):
             self._native.add_row(vector)
         if vocabulary is None or extend:
             vocabulary = self._native.extend(vocabulary or Vocabulary(b""))
@@ -50,12 +59,12 @@ class Matrix:
     def scaled(
         self, scales: memoryview[float] | None
     ) -> tuple[memoryview[int], memoryview[int], memoryview[float], int]:
-        """Returns CSR offsets, columns, values and width. The next call overwrites the values."""
-        if scales is None:
-            self._native.set_binary_values()
-        else:
-            self._native.set_scaled_values(scales)
-        return *self._native.arrays(), len(self.vocabulary) + 1
+        """Returns CSR offsets, columns, values and width. They take five times the room."""
+        return *self._native.expanded(scales or UNSCALED), len(self.vocabulary) + 1
+
+    def scaled_in_place(self, scales: memoryview[float], bias_scale: float) -> ScaledRows:
+        """Returns the same rows for a linear SVM, which can work on them as they are packed."""
+        return ScaledRows(self._native, scales, bias_scale)
 
     def near_duplicate_groups(self) -> Sequence[int]:
         """Returns, for each row, the first row of its group of near-copies."""

@@ -110,7 +110,7 @@ class MailVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         labels = [] if y is None else column_or_1d(y)
         if y is not None and len(labels) != len(vectors):
             raise ValueError(f"y has {len(labels)} labels, but X has {len(vectors)} {self.input}s")
-        matrix = Matrix(vectors, size=sum(map(len, vectors)))
+        matrix = Matrix(vectors)
         classes, numbers = np.unique(labels, return_inverse=True)
         if len(classes) == 2 or self.tokenizer == "whitespace":
             signs = memoryview((2 * numbers - 1).astype(np.int8).data)

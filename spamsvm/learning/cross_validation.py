@@ -19,7 +19,7 @@ Folds = Sequence[Sequence[int]]
 _ROUGH_TOLERANCE = 0.1
 _LEAST_BY_ID = 25  # groups of a class for each fold
 _ENOUGH_WITH_HYPERPLANE = 8000  # rows; each hyperplane takes room
-_MOST_JOBS = 3  # each has its own copy of the scaled values
+_MOST_JOBS = 3  # each has its own scales and weights
 
 
 class FoldFit(NamedTuple):
@@ -76,8 +76,9 @@ def fit_folds(
         nonlocal last
         known = [row for row in outside(folds, number) if row not in left_out]
         problem = Problem(examples, settings.tokenizer, known)
-        try:  # SMO is much quicker from a near solution
-            last = problem.solve(settings, last if settings.needs_smo else None, _ROUGH_TOLERANCE)
+        start = last if settings.needs_smo else None  # SMO is much quicker from a near solution
+        try:
+            last = problem.solve(settings, start, _ROUGH_TOLERANCE, scored=folds[number])
         except SettingsError:  # a nu that suits the whole can be too high for a part
             return FoldFit({})
         scores = {row: last.scores[row] for row in folds[number]}

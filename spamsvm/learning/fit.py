@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -32,10 +33,7 @@ class Solution(NamedTuple):
 
 
 class Problem:
-    """The examples in `rows`, scaled by their own labels alone unless `scaling` is given.
-
-    It rescales the matrix in place, so only the newest Problem on a matrix may be used.
-    """
+    """The examples in `rows`, scaled by their own labels alone unless `scaling` is given."""
 
     def __init__(
         self,
@@ -58,12 +56,18 @@ class Problem:
             self._weights[row] = examples.weights[row]
         self._scaling = scaling
         self._prior_bias = prior_bias
-        self._rows = solvers.Rows(*examples.matrix.scaled(scaling.scales))
+        self._packed = scaling.scales and examples.matrix.scaled_in_place(
+            scaling.scales, _BIAS_SCALE
+        )
         self._dot_products: solvers.DotProducts | None = None
 
     @property
     def scales(self) -> memoryview[float] | None:
         return self._scaling.scales
+
+    @cached_property
+    def _rows(self) -> solvers.Rows:
+        return solvers.Rows(*self.examples.matrix.scaled(self._scaling.scales))
 
     def weight(self, row: int) -> float:
         """Returns how much a row counts, which is 0 if it is not in the problem."""
@@ -71,6 +75,8 @@ class Problem:
 
     def scores_of(self, weights: memoryview[float], bias: float) -> Sequence[float]:
         """Returns every row's score by a hyperplane."""
+        if self._packed:
+            return self._packed.scores(weights, bias)
         return solvers.linear_scores(self._rows, weights, bias)
 
     def solve(
@@ -79,18 +85,21 @@ class Problem:
         start: Solution | None = None,
         tolerance: float = TOLERANCE,
         raised: Mapping[int, float] = {},
+        scored: Sequence[int] | None = None,
     ) -> Solution:
         """Fits with the weights of the rows in `raised` multiplied as it says.
 
         A start with `weights` keeps their share from rows that are not in the matrix.
+        If `scored` names some rows, the others may get no score.
         """
         penalty = settings.C if settings.nu is None else 1
         costs = array("d", [weight and penalty * weight for weight in self._weights])
         for row, factor in raised.items():
             costs[row] *= factor
-        solver = self._by_smo if settings.needs_smo else self._by_coordinate_descent
         try:
-            return solver(settings, costs, start, tolerance)._replace(raised=raised)
+            if settings.needs_smo:
+                return self._by_smo(settings, costs, start, tolerance)._replace(raised=raised)
+            return self._linear(costs, start, tolerance, scored)._replace(raised=raised)
         except ValueError as error:
             raise SettingsError(f"{error}; train with other settings") from error
 
@@ -107,20 +116,27 @@ class Problem:
             solution.bias,
         )
 
-    def _by_coordinate_descent(
-        self, settings: Settings, costs: array[float], start: Solution | None, tolerance: float
+    def _linear(
+        self,
+        costs: array[float],
+        start: Solution | None,
+        tolerance: float,
+        scored: Sequence[int] | None,
     ) -> Solution:
-        warm = start if start and start.weights is not None else None
+        if not start or start.weights is None:
+            start = Solution(solvers.NO_FLOAT64, self._prior_bias, self._scaling.prior, (), False)
+        signs, origin = self.examples.signs, (start.coefficients, start.weights, start.bias)
+        if self._packed:
+            return Solution(
+                *self._packed.fit(signs, costs, tolerance, _MOST_PASSES, *origin, scored)
+            )
         fit = solvers.fit_linear(
-            self._rows,
-            self.examples.signs,
-            costs,
+            *(self._rows, signs, costs),
             tol=tolerance,
             max_iter=_MOST_PASSES,
-            bias_scale=1 if self._scaling.scales is None else _BIAS_SCALE,
-            start=warm and warm.coefficients,
-            start_weights=warm.weights if warm else self._scaling.prior,
-            start_bias=warm.bias if warm else self._prior_bias,
+            start=start.coefficients,
+            start_weights=start.weights,
+            start_bias=start.bias,
         )
         scores = self.scores_of(fit.weights, fit.bias)
         return Solution(fit.coefficients, fit.bias, fit.weights, scores, fit.converged)

@@ -63,7 +63,7 @@ def _are_from_different_mailboxes(ham: Sequence[Header], spam: Sequence[Header])
 
 def _receiver(header: Header) -> str:
     """Returns the site of the server that took the message in."""
-    received = (value for name, value in header.fields() if name == b"received")
+    received = header.all(b"received")
     hosts = (found[1].lower() for found in map(_RECEIVING_HOST.search, received) if found)
     return site_of(next((host for host in hosts if host != b"localhost"), b"").decode())
 

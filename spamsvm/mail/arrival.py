@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Iterator
 from email.utils import mktime_tz, parsedate_tz
 
 from spamsvm.mail.mailboxes.found import Found
@@ -27,22 +26,18 @@ def filing_time(found: Found) -> float | None:
 
 def route_of(header: Header) -> bytes:
     """Returns the Received fields, which tell a second delivery from a copy of the first."""
-    return b" ".join(b" ".join(_received(header)).split())
+    return b" ".join(b" ".join(header.all(b"received")).split())
 
 
 def _last_delivery(header: Header) -> bytes:
     """Returns the topmost Received field, unless a program such as fetchmail came after it."""
-    fields = _received(header)
+    fields = iter(header.all(b"received"))
     for field in fields:
         if _FETCHED.search(field):
             return next(fields, b"") or header.raw(b"received")
         if not _LOCAL_HOP.match(field):
             break
     return header.raw(b"received")
-
-
-def _received(header: Header) -> Iterator[bytes]:
-    return (value for name, value in header.fields() if name == b"received")
 
 
 def parse_time(date: bytes) -> float | None:

@@ -1,6 +1,6 @@
 """The text that a reader finds in a message: in its letter, and in what is attached."""
 
-from spamsvm.mail import bounces, limits
+from spamsvm.mail import _native, bounces, limits
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.identity import cuts
 from spamsvm.mail.message import Message
@@ -132,7 +132,9 @@ class Contents:
 
     def _read_plain(self, text: bytes, into: list[Text]) -> None:
         # Looking for a pasted file's first line spares most mail the full search, and the import.
-        may_hold_files = text.startswith(b"begin ") or text.find(b"\nbeg") >= 0
+        may_hold_files = _native.find(text, b"begin ", 0, len(text)) >= 0 and (
+            text.startswith(b"begin ") or b"\nbegin " in text
+        )
         if not may_hold_files or self._pasted_files_left <= 0:
             into.append((False, text))
             return
@@ -142,7 +144,9 @@ class Contents:
         into.append((False, text))
         self._pasted_files_left -= len(files)
         for name, content in files:
-            header = Header([b"content-disposition"], [b'attachment; filename="%s"' % name.strip()])
+            header = Header.of(
+                (b"content-disposition", b'attachment; filename="%s"' % name.strip())
+            )
             file = Part(content, header, 0, len(content), "application/octet-stream")
             self._read_leaf(file, self.attached)
 

@@ -30,9 +30,8 @@ def header_of(raw: bytes) -> Header:
 
 def authors_of(header: Header) -> list[str]:
     """Returns the addresses in From, never a name beside them. Honest mail has just one."""
-    if header.columns()[0].count(b"from") != 1:
-        return addresses_in(header, b"from")
-    if plain := re.fullmatch(_PLAIN_FROM, header.raw(b"from")):  # most are
+    written = header.all(b"from")
+    if len(written) == 1 and (plain := re.fullmatch(_PLAIN_FROM, written[0])):  # most are
         return [(plain[1] or plain[2]).lower().decode()]
     return addresses_in(header, b"from")
 

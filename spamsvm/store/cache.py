@@ -1,4 +1,4 @@
-"""What can be worked out again: each sample's vector, and the identity of each raw message seen."""
+"""What can be worked out again: samples' packed vectors, and the identities of raw messages."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from spamsvm.mail.identity.reduction import IDENTITY_VERSION
 from spamsvm.mail.limits import MB
 from spamsvm.model.directory import CACHE, SAMPLES, create_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # A new file need not wait for the disk: it has no older entries that a power cut could bring back.
 _SCHEMA = """
@@ -67,11 +67,10 @@ class Cache:
                 return ids
         return None
 
-    def vector_sizes(self, numbers: Sequence[int]) -> dict[int, int]:
-        """Returns the size in bytes of each of these vectors that the cache holds."""
-        query = """SELECT number, length(ids) FROM vectors
-            WHERE number IN (SELECT value FROM json_each(?)) AND typeof(ids) = 'blob'"""
-        return dict(self._run(query, json.dumps(list(numbers))))
+    def holds(self, numbers: Sequence[int]) -> set[int]:
+        """Returns those of the samples whose vectors are here."""
+        query = "SELECT number FROM vectors WHERE number IN (SELECT value FROM json_each(?))"
+        return {number for (number,) in self._run(query, json.dumps(list(numbers)))}
 
     def identities(self) -> dict[bytes, str]:
         """Returns each message's identity, by the digest of its raw bytes."""

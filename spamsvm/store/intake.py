@@ -8,6 +8,7 @@ from typing import NamedTuple
 import deflate  # writes zlib's format in half of zlib's time
 
 from spamsvm.decision.senders import Author, author_of
+from spamsvm.features.matrix import pack
 from spamsvm.mail.arrival import arrival_time, filing_time
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.mailboxes import file_names
@@ -36,7 +37,7 @@ _COMPRESSION_LEVEL = 1  # higher ones take twice as long, to save a few percent
 class Prepared(NamedTuple):
     id: str
     packed: bytes  # the reduced message, compressed
-    vector: bytes
+    packed_vector: bytes
     arrived: int
     author: Author
     wrapper_id: str | None = None  # of the whole, if this came inside SpamAssassin's report
@@ -44,7 +45,7 @@ class Prepared(NamedTuple):
     @property
     def rank(self) -> int:
         """An arbitrary but fixed order among the copies of one message."""
-        return zlib.crc32(self.vector)
+        return zlib.crc32(self.packed_vector)
 
 
 def fit_for(label: str, mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
@@ -102,10 +103,10 @@ def learned_reading(stored: bytes) -> Message:
 def stored_vectors(
     store: Store, numbers: Iterable[int], settings: Settings, jobs: int
 ) -> Iterator[bytes | None]:
-    """Yields each sample's vector, or None for a damaged sample."""
+    """Yields each sample's packed vector, or None for a damaged sample."""
 
     def work(batch: list[bytes]) -> list[bytes | None]:
-        return [raw and settings.vector(learned_reading(raw)) for raw in map(unpacked, batch)]
+        return [raw and pack(settings.vector(learned_reading(raw))) for raw in map(unpacked, batch)]
 
     for _, vectors in in_batches(work, map(store.packed_message, numbers), len, jobs):
         yield from vectors
@@ -139,7 +140,7 @@ def _prepare(found: Found, settings: Settings, *, whole: bool = False) -> Prepar
     return Prepared(
         own_id,
         bytes(deflate.zlib_compress(kept, _COMPRESSION_LEVEL)),
-        settings.vector(learned_reading(kept) if whole else message),
+        pack(settings.vector(learned_reading(kept) if whole else message)),
         arrival_time(message.header, filing_time(found)),
         author_of(ways[-1].header, settings),
         None if outer_id == own_id else outer_id,

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from spamsvm.errors import ModelError, NewerReleaseError
-from spamsvm.features.matrix import Matrix, Vocabulary
+from spamsvm.features.matrix import Matrix, Vocabulary, pack, unpack
 from spamsvm.model.directory import (
     MODEL,
     SAMPLES,
@@ -30,6 +30,7 @@ from spamsvm.store.ownership import require_own_directory
 from spamsvm.store.samples import SITE, Sample, Store
 
 _STAGED = ".new"
+_NO_FEATURES = pack(b"")
 
 
 class Transaction:
@@ -61,7 +62,7 @@ class Transaction:
     def add(self, message: Prepared, **columns: str | bool | None) -> int:
         """Returns the new sample's number."""
         number = self.store.add(message.id, message.packed, message.arrived, **columns)
-        self.cache.put_vector(number, message.vector)
+        self.cache.put_vector(number, message.packed_vector)
         self.store.senders.set_author(number, message.author)
         return number
 
@@ -73,7 +74,7 @@ class Transaction:
         (vector,) = stored_vectors(self.store, [sample.number], self.site.settings(), 1)
         if vector is None:
             self.model = None  # what the damaged copy put into it cannot be taken out
-        self.removed_vectors[sample.number] = vector or b""
+        self.removed_vectors[sample.number] = vector or _NO_FEATURES
         place = self.store.filing_of(sample.number)
         self.remove(sample.number)
         number = self.add(message, folder_label=sample.folder_label, **columns)
@@ -86,13 +87,15 @@ class Transaction:
 
     def matrix(self, numbers: Sequence[int], vocabulary: Vocabulary | None = None) -> Matrix:
         """Returns these samples' rows, over `vocabulary` and their own features."""
-        sizes = self.cache.vector_sizes(numbers)
-        sizes |= {number: len(vector) for number, vector in self.removed_vectors.items()}
-        vectors = self.vectors(numbers, [number for number in numbers if number not in sizes])
-        return Matrix(vectors, vocabulary, extend=True, size=sum(sizes.values()))
+        cached = self.cache.holds(numbers) | self.removed_vectors.keys()
+        vectors = self._packed_vectors(numbers, [it for it in numbers if it not in cached])
+        return Matrix(vectors, vocabulary, extend=True, are_packed=True)
 
-    def vectors(self, numbers: Sequence[int], uncached: Sequence[int] = ()) -> Iterator[bytes]:
+    def vectors(self, numbers: Sequence[int]) -> Iterator[bytes]:
         """Yields the samples' vectors. A damaged sample is named, and its vector is empty."""
+        return map(unpack, self._packed_vectors(numbers, ()))
+
+    def _packed_vectors(self, numbers: Sequence[int], uncached: Sequence[int]) -> Iterator[bytes]:
         settings, missing = self.site.settings(), set(uncached)
         if missing:
             self.progress.start("tokenising", len(missing))
@@ -108,7 +111,7 @@ class Transaction:
                 self._name_damaged(number)
             elif number in missing:
                 self.cache.put_vector(number, vector)
-            yield vector or b""
+            yield vector or _NO_FEATURES
 
     def stage(self, name: str, write: Callable[[str], None] | None) -> None:
         """Has `write` make the file that replaces `name` once the samples are safe.

@@ -9,10 +9,6 @@
 namespace spamsvm::svm {
 namespace {
 
-// As shares of the latest spread: the pressure on a bound above which a coordinate is set aside,
-// and the spread at which those that were set aside are looked at again.
-constexpr double settling_pressure = 0.1;
-constexpr double progress_per_round = 0.03;
 constexpr std::size_t most_visits_per_row = 100;  // in a round
 
 // A block of pair steps costs about 400 visits of a coordinate.
@@ -80,7 +76,7 @@ private:
 
     // Stops at the goal, or when it is high time to look at the other rows again.
     void descend(LinearDual<Weight>& dual, double goal) {
-        Momentum<Weight> momentum(dual);
+        Momentum momentum(dual);
         PairSteps<Weight> pairs(dual.plane);
         const std::size_t most_visits = most_visits_per_row * whole_.coordinates.size();
         std::size_t active = dual.coordinates.size(), visits = 0, pairs_due = visits_per_block;

@@ -12,6 +12,11 @@
 
 namespace spamsvm::svm {
 
+// As shares of the latest spread: the pressure on a bound above which a coordinate is set aside,
+// and the spread at which those that were set aside are looked at again.
+constexpr double settling_pressure = 0.1;
+constexpr double progress_per_round = 0.03;
+
 // Not std::shuffle, whose result differs between standard libraries.
 template <class Item>
 void shuffle_first(std::vector<Item>& items, std::size_t count, std::mt19937_64& random) {
@@ -41,6 +46,10 @@ double dot(Row row, const Weight* weights) {
     });
 }
 
+struct Parabola {
+    double slope = 0, curvature = 0;
+};
+
 template <class Weight>
 struct Hyperplane {
     std::vector<Weight> weights;
@@ -59,10 +68,25 @@ struct Hyperplane {
         });
         bias += coefficient * squared_bias_scale;
     }
+
+    // How |w|^2 / 2 goes on along the line from `earlier`. It needs a multiple of `lanes` weights.
+    Parabola along_change_from(const Hyperplane& earlier) const {
+        return vectorised([&]() SPAMSVM_INLINE {
+            Doubles slope{}, curvature{};
+            for (std::size_t j = 0; j < weights.size(); j += lanes) {
+                const Doubles weight = widen(&weights[j]);
+                const Doubles direction = weight - widen(&earlier.weights[j]);
+                slope += weight * direction;
+                curvature += direction * direction;
+            }
+            return Parabola{sum_of(slope), sum_of(curvature)};
+        });
+    }
 };
 
-struct Coordinate {
-    Row row;
+template <class AnyRow>
+struct CoordinateOf {
+    AnyRow row;
     std::size_t origin;        // its position in the list that it was made from
     double sign;               // y
     double upper;              // U
@@ -73,16 +97,17 @@ struct Coordinate {
     double earlier_alpha = 0;  // for Momentum
     double pressure = 0;       // |G| if a bound blocked it at the last visit, and else 0
 
-    template <class Weight>
-    double gradient(const Hyperplane<Weight>& plane) const {
+    template <class Plane>
+    double gradient(const Plane& plane) const {
         return sign * plane.score(row) + linear + diagonal * alpha;
     }
 };
 
-template <class Weight>
-struct LinearDual {
-    Hyperplane<Weight> plane;
-    std::vector<Coordinate> coordinates;
+// A Plane has what a Hyperplane has, for rows of some kind.
+template <class Plane, class AnyRow>
+struct DualOf {
+    Plane plane;
+    std::vector<CoordinateOf<AnyRow>> coordinates;
 
     // Minimises over each of the first `count` coordinates, in random order. Returns the spread
     // of their projected gradients. One that is `negligible` is not worth the writes to w.
@@ -110,7 +135,7 @@ struct LinearDual {
 
 private:
     // Returns the projected gradient before the step.
-    double step(Coordinate& c, double negligible) {
+    double step(CoordinateOf<AnyRow>& c, double negligible) {
         const double gradient = c.gradient(plane);
         require(std::isfinite(gradient), "the scores overflow: scale the data or lower C");
         const bool blocked = gradient > 0 ? c.alpha == 0 : c.alpha == c.upper;
@@ -125,5 +150,9 @@ private:
         return gradient;
     }
 };
+
+using Coordinate = CoordinateOf<Row>;
+template <class Weight>
+using LinearDual = DualOf<Hyperplane<Weight>, Row>;
 
 }  // namespace spamsvm::svm

@@ -11,10 +11,12 @@ namespace spamsvm::svm {
 // Rows that resemble one another make narrow valleys in the dual, which single coordinates descend
 // only by tiny steps. So after each pass, the solver goes on in the direction in which it has just
 // moved. The objective is a parabola along that line, which tells how far is still downhill.
-template <class Weight>
+template <class Plane, class AnyRow>
 class Momentum {
+    using Coordinate = CoordinateOf<AnyRow>;
+
 public:
-    explicit Momentum(LinearDual<Weight>& dual) : dual_(dual), earlier_(dual.plane) {
+    explicit Momentum(DualOf<Plane, AnyRow>& dual) : dual_(dual), earlier_(dual.plane) {
         for (Coordinate& c : dual.coordinates) c.earlier_alpha = c.alpha;
     }
 
@@ -49,10 +51,6 @@ public:
     }
 
 private:
-    struct Parabola {
-        double slope = 0, curvature = 0;
-    };
-
     // The direction is the present point less the earlier one. This shortens it where a whole
     // step would cross a bound.
     void keep_within_bounds(std::size_t count) {
@@ -67,17 +65,8 @@ private:
     }
 
     Parabola along_direction(std::size_t count) const {
-        const Hyperplane<Weight>& plane = dual_.plane;
-        Parabola line = vectorised([&]() SPAMSVM_INLINE {
-            Doubles slope{}, curvature{};
-            for (std::size_t j = 0; j < plane.weights.size(); j += lanes) {
-                const Doubles weight = widen(&plane.weights[j]);
-                const Doubles direction = weight - widen(&earlier_.weights[j]);
-                slope += weight * direction;
-                curvature += direction * direction;
-            }
-            return Parabola{sum_of(slope), sum_of(curvature)};
-        });
+        const Plane& plane = dual_.plane;
+        Parabola line = plane.along_change_from(earlier_);
         if (plane.squared_bias_scale > 0) {
             const double direction = plane.bias - earlier_.bias;
             line.slope += plane.bias * direction / plane.squared_bias_scale;
@@ -97,7 +86,8 @@ private:
             const auto before = std::exchange(earlier, present);
             present += factor * (present - before);
         };
-        Hyperplane<Weight>& plane = dual_.plane;
+        Plane& plane = dual_.plane;
+        using Weight = typename decltype(plane.weights)::value_type;
         vectorised([&, factor = static_cast<Weight>(distance)]() SPAMSVM_INLINE {
             for (std::size_t j = 0; j < plane.weights.size(); ++j) {
                 push(plane.weights[j], earlier_.weights[j], factor);
@@ -111,8 +101,8 @@ private:
         }
     }
 
-    LinearDual<Weight>& dual_;  // with a multiple of `lanes` weights
-    Hyperplane<Weight> earlier_;
+    DualOf<Plane, AnyRow>& dual_;
+    Plane earlier_;
 };
 
 }  // namespace spamsvm::svm

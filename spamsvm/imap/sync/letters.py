@@ -66,7 +66,7 @@ class Letter:
 
     def delivery(self, state: State) -> Delivery:
         """Mail to two aliases of one person comes twice, and differs only in its envelope."""
-        fields, own_id = list(self.header.fields()), identity(self.readings[0])
+        fields, own_id = self.header.fields(), identity(self.readings[0])
         route = route_of(self.header).split()
         envelope = b" ".join(value for name, value in fields if name in _ENVELOPE_FIELDS).split()
         key = digest(b" ".join([own_id.encode(), *route]))  # as format 1 made them

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from spamsvm.decision.exemptions import is_never_learned
+from spamsvm.features.matrix import unpack
 from spamsvm.learning.evidence.batch import Batch
 from spamsvm.learning.evidence.filing import Filing
 from spamsvm.learning.evidence.sender_rules import RuleChange, follow_decisions
@@ -146,7 +147,8 @@ class Reader:
             source=found.source,
         )
         if self._model and batch.tree and found.folder:
-            verdict = self._model.calibration.verdict(self._model.scores_of([message.vector])[0])
+            (score,) = self._model.scores_of([unpack(message.packed_vector)])
+            verdict = self._model.calibration.verdict(score)
             self._verdicts[readable("/".join(found.folder))][message.id] = verdict
 
     def _hold_folders(self) -> None:

@@ -31,7 +31,7 @@ def identity(message: Message) -> str:
     are frozen: the first parse, the cut, and the charsets of browsers.
     """
     root = message.frozen_parts[0]
-    fields = [b" ".join(root.header.raw(name).split()) for name in _IDENTIFYING_FIELDS]
+    fields = map(root.header.line, _IDENTIFYING_FIELDS)
     written = root.header.raw(b"subject")
     subject = message.untagged_subject
     if written.translate(None, _SAME_IN_ANY_CHARSET):
@@ -39,7 +39,7 @@ def identity(message: Message) -> str:
     data = message.data
     if not root.is_text:
         data = cuts.with_cuts(data, list(filter(cuts.is_long_attachment, message.frozen_parts)))
-    digest = cuts.digest(b"\n".join([*fields, to_bytes(subject), data[root.start :]]))
+    digest = cuts.digest(b"\n".join([*fields, to_bytes(subject), memoryview(data)[root.start :]]))
     return f"{IDENTITY_VERSION}-{digest[:32].decode()}"
 
 

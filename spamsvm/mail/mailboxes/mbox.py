@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from spamsvm.errors import MailError
-from spamsvm.mail import limits
+from spamsvm.mail import _native, limits
 from spamsvm.mail.mime.canonical import FIELD_START, without_byte_order_mark, without_lead_in
 
 _CHUNK = limits.MB
@@ -65,7 +65,7 @@ class Splitter:
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
         for envelope, raw, is_counted in self._entries():
             # An mbox that counts its bytes (mboxcl2) quotes nothing.
-            if not is_counted and b">From " in raw:
+            if not is_counted and _native.find(raw, b">From ", 0, len(raw)) >= 0:
                 raw = _QUOTED_FROM.sub(rb"\n\1", raw)
             yield envelope, _without_closing_blank_line(raw)
 
@@ -99,7 +99,7 @@ class Splitter:
 
     def _next_separator(self, position: int) -> int:
         separator = _separator_after(self._buffer)
-        while not (found := separator.search(self._buffer, position)):
+        while not (found := self._search(separator, position)):
             if self._exhausted:
                 return len(self._buffer)
             if len(self._buffer) > limits.MAILBOX_MESSAGE_BYTES:
@@ -107,6 +107,10 @@ class Splitter:
             position = max(position, len(self._buffer) - _LOOKAHEAD)
             self._fill(len(self._buffer) + 1)
         return found.start() + 1
+
+    def _search(self, separator: re.Pattern[bytes], position: int) -> re.Match[bytes] | None:
+        likely = _native.find(self._buffer, b"\nFrom ", position, len(self._buffer))
+        return separator.search(self._buffer, likely) if likely >= 0 else None
 
     def _end_by_content_length(self, start: int, separator: int) -> int | None:
         """Returns the end that Content-Length gives, if that is where the next message begins."""

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from spamsvm.mail import limits
+from spamsvm.mail import _native, limits
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -12,8 +12,6 @@ FIELD_START = rb"[!-9;-~]++[ \t]*+:"
 ENVELOPE_LINES = rb"(?:>*+From (?![ \t]*+:)[^\n]*+\n)++(?:\xef\xbb\xbf)?(?=%s)" % FIELD_START
 
 _LEAD_IN = re.compile(rb"\s*+(?:\xef\xbb\xbf\s*+)*+(?:%s)?" % ENVELOPE_LINES)
-_CARRIAGE_RETURN = ord("\r")
-_QUOTED_FROM = re.compile(rb"\n>++From ")
 
 
 def without_byte_order_mark(data: bytes) -> bytes:
@@ -31,11 +29,5 @@ def without_lead_in(data: bytes) -> bytes:
 def canonical(raw: bytes) -> bytes:
     """Makes line ends LF, and removes envelope lines, `>From` quoting and outer blank lines."""
     data = without_byte_order_mark(raw[: limits.MESSAGE_BYTES])
-    # A CR that the first pass leaves is from line ends that were converted twice, or from a Mac.
-    for line_end in (b"\r\n", b"\r\n", b"\r"):
-        if _CARRIAGE_RETURN not in data:
-            break
-        data = data.replace(line_end, b"\n")
-    if data.find(b">From") >= 0:  # with the common space at its end, the search is slower
-        data = _QUOTED_FROM.sub(b"\nFrom ", data, count=limits.REPAIRS)
+    data = _native.with_plain_lines(data, limits.REPAIRS)
     return without_lead_in(data).rstrip() + b"\n"

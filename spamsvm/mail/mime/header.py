@@ -1,24 +1,17 @@
 """The header of a message or of one of its parts.
 
-Identities rest on how fields and parameters are found here, so new rules go into mending.py.
+Identities rest on how parameters are found here, so new rules go into mending.py.
 """
 
 import binascii
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
-from spamsvm.mail import limits
-from spamsvm.mail.mime.canonical import FIELD_START
-from spamsvm.mail.mime.charsets import as_browsers_read
+from spamsvm.mail import _native, limits
+from spamsvm.mail.mime.charsets import as_browsers_read, to_text
 from spamsvm.mail.mime.decoding import Decode, header_text
 
-_VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
-_FIELD = re.compile(rb"\n([!-9;-~]++)" + _VALUE)
-_ESSENTIAL = b"content-type content-transfer-encoding content-disposition subject from".split()
-_STARTS_FIELD = re.compile(FIELD_START)
-_UP_TO_LAST_FIELD = re.compile(rb"(?s:.*\n)?" + FIELD_START + rb".*+(?:\n[ \t].*+)*+\n?")
-
+_QUESTION_MARK = ord("?")  # of an encoded word; a byte is far quicker to find than a string
 _COMMENT = re.compile(rb"\([^()]*+\)")
 _QUOTED = rb'"((?:[^"\\]|\\.)*+)"?'
 _BARE = rb"([^;\s]*+(?: ++[^;\s=(]++(?!=))*+)"  # senders leave file names with spaces unquoted
@@ -28,43 +21,34 @@ _PARAMETER = re.compile(
 _PERCENT_ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
 
 
-class Header:
-    """Fields in order, by lower-case name, with their values as they were written."""
+class Header(_native.Fields):
+    """Fields in order, by lower-case name.
 
-    __slots__ = ("_first", "_names", "_values")
+    `raw` gives the first value of a name as it was written, or no bytes, and `line` gives that with
+    single spaces. `all` gives every value of a name.
+    """
 
-    def __init__(self, names: list[bytes], values: list[bytes]) -> None:
-        self._names, self._values = names, values
-        self._first = dict(zip(reversed(names), reversed(values), strict=True))
+    __slots__ = ()
 
-    def __contains__(self, name: bytes) -> bool:
-        return name in self._first
-
-    def with_first(self, name: bytes, value: bytes) -> "Header":
-        """Returns a copy in which this field comes before any others of its name."""
-        return Header([name, *self._names], [value, *self._values])
-
-    def fields(self) -> Iterator[tuple[bytes, bytes]]:
-        return zip(self._names, self._values, strict=True)
-
-    def columns(self) -> tuple[list[bytes], list[bytes]]:
-        """Returns the names, and the values in the same order."""
-        return self._names, self._values
-
-    def raw(self, name: bytes) -> bytes:
-        return self._first.get(name, b"")
+    @staticmethod
+    def of(*fields: tuple[bytes, bytes]) -> "Header":
+        header = Header(b"", 0, 0, 0, 0)
+        for name, value in fields:
+            header.add(name, value)
+        return header
 
     def text(self, name: bytes) -> str:
-        return header_text(self.raw(name))
+        line = self.line(name)
+        return header_text(self.raw(name)) if _QUESTION_MARK in line else to_text(line)
 
     def keyword(self, name: bytes) -> str:
         """Returns the leading word of a field such as Content-Type, in lower case."""
-        value = self._first.get(name)
+        value = self.raw(name)
         return _keyword(value) if value else ""
 
     def parameter(self, name: bytes, key: bytes, decode: Decode = as_browsers_read) -> bytes:
         """Returns a parameter's value, joined from its sections (RFC 2231) if it has several."""
-        value = self._first.get(name)
+        value = self.raw(name)
         return _parameter(value, key, decode) if value else b""
 
 
@@ -101,50 +85,5 @@ def read_header(data: bytes, start: int, end: int, most: int) -> tuple[Header, i
 
     Beyond `most` bytes only the fields that decide what is shown are still looked for.
     """
-    if not _STARTS_FIELD.match(data, start, end):
-        return Header([], []), start + data.startswith(b"\n", start, end)
-    stop, body = _bounds(data, start, end, most)
-    if stop > start + most:
-        cut = max(start, data.rfind(b"\n", start, start + most))
-        block = data[start:cut] + b"".join(_essential_fields(data, cut, stop))
-    else:
-        block = data[start:stop]
-    pieces = _FIELD.split(b"\n" + block)
-    names, values = b" ".join(pieces[1::3]).lower().split(), pieces[2::3]
-    if stop - start > limits.FIELD_BYTES:
-        values = list(map(_shortened, values))
-    return Header(names, values), body
-
-
-def _essential_fields(data: bytes, start: int, stop: int) -> Iterator[bytes]:
-    """Yields the first field of each essential name, in one pass however often one is repeated."""
-    wanted = list(_ESSENTIAL)
-    while wanted:
-        field = re.compile(rb"\n((?i:%s))%s" % (b"|".join(wanted), _VALUE)).search(
-            data, start, stop
-        )
-        if not field:
-            return
-        yield field[0]
-        wanted.remove(field[1].lower())
-        start = field.end()
-
-
-def _bounds(data: bytes, start: int, end: int, most: int) -> tuple[int, int]:
-    """Returns where the fields stop and where the body begins."""
-    blank = data.find(b"\n\n", start, end)
-    stop = blank if blank >= 0 else end - data.endswith(b"\n", start, end)
-    last_line = max(start, data.rfind(b"\n", start, stop) + 1)
-    if data[last_line] in b" \t" or _STARTS_FIELD.match(data, last_line, stop):
-        return stop, min(stop + 2, end)
-    # The blank line is missing, and text follows the fields at once.
-    fields = _UP_TO_LAST_FIELD.match(data, start, min(stop, start + most))
-    stop = fields.end() if fields else start
-    return stop, stop
-
-
-def _shortened(value: bytes) -> bytes:
-    """White space goes first, so that padding pushes nothing past the limit."""
-    if len(value) <= limits.FIELD_BYTES:
-        return value
-    return b" ".join(value.split(None, limits.FIELD_BYTES))[: limits.FIELD_BYTES]
+    header = Header(data, start, end, most, limits.FIELD_BYTES)
+    return header, start + header.body_start()

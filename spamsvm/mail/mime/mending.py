@@ -41,12 +41,12 @@ class MendingParser(Parser):
         self._boundaries: dict[Part, bytes] = {}
 
     def _new_part(self, header: Header, start: int, end: int, default_type: str) -> Part:
-        written = [value for name, value in header.fields() if name == _CONTENT_TYPE]
+        written = header.all(_CONTENT_TYPE)
         for value in written[:_MOST_TYPES]:
             clean = _without_comments(value)
             if not _HAS_TYPE.match(clean):
                 continue
-            mended = header.with_first(_CONTENT_TYPE, clean)
+            mended = Header.of((_CONTENT_TYPE, clean), *header.fields())
             part = MendedPart(self._data, mended, start, end, default_type)
             if not part.type.startswith("multipart/"):
                 return part
@@ -92,7 +92,7 @@ def _without_comments(value: bytes) -> bytes:
 def _spellings_of_boundary(*values: bytes) -> Iterator[bytes]:
     """Yields the boundary as the standard reads it, and then as careless senders mean it."""
     for value in values:
-        boundary = Header([_CONTENT_TYPE], [value]).parameter(_CONTENT_TYPE, b"boundary").rstrip()
+        boundary = Header.of((_CONTENT_TYPE, value)).parameter(_CONTENT_TYPE, b"boundary").rstrip()
         yield _QUOTED_PAIR.sub(rb"\1", boundary)
         yield boundary
         yield boundary.strip(b" \t'")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from spamsvm.mail import limits
+from spamsvm.mail import _native, limits
 from spamsvm.mail.mime import charsets
 from spamsvm.mail.mime.canonical import ENVELOPE_LINES
 from spamsvm.mail.mime.decoding import header_text, undo_transfer_encoding
@@ -87,7 +87,7 @@ class Part:
 def _read_type(value: bytes) -> tuple[str, str, bool, str]:
     """Returns the type, the charset, whether DelSp is set, and the file's name."""
     name = b"content-type"
-    header = Header([name], [value])
+    header = Header.of((name, value))
     charset = header.parameter(name, b"charset").strip(b"' ").partition(b" ")[0]
     return (
         header.keyword(name),
@@ -146,7 +146,7 @@ class Parser:
             if not self._parts_left:
                 # The rest is read as text, so that a run of parts hides nothing behind it.
                 self.defects.add("too many parts")
-                children.append(Part(self._data, Header([], []), start, parent.end, "text/plain"))
+                children.append(Part(self._data, Header.of(), start, parent.end, "text/plain"))
                 break
             self._parts_left -= 1
             children.append(self._part(start, end, depth, default_type))
@@ -176,7 +176,7 @@ class Parser:
     def _delimiter_line(self, delimiter: bytes, position: int, end: int) -> re.Match[bytes] | None:
         """Finds the next boundary line, and returns what follows the delimiter on it."""
         while self._false_delimiters_left:
-            found = self._data.find(delimiter, position, end)
+            found = _native.find(self._data, delimiter, position, end)
             if found < 0:
                 break
             position = found + len(delimiter)
