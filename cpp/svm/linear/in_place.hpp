@@ -64,11 +64,9 @@ private:
         std::size_t active = dual_.shrink(dual_.coordinates.size(), spread * settling_pressure);
         Momentum momentum(dual_);
         while (passes_ < settings_.max_passes && (spread = pass(active)) > goal) {
-            if (getenv("V")) fprintf(stderr, "%zu:%.3f ", active, spread);
             momentum.extrapolate(active);
             active = dual_.shrink(active, spread * settling_pressure);
         }
-        if (getenv("V")) fprintf(stderr, "|\n");
     }
 
     const LinearSettings& settings_;
