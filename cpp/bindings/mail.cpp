@@ -22,6 +22,20 @@ py::ssize_t find(std::string_view data, const py::bytes& wanted, std::size_t sta
     return static_cast<py::ssize_t>(text::find(data.substr(0, end), bytes_in(wanted), start));
 }
 
+std::size_t count(const py::bytes& data, const py::bytes& wanted) {
+    const std::string_view text = bytes_in(data), piece = bytes_in(wanted);
+    std::size_t found = 0;
+    for (std::size_t at = 0; (at = text::find(text, piece, at)) != text.npos; ++at) ++found;
+    return found;
+}
+
+// The bytes that are not ASCII.
+std::uint32_t count_foreign(const py::bytes& data) {
+    std::uint32_t found = 0;
+    for (const char c : bytes_in(data)) found += static_cast<unsigned char>(c) >> 7;
+    return found;
+}
+
 Header read_header(const py::bytes& data, std::size_t start, std::size_t end, std::size_t bytes,
                    std::size_t field_bytes) {
     const std::string_view text = bytes_in(data).substr(0, end);
@@ -49,6 +63,8 @@ PYBIND11_MODULE(_native, module) {
     module.doc() = "Finding lines and fields in C++. spamsvm.mail.mime is its front.";
     module.def("with_plain_lines", &with_plain_lines);
     module.def("find", &find);
+    module.def("count", &count);
+    module.def("count_foreign", &count_foreign);
     py::class_<Header>(module, "Fields")
         .def(py::init(&read_header))
         .def("body_start", &Header::body_start)

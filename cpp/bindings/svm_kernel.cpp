@@ -125,13 +125,13 @@ public:
     std::size_t size() const { return index_.size(); }
 
     py::object scores(const py::tuple& rows, const KernelFields& kernel,
-                      const py::buffer& coefficients, double bias) const {
+                      const py::buffer& coefficients, double bias, double slack) const {
         const BorrowedRows queries(rows);
         const Borrowed<double> borrowed(coefficients, "coefficients");
         return to_memoryview(without_gil([&] {
             Interrupt interrupt = on_signals();
             return kernel_scores(index_, queries.checked(), to_kernel(kernel), span(borrowed), bias,
-                                 threads_, interrupt);
+                                 threads_, interrupt, slack);
         }));
     }
 

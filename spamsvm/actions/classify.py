@@ -1,14 +1,17 @@
 """Many messages to one result each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from spamsvm.decision.decide import Decision, decide_all
 from spamsvm.decision.filter import Filter
 from spamsvm.mail.identity.reduction import identity
-from spamsvm.mail.mailboxes.found import Found
+from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.mail.mailboxes.paths import SmallFile
 from spamsvm.mail.wrapper import readings
 from spamsvm.text import readable
+from spamsvm.workers import in_batches
 
 COLUMNS = (
     *("source", "path", "index", "id", "message_id", "subject", "from"),
@@ -39,6 +42,38 @@ def classify(spam_filter: Filter, batch: Sequence[Found]) -> list[Result]:
 
 def decisions_on(spam_filter: Filter, batch: Sequence[Found]) -> list[Decision]:
     return decide_all(spam_filter, [readings(found.raw) for found in batch])
+
+
+def rendered(
+    mail: Iterable[Found | SmallFile],
+    render: Callable[[list[Found]], bytes],
+    tally: Tally,
+    jobs: int,
+) -> Iterator[tuple[int, bytes]]:
+    """Yields, in order, the size of each batch and what `render` made of it in a worker."""
+
+    def work(batch: list[Found | SmallFile]) -> list[tuple[int, bytes] | SmallFile]:
+        pieces: list[tuple[int, bytes] | SmallFile] = []
+        ready: list[Found] = []
+        for item in batch:
+            if isinstance(item, Found):
+                ready.append(item)
+            elif (plain := item.plain_mail()) is None:
+                pieces += [(len(ready), render(ready)), item]
+                ready = []
+            elif sum(each.size for each in plain) > item.size:  # it was compressed
+                pieces.append((len(ready) + len(plain), render(ready + plain)))
+                ready = []
+            else:
+                ready += plain
+        return [*pieces, (len(ready), render(ready))]
+
+    for _, pieces in in_batches(work, mail, attrgetter("size"), jobs):
+        for piece in pieces:
+            if isinstance(piece, SmallFile):
+                yield from rendered(piece.read(tally), render, tally, jobs)
+            else:
+                yield piece
 
 
 def result_of(found: Found, decision: Decision) -> Result:

@@ -9,10 +9,11 @@ from typing import Any
 from spamsvm.actions.samples import Listed, listed
 from spamsvm.errors import MissingClassError, ModelError
 from spamsvm.learning import users_in_turns
-from spamsvm.learning.catching_up import refit_all, refit_folders
+from spamsvm.learning.catching_up import refit_all, refit_folders, take_in
 from spamsvm.learning.evidence.batch import Batch, with_reading_guessed
 from spamsvm.learning.evidence.sweeps import require_yes, swept
 from spamsvm.learning.evidence.taking_in import Intake, Reader
+from spamsvm.learning.small_changes import is_small_change, screened
 from spamsvm.learning.tuning import Trial
 from spamsvm.model import readiness
 from spamsvm.progress import SILENT, Progress
@@ -86,10 +87,10 @@ def train(
             require_yes(swapping(done, "would change"), progress)
         if fresh and not confirmed:
             _ask_before_losing_most(store, progress)
-        model = transaction.model
-        is_behind = not model or model.summary.quick_updates or store.changed
+        taught = sorted(reader.taught)
+        del reader  # the fit needs its room
         if fitting:
-            _fit(transaction, done, bool(must_refit or is_behind), tune)
+            _fit(transaction, done, None if must_refit or fresh else taught, tune)
         elif store.changed or store.refiled:
             transaction.leave_model_behind()
     if done.seems_swapped:
@@ -126,12 +127,22 @@ def _ask_before_losing_most(store: Store, progress: Progress) -> None:
         require_yes(f"starting over would drop or relabel {most}", progress)
 
 
-def _fit(transaction: Transaction, done: Training, must_refit: bool, tune: bool) -> None:
-    if must_refit or not transaction.model:
+def _fit(
+    transaction: Transaction, done: Training, taught: Sequence[int] | None, tune: bool
+) -> None:
+    """`taught` holds the samples that changed, or is None if all must be fitted anyway."""
+    model, has_changed = transaction.model, transaction.store.changed
+    must_refit = taught is None or not model or model.summary.quick_updates or has_changed
+    if must_refit and taught is not None and is_small_change(transaction, taught):
+        must_refit = False
+        if has_changed:
+            take_in(transaction, screened(transaction, taught))
+            model = transaction.next_model()
+    if must_refit or not model:
         summary, done.trials, doubted = refit_all(transaction, tuning=tune)
         done.most_doubted = [listed(transaction.store, each) for each in doubted[:_MOST_LISTED]]
     else:
-        summary = transaction.model.summary
+        summary = model.summary
         refit_folders(transaction)
         users_in_turns.go_on(transaction)
     if summary.ham and summary.spam:

@@ -6,12 +6,11 @@ import click
 
 from spamsvm.actions import classify as classifying
 from spamsvm.cli import options
-from spamsvm.cli.inputs import named_mail, tallied
+from spamsvm.cli.inputs import listed_mail, named_mail, tallied
 from spamsvm.cli.rows import FORMATS
 from spamsvm.cli.terminal import progress_bars, say_skipped, warn
 from spamsvm.decision.filter import Filter
 from spamsvm.mail.mailboxes.found import Found
-from spamsvm.workers import in_batches
 
 
 @click.command()
@@ -55,15 +54,19 @@ def classify(
         return b"".join(rows.row(*pair) for pair in results if not only or pair[1].verdict in only)
 
     with tallied() as tally, progress_bars(not sys.stdout.isatty()) as progress:
-        mail = named_mail(paths, tally, split_stdin=True, attached=attached)
+        mail = (
+            named_mail(paths, tally, split_stdin=True, attached=True)
+            if attached
+            else listed_mail(paths, tally)
+        )
         progress.start("classifying")
         sys.stdout.buffer.write(rows.heading())
         is_empty = True
-        for batch, text in in_batches(work, mail, lambda found: len(found.raw), jobs):
+        for count, text in classifying.rendered(mail, work, tally, jobs):
             sys.stdout.buffer.write(text)
             sys.stdout.buffer.flush()
-            progress.advance(len(batch))
-            is_empty = False
+            progress.advance(count)
+            is_empty &= not count
         say_skipped(tally.skipped, err=True)
         if is_empty and not tally.failures:
             warn("no messages were found; check the path")

@@ -15,7 +15,7 @@ from spamsvm.errors import MailError
 from spamsvm.mail.forwarded import all_attached
 from spamsvm.mail.mailboxes import mbox
 from spamsvm.mail.mailboxes.found import Found, Tally
-from spamsvm.mail.mailboxes.paths import STDIN, read_paths
+from spamsvm.mail.mailboxes.paths import STDIN, SmallFile, list_path, read_paths
 from spamsvm.mail.mailboxes.streams import Origin, read_stream
 from spamsvm.stdin import standard_input
 from spamsvm.text import printable
@@ -75,6 +75,18 @@ def named_mail(
 
     mail = chain.from_iterable([mail_at(path) for path in paths or [STDIN]])
     return all_attached(mail, tally) if attached else mail
+
+
+def listed_mail(paths: Sequence[str], tally: Tally) -> Iterator[Found | SmallFile]:
+    """Does as `named_mail`, but leaves the small files in folders for workers to read."""
+
+    def mail_at(path: str) -> Iterable[Found | SmallFile]:
+        is_folder = path != STDIN and os.path.isdir(path)
+        return list_path(path, tally) if is_folder else named_mail([path], tally, split_stdin=True)
+
+    if not paths:
+        return named_mail(paths, tally, split_stdin=True)
+    return chain.from_iterable(list(map(mail_at, paths)))
 
 
 def _message_attached(reports: Iterable[Found], source: str) -> Found:

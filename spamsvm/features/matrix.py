@@ -60,7 +60,9 @@ class Matrix:
         self, scales: memoryview[float] | None
     ) -> tuple[memoryview[int], memoryview[int], memoryview[float], int]:
         """Returns CSR offsets, columns, values and width. They take five times the room."""
-        return *self._native.expanded(scales or UNSCALED), len(self.vocabulary) + 1
+        return *self._native.expanded(UNSCALED if scales is None else scales), len(
+            self.vocabulary
+        ) + 1
 
     def scaled_in_place(self, scales: memoryview[float], bias_scale: float) -> ScaledRows:
         """Returns the same rows for a linear SVM, which can work on them as they are packed."""

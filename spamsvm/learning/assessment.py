@@ -16,8 +16,8 @@ _LEAST_ALIKE = 20
 
 # How far on the wrong side a sample must score to be doubted. Hard mail with a true label seldom
 # passes the first. Where many samples do, labels are noisy, and so the second is more often wrong.
-_FIRMLY_WRONG, _LIKELY_WRONG = 0.6, 0.35
-_TURNED = 0.2  # and a label that only echoes a verdict
+FIRMLY_WRONG, _LIKELY_WRONG = 0.6, 0.35
+TURNED = 0.2  # and a label that only echoes a verdict
 _NOISY_SHARE = 0.005
 _LEAST_TYPICAL_MARGIN = 0.25  # a class that scores less than this is not yet learned
 _LEAST_IN_AGREEMENT = 3
@@ -50,7 +50,7 @@ def assess(
         counted, least_cutoff = list(rows), cutoffs.HIGHEST_USUAL_CUTOFF
     fits = cross_validation.fit_folds(examples, folds, settings, jobs, progress)
     scores = cross_validation.scores_in(fits)
-    doubted = _doubted(examples, scores, counted, _FIRMLY_WRONG)
+    doubted = _doubted(examples, scores, counted, FIRMLY_WRONG)
     if len(doubted) > max(1, _NOISY_SHARE * len(rows)):
         progress.start("fitting without doubted labels", len(folds) + 1)
         fits = cross_validation.fit_folds(
@@ -63,7 +63,7 @@ def assess(
 
     # A right verdict does not turn into its opposite as the filter learns. A mistake does.
     echoes = {row: scores[row] for row in examples.echoes & scores.keys()}
-    turned = {row: it for row, it in echoes.items() if examples.signs[row] * it < -_TURNED}
+    turned = {row: it for row, it in echoes.items() if examples.signs[row] * it < -TURNED}
     doubted, counted = doubted | turned, [row for row in counted if row not in turned]
 
     ham, spam = (_scores_of(sign, examples, scores, counted) for sign in (-1, 1))

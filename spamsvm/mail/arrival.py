@@ -33,7 +33,7 @@ def _last_delivery(header: Header) -> bytes:
     """Returns the topmost Received field, unless a program such as fetchmail came after it."""
     fields = iter(header.all(b"received"))
     for field in fields:
-        if _FETCHED.search(field):
+        if (b"IMAP" in field or b"POP3" in field) and _FETCHED.search(field):
             return next(fields, b"") or header.raw(b"received")
         if not _LOCAL_HOP.match(field):
             break

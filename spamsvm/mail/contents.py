@@ -1,6 +1,6 @@
 """The text that a reader finds in a message: in its letter, and in what is attached."""
 
-from spamsvm.mail import _native, bounces, limits
+from spamsvm.mail import bounces, limits
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.identity import cuts
 from spamsvm.mail.message import Message
@@ -8,6 +8,7 @@ from spamsvm.mail.mime.alternatives import best_first, is_hollow, root_first
 from spamsvm.mail.mime.charsets import to_bytes
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.mime.tree import ATTACHED_MESSAGES, Part
+from spamsvm.mail.searching import find
 
 Text = tuple[bool, bytes]  # whether it is markup, and its UTF-8
 
@@ -132,7 +133,7 @@ class Contents:
 
     def _read_plain(self, text: bytes, into: list[Text]) -> None:
         # Looking for a pasted file's first line spares most mail the full search, and the import.
-        may_hold_files = _native.find(text, b"begin ", 0, len(text)) >= 0 and (
+        may_hold_files = find(text, b"begin ", 0, len(text)) >= 0 and (
             text.startswith(b"begin ") or b"\nbegin " in text
         )
         if not may_hold_files or self._pasted_files_left <= 0:

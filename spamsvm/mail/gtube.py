@@ -1,10 +1,10 @@
 """GTUBE, the agreed text that every filter calls spam, so that an installation can be tested."""
 
-from spamsvm.mail import _native
+from spamsvm.mail.searching import find
 
 _GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 _SEARCHED_BYTES = 64 << 10
 
 
 def is_test_spam(raw: bytes) -> bool:
-    return _native.find(raw, _GTUBE, 0, _SEARCHED_BYTES) >= 0
+    return find(raw, _GTUBE, 0, _SEARCHED_BYTES) >= 0

@@ -6,6 +6,7 @@ This runs when everything else has failed, so it imports nothing of spamsvm's.
 import io
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 Fields = Sequence[tuple[str, str]]
 
@@ -30,7 +31,9 @@ def stamped(raw: bytes, fields: Fields, replacing: Iterable[str]) -> bytes:
     output.write(source[:top])
     output.writelines(_line(name, value) + newline for name, value in fields)
     kept_from = 0
-    for forged in _fields_named(replacing).finditer(source[top:end]):
+    pattern, names = _fields_named(tuple(replacing))
+    header = raw[top:end].lower()
+    for forged in pattern.finditer(source[top:end]) if any(it in header for it in names) else ():
         output.write(source[top + kept_from : top + forged.start()])
         kept_from = forged.end()
     output.write(source[top + kept_from :])
@@ -70,7 +73,10 @@ def _line(name: str, value: str) -> bytes:
     return f"{name}: {field_value(value)}".rstrip().encode()
 
 
-def _fields_named(names: Iterable[str]) -> re.Pattern[bytes]:
+@lru_cache(8)
+def _fields_named(names: tuple[str, ...]) -> tuple[re.Pattern[bytes], set[bytes]]:
+    """Also returns how the names begin, since looking for that spares most mail the pattern."""
     choices = "|".join(map(re.escape, names)).encode() or b"(?!)"
     field = rb"^(?:%s)(?:[ \t]|\r?\n[ \t])*+:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?" % choices
-    return re.compile(rb"(?:%s)++" % field, re.IGNORECASE | re.MULTILINE)
+    starts = {name[:6].lower().encode() for name in names}
+    return re.compile(rb"(?:%s)++" % field, re.IGNORECASE | re.MULTILINE), starts

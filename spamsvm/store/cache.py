@@ -28,6 +28,9 @@ CREATE TABLE state (key TEXT NOT NULL);
 INSERT INTO state VALUES ('');
 """
 _SPARE_BYTES = 32 * MB  # for the model
+_MOST_BYTES = 128 * MB  # the vectors of 40,000 messages; any others are made again when needed
+_USED_BYTES = """SELECT (page_count - freelist_count) * page_size
+    FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
 _FAILURES = (sqlite3.Error, OSError, UnicodeError, MemoryError)  # damage can cause any of them
 
 
@@ -43,6 +46,7 @@ class Cache:
         self._path = os.path.join(directory, CACHE)
         self._reading = reading
         self._connection: sqlite3.Connection | None = None
+        self.is_full = False
         self._written = 0
         self._room = 0  # how much may be written before the free space is looked at again
 
@@ -83,7 +87,10 @@ class Cache:
 
     def put_vector(self, number: int, vector: bytes) -> None:
         self._take_room(len(vector))
-        self._run("REPLACE INTO vectors VALUES (?, ?, ?)", number, crc32(vector, number), vector)
+        if not self.is_full:
+            self._run(
+                "REPLACE INTO vectors VALUES (?, ?, ?)", number, crc32(vector, number), vector
+            )
 
     def put_identity(self, digest: bytes, identity: str) -> None:
         value = identity.encode()
@@ -111,6 +118,7 @@ class Cache:
         if self._connection and self._written > self._room:
             disk = os.statvfs(self._directory)
             self._room = self._written + MB
+            self.is_full = any(used > _MOST_BYTES for (used,) in self._run(_USED_BYTES))
             if disk.f_bavail * disk.f_frsize < self._written + _SPARE_BYTES:
                 self._discard()
 
@@ -133,6 +141,7 @@ class Cache:
             return []
 
     def _discard(self) -> None:
+        self.is_full = False
         self.close()
         for path in (f"{self._path}-journal", self._path):
             with suppress(OSError):

@@ -44,6 +44,7 @@ class Transaction:
         self.jobs = jobs
         self.progress = progress
         self.removed_vectors: dict[int, bytes] = {}  # of the copies that `replace` took out
+        self._overflow: dict[int, bytes] = {}  # new vectors that wait here for the fit
         self._staged: dict[str, str | None] = {}  # by each file's path, its successor's if any
         self.afterwards: list[Callable[[], None]] = []  # for when the lock is free again
         self.has_erased = False  # in a way that must leave no trace
@@ -63,6 +64,8 @@ class Transaction:
         """Returns the new sample's number."""
         number = self.store.add(message.id, message.packed, message.arrived, **columns)
         self.cache.put_vector(number, message.packed_vector)
+        if self.cache.is_full:
+            self._overflow[number] = message.packed_vector
         self.store.senders.set_author(number, message.author)
         return number
 
@@ -87,7 +90,7 @@ class Transaction:
 
     def matrix(self, numbers: Sequence[int], vocabulary: Vocabulary | None = None) -> Matrix:
         """Returns these samples' rows, over `vocabulary` and their own features."""
-        cached = self.cache.holds(numbers) | self.removed_vectors.keys()
+        cached = self.cache.holds(numbers) | self.removed_vectors.keys() | self._overflow.keys()
         vectors = self._packed_vectors(numbers, [it for it in numbers if it not in cached])
         return Matrix(vectors, vocabulary, extend=True, are_packed=True)
 
@@ -104,7 +107,7 @@ class Transaction:
             if number in missing:
                 vector = next(in_bulk)
                 self.progress.advance()
-            elif (vector := self.removed_vectors.get(number) or self.cache.vector(number)) is None:
+            elif (vector := self._kept_vector(number)) is None:
                 (vector,) = stored_vectors(self.store, [number], settings, 1)
                 missing.add(number)
             if vector is None:
@@ -154,6 +157,7 @@ class Transaction:
         if reading != self.site.settings().reading:
             self.site.set_fact("reading", reading._asdict())
             self.site.changed = True
+            self._overflow.clear()
             self.cache.read_as(self.site.settings().vector_basis)
             read_missing_authors(self.site)
 
@@ -169,6 +173,10 @@ class Transaction:
         self._staged.pop(os.path.join(self.directory, name), None)
         if not is_same:
             self.stage(name, partial(write_book, book) if book.keys else None)
+
+    def _kept_vector(self, number: int) -> bytes | None:
+        in_memory = self.removed_vectors.get(number) or self._overflow.pop(number, None)
+        return in_memory or self.cache.vector(number)
 
     def _name_damaged(self, number: int) -> None:
         sample = self.site.numbered(number)

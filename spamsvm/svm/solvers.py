@@ -236,10 +236,18 @@ class SupportIndex:
         return self._native.size()
 
     def scores(
-        self, query_rows: AnyRows, kernel: Kernel, support_coefficients: Buffer, bias: float
+        self,
+        query_rows: AnyRows,
+        kernel: Kernel,
+        support_coefficients: Buffer,
+        bias: float,
+        slack: float = 0.0,
     ) -> memoryview[float]:
-        """Return f(x) for each query, given one float64 coefficient for each support vector."""
-        return self._native.scores(query_rows, kernel, support_coefficients, bias)
+        """Return f(x) for each query, given one float64 coefficient for each support vector.
+
+        Wide dense rows are multiplied in float32 where that should move f(x) by less than `slack`.
+        """
+        return self._native.scores(query_rows, kernel, support_coefficients, bias, slack)
 
     def kernel_values(self, query_rows: AnyRows, kernel: Kernel) -> memoryview[float]:
         """Return K(query q, support vector s), as float64 at `q * len(self) + s`."""

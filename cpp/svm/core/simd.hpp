@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 // Vectors are passed only to functions that are always inlined, so their ABI does not matter.
 #pragma GCC diagnostic ignored "-Wpsabi"
@@ -51,6 +52,11 @@ template <class Work>
 __attribute__((target("avx2,fma,popcnt"))) auto with_avx2(const Work& work) {
     return work();
 }
+
+template <class Work>
+__attribute__((target("avx512f,avx2,fma"))) void with_avx512(const Work& work) {
+    work(std::integral_constant<std::size_t, 64>());
+}
 #endif
 
 // Runs `work`, a lambda marked SPAMSVM_INLINE, compiled for the widest vectors of this CPU.
@@ -60,6 +66,15 @@ auto vectorised(const Work& work) {
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return with_avx2(work);
 #endif
     return work();
+}
+
+// The same, for work that gains from still wider vectors. It is told their size in bytes.
+template <class Work>
+void with_widest_vectors(const Work& work) {
+#if defined(__x86_64__) && !defined(SPAMSVM_BASELINE_ONLY)
+    if (__builtin_cpu_supports("avx512f")) return with_avx512(work);
+#endif
+    vectorised([&]() SPAMSVM_INLINE { work(std::integral_constant<std::size_t, 32>()); });
 }
 
 }  // namespace spamsvm::svm

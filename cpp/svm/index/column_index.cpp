@@ -11,6 +11,7 @@ namespace {
 using namespace index_format;
 
 constexpr std::size_t team_size = 6;  // queries whose sums with eight rows fill the registers
+constexpr std::size_t rough_team_size = 12, least_wide_columns = 128;
 
 constexpr const char* damaged = "the index of support vectors is damaged";
 
@@ -36,6 +37,34 @@ SPAMSVM_INLINE inline void prefetch_start(Span<Posting> postings) {
     constexpr std::size_t per_line = 64 / sizeof(Posting), most = 8 * per_line;
     for (std::size_t k = 0; k < std::min(postings.size(), most); k += per_line) {
         __builtin_prefetch(&postings[k]);
+    }
+}
+
+// Adds the products of two vectors' worth of rows with a team of queries.
+template <std::size_t bytes, std::size_t team>
+SPAMSVM_INLINE inline void add_roughly(const float* tile, const float* queries, std::size_t columns,
+                                       Span<double*> results, std::size_t first_row) {
+    using Vector [[gnu::vector_size(bytes)]] = float;
+    constexpr std::size_t half = bytes / sizeof(float);
+    Vector low[team] = {}, high[team] = {};
+    for (std::size_t j = 0; j < columns; ++j, tile += tile_rows, queries += rough_team_size) {
+        Vector low_rows, high_rows;
+        std::memcpy(&low_rows, tile, bytes);
+        std::memcpy(&high_rows, tile + half, bytes);
+#pragma GCC unroll 12
+        for (std::size_t q = 0; q < team; ++q) {
+            low[q] += queries[q] * low_rows;
+            high[q] += queries[q] * high_rows;
+        }
+    }
+    float sums[team][2 * half];
+#pragma GCC unroll 12
+    for (std::size_t q = 0; q < team; ++q) {
+        const Vector both[] = {low[q], high[q]};
+        std::memcpy(sums[q], both, sizeof both);
+    }
+    for (std::size_t q = 0; q < results.size(); ++q) {
+        for (std::size_t r = 0; r < 2 * half; ++r) results[q][first_row + r] += sums[q][r];
     }
 }
 
@@ -66,6 +95,36 @@ void ColumnIndex::multiply(Span<Row> queries, Span<double*> results, std::size_t
     parallel_for((tiles + run - 1) / run, threads, [&](std::size_t task) {
         for (std::size_t tile = task * run; tile < std::min(tiles, (task + 1) * run); ++tile) {
             add_tile(tile, terms, results);
+        }
+    });
+}
+
+bool ColumnIndex::is_wide(Row query) const {
+    return header_.dense_columns >= least_wide_columns && 2 * query.size >= header_.dense_columns;
+}
+
+void ColumnIndex::multiply_roughly(Span<Row> queries, Span<double*> results) const {
+    const std::size_t columns = header_.dense_columns;
+    std::vector<float> teams(padded(queries.size(), rough_team_size) * columns);
+    for (std::size_t q = 0; q < queries.size(); ++q) {
+        const Terms terms = look_up(queries[q]);
+        sum_postings(terms.sparse, results[q]);
+        float* const own = &teams[(q - q % rough_team_size) * columns + q % rough_team_size];
+        for (const DenseTerm& term : terms.dense)
+            own[term.offset / tile_rows * rough_team_size] = static_cast<float>(term.value);
+    }
+    with_widest_vectors([&](auto bytes) SPAMSVM_INLINE {
+        // Narrower vectors come with fewer registers, which hold a quarter of the sums at a time.
+        constexpr std::size_t rows = 2 * bytes / sizeof(float), team = rough_team_size * bytes / 64;
+        for (std::size_t row = 0; row < padded_size(); row += rows) {
+            const float* const tile =
+                block_.data() + (row - row % tile_rows) * columns + row % tile_rows;
+            for (std::size_t q = 0; q < queries.size(); q += team) {
+                const float* const values =
+                    &teams[(q - q % rough_team_size) * columns + q % rough_team_size];
+                add_roughly<bytes, team>(tile, values, columns,
+                                         results.slice(q, std::min(q + team, queries.size())), row);
+            }
         }
     });
 }

@@ -32,6 +32,10 @@ public:
     // Writes padded_size() dot products for queries[q] to results[q]; the padding is zeros.
     void multiply(Span<Row> queries, Span<double*> results, std::size_t threads) const;
 
+    // Whether this query gains from `multiply_roughly`, which sums the dense block in float32.
+    bool is_wide(Row query) const;
+    void multiply_roughly(Span<Row> queries, Span<double*> results) const;
+
 private:
     struct DenseTerm {
         std::size_t offset;  // of the column within a tile

@@ -50,6 +50,7 @@ class Reader:
         self._forgotten = self._store.forgotten()
         self._forgotten_before = self._store.fact("forgotten before") or 0
         self._identities = transaction.cache.identities()
+        self.taught: set[int] = set()  # the numbers of the new and the changed samples
         self._sightings = Sightings()
         self._filing = Filing()
         self._evidence: dict[str, dict[str, Evidence]] = {"ham": {}, "spam": {}}  # the best, by id
@@ -91,6 +92,7 @@ class Reader:
         done.relabelled, done.seems_swapped = len(moved), self._is_sweeping(moved)
         if not done.seems_swapped:
             done.rules = follow_decisions(self._store, self._weigh(moved))
+        self.taught |= {*self._new.values(), *(sample.number for sample in moved)}
         done.filed = self._filing.settle(self._store)
         done.skipped = +done.skipped
 
@@ -229,6 +231,7 @@ class Reader:
                 else:
                     continue
                 self._store.annotate(number, evidence=evidence)
+                self.taught.add(number)
                 is_news = not (stored and stored.origin == "correction")
                 firm += [number] * (evidence is Evidence.FIRM and is_news)
         return firm

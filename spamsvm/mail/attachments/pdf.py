@@ -19,18 +19,24 @@ _PATIENCE = 5  # seconds on the clock; the reader itself counts those of the pro
 _SCRIPT = os.path.join(os.path.dirname(__file__), "pdf_reader.py")
 
 
+def _library() -> str:
+    """Returns the path of the PDFium that the package pypdfium2 carries."""
+    package = find_spec("pypdfium2_raw")
+    folder = os.path.dirname(package.origin or "") if package else ""
+    for name in ("libpdfium.so", "libpdfium.dylib") if folder else ():
+        if os.path.exists(path := os.path.join(folder, name)):
+            return path
+    raise ModuleNotFoundError("pypdfium2 is not installed with its library")
+
+
 class _Reader:
     def __init__(self) -> None:
-        library = find_spec("pypdfium2_raw")
-        if library is None or library.origin is None:
-            raise ModuleNotFoundError("pypdfium2 is not installed")
-        folder = os.path.dirname(os.path.dirname(library.origin))
         bounds = (limits.PDF_PAGES, limits.PDF_SECONDS, limits.PDF_MEMORY, limits.READING_BYTES)
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._pid = os.posix_spawn(
                 sys.executable,
-                [sys.executable, "-I", "-S", "-B", _SCRIPT, folder, *map(str, bounds)],
+                [sys.executable, "-I", "-S", "-B", _SCRIPT, _library(), *map(str, bounds)],
                 {name: value for name, value in os.environ.items() if name == "LD_LIBRARY_PATH"},
                 file_actions=[
                     (os.POSIX_SPAWN_DUP2, theirs.fileno(), 0),

@@ -7,26 +7,40 @@ import ctypes
 import resource
 import signal
 import sys
-from typing import Any
 
 _MOST_LINKS = 20
 _LONGEST_LINK = 1024
+# The package's own bindings take longer to import than most mail takes to judge.
+_RETURNING_HANDLES = "FPDF_LoadMemDocument64 FPDF_LoadPage FPDFText_LoadPage FPDFLink_GetAction"
+
+
+class _Handle(ctypes.c_void_p):
+    """As a subclass, it stays a pointer and is not turned into a number."""
+
+
+class _Configuration(ctypes.Structure):
+    _fields_ = (
+        ("version", ctypes.c_int),
+        ("font_folders", ctypes.c_void_p),
+        ("isolate", ctypes.c_void_p),
+        ("slot", ctypes.c_uint),
+    )
 
 
 class _Pdfium:
-    def __init__(self, pages: int, most_bytes: int) -> None:
-        import pypdfium2_raw
-
-        self._library = pypdfium2_raw
+    def __init__(self, path: str, pages: int, most_bytes: int) -> None:
+        self._library = library = ctypes.CDLL(path)
+        for name in _RETURNING_HANDLES.split():
+            getattr(library, name).restype = _Handle
         self._pages, self._half = pages, most_bytes // 2
         # The fonts of the machine would take long to find, and make the text depend on them.
-        self._font_folders = (ctypes.POINTER(ctypes.c_char) * 1)()
-        configuration = pypdfium2_raw.FPDF_LIBRARY_CONFIG(2, self._font_folders)
-        pypdfium2_raw.FPDF_InitLibraryWithConfig(configuration)
+        self._font_folders = (ctypes.c_char_p * 1)()
+        configuration = _Configuration(2, ctypes.addressof(self._font_folders))
+        library.FPDF_InitLibraryWithConfig(ctypes.byref(configuration))
 
     def read(self, data: bytes) -> bytes:
         pdfium, texts, links = self._library, [], []
-        document = pdfium.FPDF_LoadMemDocument64(data, len(data), None)
+        document = pdfium.FPDF_LoadMemDocument64(data, ctypes.c_size_t(len(data)), None)
         if not document:
             return b""
         for number in range(self._pages):
@@ -37,7 +51,7 @@ class _Pdfium:
         pdfium.FPDF_CloseDocument(document)
         return b"\n".join(b"\n".join(each)[: self._half - 1] for each in (texts, links)).strip()
 
-    def _text(self, page: Any) -> bytes:
+    def _text(self, page: _Handle) -> bytes:
         letters = self._library.FPDFText_LoadPage(page)
         count = min(max(self._library.FPDFText_CountChars(letters), 0), self._half)
         units = (ctypes.c_ushort * (2 * count + 1))()
@@ -46,14 +60,15 @@ class _Pdfium:
         text = bytes(units)[: 2 * written].decode("utf-16-le", "replace")
         return text.replace("\r\n", "\n").replace("\ufffe", "").encode()  # a word's hyphen
 
-    def _links(self, document: Any, page: Any) -> list[bytes]:
+    def _links(self, document: _Handle, page: _Handle) -> list[bytes]:
         pdfium, found = self._library, list[bytes]()
-        position, link = ctypes.c_int(0), pdfium.FPDF_LINK()
-        while len(found) < _MOST_LINKS and pdfium.FPDFLink_Enumerate(page, position, link):
+        position, link = ctypes.c_int(0), _Handle()
+        places = ctypes.byref(position), ctypes.byref(link)
+        while len(found) < _MOST_LINKS and pdfium.FPDFLink_Enumerate(page, *places):
             action = pdfium.FPDFLink_GetAction(link)
-            if size := pdfium.FPDFAction_GetURIPath(document, action, None, 0):
+            if size := pdfium.FPDFAction_GetURIPath(document, action, None, ctypes.c_ulong(0)):
                 target = ctypes.create_string_buffer(size)
-                pdfium.FPDFAction_GetURIPath(document, action, target, size)
+                pdfium.FPDFAction_GetURIPath(document, action, target, ctypes.c_ulong(size))
                 found.append(target.value[:_LONGEST_LINK])
         return found
 
@@ -68,11 +83,10 @@ def _confine(memory: int) -> None:
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
 
 
-def _serve(folder: str, pages: str, seconds: str, memory: str, most_bytes: str) -> None:
+def _serve(library: str, pages: str, seconds: str, memory: str, most_bytes: str) -> None:
     import encodings.utf_16_le  # noqa: F401  (its file cannot be opened later)
 
-    sys.path.append(folder)
-    pdfium = _Pdfium(int(pages), int(most_bytes))
+    pdfium = _Pdfium(library, int(pages), int(most_bytes))
     with open(0, "rb") as files, open(0, "wb", closefd=False) as answers:
         _confine(int(memory))
         while size := files.read(4):

@@ -21,6 +21,10 @@ class Found(NamedTuple):
     flags: frozenset[str] | None = None
 
     @property
+    def size(self) -> int:
+        return len(self.raw)
+
+    @property
     def source(self) -> str:
         return self.path if self.position is None else f"{self.path}:{self.position}"
 

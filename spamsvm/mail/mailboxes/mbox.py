@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 
 from spamsvm.errors import MailError
-from spamsvm.mail import _native, limits
+from spamsvm.mail import limits
 from spamsvm.mail.mime.canonical import FIELD_START, without_byte_order_mark, without_lead_in
+from spamsvm.mail.searching import find
 
 _CHUNK = limits.MB
 _LOOKAHEAD = 2 * limits.KB
@@ -65,7 +66,7 @@ class Splitter:
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
         for envelope, raw, is_counted in self._entries():
             # An mbox that counts its bytes (mboxcl2) quotes nothing.
-            if not is_counted and _native.find(raw, b">From ", 0, len(raw)) >= 0:
+            if not is_counted and find(raw, b">From ", 0, len(raw)) >= 0:
                 raw = _QUOTED_FROM.sub(rb"\n\1", raw)
             yield envelope, _without_closing_blank_line(raw)
 
@@ -109,7 +110,7 @@ class Splitter:
         return found.start() + 1
 
     def _search(self, separator: re.Pattern[bytes], position: int) -> re.Match[bytes] | None:
-        likely = _native.find(self._buffer, b"\nFrom ", position, len(self._buffer))
+        likely = find(self._buffer, b"\nFrom ", position, len(self._buffer))
         return separator.search(self._buffer, likely) if likely >= 0 else None
 
     def _end_by_content_length(self, start: int, separator: int) -> int | None:

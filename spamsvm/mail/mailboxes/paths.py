@@ -3,8 +3,9 @@
 import io
 import os
 import stat
-from collections.abc import Iterable, Iterator
-from typing import IO
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain
+from typing import IO, NamedTuple, cast
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
@@ -18,10 +19,31 @@ from spamsvm.stdin import standard_input
 STDIN = "-"
 
 _Inode = tuple[int, int]
+_SMALL_BYTES = 2 * limits.MB
 _ONLY_AT_THE_TOP = (
     *("subscriptions", "maildirsize", "courierimapsubscribed"),
     *("dovecot-uidvalidity", "dovecot.list.index", "dovecot.mailbox.log"),
 )
+
+
+class SmallFile(NamedTuple):
+    """A file in a folder that is not yet read, so that a worker can read it for itself."""
+
+    path: str
+    location: Location
+    size: int
+
+    def read(self, tally: Tally) -> Iterator[Found]:
+        return _read_file(self.path, self.location, tally, named=False)
+
+    def plain_mail(self) -> list[Found] | None:
+        """Returns its messages, unless they are many or large, or there is anything to tally."""
+        tally, mail, room = Tally(), [], _SMALL_BYTES
+        for found in self.read(tally):
+            mail.append(found)
+            if (room := room - len(found.raw) - limits.KB) < 0:
+                return None
+        return None if tally.skipped or tally.failures else mail
 
 
 def read_paths(
@@ -45,7 +67,15 @@ def read_paths(
             _require(path)
     excluded = {_inode(os.stat(path)) for path in excluding if os.path.exists(path)}
     start = Location(exclude=tuple(exclude), with_flags=with_flags)
-    return (found for path in paths for found in _Walk(tally, excluded).named(path, start))
+    walks = (_Walk(tally, excluded, defers=False).named(path, start) for path in paths)
+    return cast("Iterator[Found]", chain.from_iterable(walks))
+
+
+def list_path(path: str, tally: Tally) -> Iterator[Found | SmallFile]:
+    """Does as `read_paths`, but leaves the small files in folders unread."""
+    if path != STDIN:
+        _require(path)
+    return _Walk(tally, set(), defers=True).named(path, Location())
 
 
 def _require(path: str) -> None:
@@ -60,20 +90,21 @@ def _require(path: str) -> None:
 class _Walk:
     """Reads one named path, entering no folder twice."""
 
-    def __init__(self, tally: Tally, excluded: set[_Inode]) -> None:
+    def __init__(self, tally: Tally, excluded: set[_Inode], *, defers: bool) -> None:
+        self._defers = defers
         self._tally = tally
         self._excluded = excluded
         self._entered: set[_Inode] = set()
         self._sidecars: dict[str, sidecars.Sidecar | None] = {}
         self._reader = sidecars.SidecarReader()
 
-    def named(self, path: str, start: Location) -> Iterator[Found]:
+    def named(self, path: str, start: Location) -> Iterator[Found | SmallFile]:
         location = start._replace(root=os.path.basename(os.path.abspath(path)))
         if path != STDIN and os.path.isdir(path):
             return self._folder(path, location)
         return self._file(path, location, named=True)
 
-    def _folder(self, path: str, location: Location) -> Iterator[Found]:
+    def _folder(self, path: str, location: Location) -> Iterator[Found | SmallFile]:
         folders = location.whole
         entries = self._entries(path, folders)
         if _is_top_of_maildir(entries):
@@ -94,6 +125,8 @@ class _Walk:
             elif sidecar := self._sidecar_of(entry.path, location, notes):
                 for found in self._file(entry.path, location, named=False):
                     yield sidecar.applied_to(found, location)
+            elif self._defers and (size := _size_of(entry)) < _SMALL_BYTES // 2:
+                yield SmallFile(entry.path, location, size)
             else:
                 yield from self._file(entry.path, location, named=False)
 
@@ -143,23 +176,35 @@ class _Walk:
         return sorted(entries, key=lambda entry: file_names.natural_order(entry.name))
 
     def _file(self, path: str, location: Location, *, named: bool) -> Iterator[Found]:
+        return _read_file(path, location, self._tally, self._excluded, named=named)
+
+
+def _read_file(
+    path: str, location: Location, tally: Tally, excluded: Container[_Inode] = (), *, named: bool
+) -> Iterator[Found]:
+    try:
+        if named and path == STDIN:
+            yield from read_stream(standard_input(), Origin(path, named, None, location), tally)
+            return
+        descriptor = os.open(path, os.O_RDONLY)
         try:
-            if named and path == STDIN:
-                place = Origin(path, named, None, location)
-                yield from read_stream(standard_input(), place, self._tally)
-                return
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                status = os.fstat(descriptor)
-                if named or _inode(status) not in self._excluded:
-                    place = Origin(path, named, status.st_mtime, location)
-                    yield from read_stream(_stream(descriptor, status), place, self._tally)
-            finally:
-                os.close(descriptor)
-        except MailError as error:
-            self._tally.fail(path, str(error))
-        except OSError as error:
-            self._tally.fail(path, _cause(error))
+            status = os.fstat(descriptor)
+            if named or _inode(status) not in excluded:
+                place = Origin(path, named, status.st_mtime, location)
+                yield from read_stream(_stream(descriptor, status), place, tally)
+        finally:
+            os.close(descriptor)
+    except MailError as error:
+        tally.fail(path, str(error))
+    except OSError as error:
+        tally.fail(path, _cause(error))
+
+
+def _size_of(entry: os.DirEntry[str]) -> int:
+    try:
+        return entry.stat().st_size
+    except OSError:
+        return 0  # reading it reports the failure
 
 
 def _location_of(folder: os.DirEntry[str], parent: Location) -> Location:

@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from spamsvm.mail import _native, limits
+from spamsvm.mail import limits
 from spamsvm.mail.mime import charsets
 from spamsvm.mail.mime.canonical import ENVELOPE_LINES
 from spamsvm.mail.mime.decoding import header_text, undo_transfer_encoding
 from spamsvm.mail.mime.header import Header, read_header
+from spamsvm.mail.searching import find
 
 ATTACHED_MESSAGES = ("message/rfc822", "message/global")
 _ENVELOPE = re.compile(ENVELOPE_LINES)
@@ -176,7 +177,7 @@ class Parser:
     def _delimiter_line(self, delimiter: bytes, position: int, end: int) -> re.Match[bytes] | None:
         """Finds the next boundary line, and returns what follows the delimiter on it."""
         while self._false_delimiters_left:
-            found = _native.find(self._data, delimiter, position, end)
+            found = find(self._data, delimiter, position, end)
             if found < 0:
                 break
             position = found + len(delimiter)

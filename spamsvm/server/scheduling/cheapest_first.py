@@ -5,9 +5,10 @@ import itertools
 import time
 from typing import Generic, TypeVar
 
+from spamsvm.mail.searching import count, count_foreign
+
 _Work = TypeVar("_Work")
 
-_ASCII = bytes(range(128))
 _SAMPLED_BYTES = 16 << 10
 # About how many bytes of plain text take as long to judge as one of these.
 _FOREIGN_BYTE, _TAG, _PART = 8, 30, 1500
@@ -16,8 +17,8 @@ _FOREIGN_BYTE, _TAG, _PART = 8, 30, 1500
 def effort_of(raw: bytes) -> int:
     """Guesses a message's cost from its start, as the size of plain text that costs as much."""
     start = raw[:_SAMPLED_BYTES]
-    extra = _FOREIGN_BYTE * len(start.translate(None, _ASCII))
-    return len(raw) + extra + _TAG * start.count(b"<") + _PART * start.count(b"\n--")
+    extra = _FOREIGN_BYTE * count_foreign(start)
+    return len(raw) + extra + _TAG * count(start, b"<") + _PART * count(start, b"\n--")
 
 
 class CheapestFirst(Generic[_Work]):

@@ -12,6 +12,7 @@ from spamsvm.decision.filter import Filter
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
+from spamsvm.mail.searching import count
 from spamsvm.mail.wrapper import readings
 from spamsvm.server import limits
 from spamsvm.server.faults import fault_of
@@ -96,6 +97,6 @@ def _is_slow(message: Message) -> bool:
     """Whether it has a PDF or the like, or something that could hold one."""
     for part in message.parts:
         kind = None if part.children else kind_of(part)
-        if kind not in _QUICK_KINDS or (kind is Kind.PLAIN and b"begin " in part.utf8()):
+        if kind not in _QUICK_KINDS or (kind is Kind.PLAIN and count(part.utf8(), b"begin ")):
             return True
     return False

@@ -10,6 +10,7 @@ from spamsvm.decision.headers import stamped_with_error, stamped_with_verdict
 from spamsvm.decision.points import REQUIRED_POINTS
 from spamsvm.decision.reasons import reasons_for
 from spamsvm.mail.limits import HEADER_BYTES
+from spamsvm.mail.searching import find
 from spamsvm.mail.stamp import header_end
 from spamsvm.server.recording import Recording
 from spamsvm.server.spamd import protocol
@@ -47,7 +48,10 @@ class Answer(NamedTuple):
 
 def as_delivered(raw: bytes) -> bytes:
     """Returns the message with the Return-Path that the model learned, if a client named it."""
-    if not (given := _ENVELOPE_FROM.search(raw, 0, HEADER_BYTES // 16)):
+    start = raw[: HEADER_BYTES // 16].lower()
+    if find(start, b"x-envelope-from", 0, len(start)) < 0:  # many times as quick as the pattern
+        return raw
+    if not (given := _ENVELOPE_FROM.search(raw, 0, len(start))):
         return raw
     end = header_end(raw[:HEADER_BYTES])
     if given.start() >= end or _RETURN_PATH.search(raw, 0, end):

@@ -70,7 +70,8 @@ class KernelMachine(Estimator):
         queries = as_rows(self._queries(X))
         index = SupportIndex(self._index, self.n_threads)
         coefficients = self._coefficients[self._coefficients != 0]
-        return np.asarray(index.scores(queries, self._kernel, coefficients, self.intercept_[0]))
+        bias, slack = self.intercept_[0], self.tol / 10  # the fit itself is only good to `tol`
+        return np.asarray(index.scores(queries, self._kernel, coefficients, bias, slack))
 
 
 def kernel_batches(
