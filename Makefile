@@ -40,7 +40,7 @@ $(INSTALLED): pyproject.toml setup.py $(wildcard cpp/*.hpp cpp/*/* cpp/*/*/*)
 	touch $@
 
 build/svm_check: tests/native/svm_check.cpp $(wildcard cpp/svm/*/*)
-build/text_fuzz: tests/native/text_fuzz.cpp $(wildcard cpp/text/* cpp/html/* cpp/features/*)
+build/text_fuzz: tests/native/text_fuzz.cpp $(wildcard cpp/text/* cpp/html/* cpp/features/* cpp/mail/*)
 build/svm_check build/text_fuzz:
 	mkdir -p build
 	$(CXX) $(SANITIZE) $(filter %.cpp,$^) -o $@

@@ -14,6 +14,7 @@ from spamsvm.decision.filter import Filter
 from spamsvm.decision.reasons import reasons_for
 from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.features.checks import claimed_passes
+from spamsvm.features.matrix import unpack
 from spamsvm.mail.message import Message
 from spamsvm.model.model import Model
 from spamsvm.model.sorter import read_sorter
@@ -128,7 +129,8 @@ def _neighbours(
     packed = model.machine.support_index
     if packed is None:
         vectors = stored_vectors(store, numbers, model.settings, jobs)
-        packed = index_support(model.rows(vector or b"" for vector in vectors), coefficients)
+        rows = model.rows(unpack(vector) if vector else b"" for vector in vectors)
+        packed = index_support(rows, coefficients)
     index, row = SupportIndex(packed), model.rows([model.settings.vector(message)])
     kernel_values = index.kernel_values(row, model.settings.kernel_function())
     shares = list(map(float.__mul__, coefficients, kernel_values))

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import os
 import subprocess
@@ -86,3 +87,17 @@ def test_a_closed_pipe_ends_it_quietly(model, tmp_path):
         ["sh", "-c", script, SPAMSVM, model, tmp_path / "in"], capture_output=True
     )
     assert done.stdout.startswith(b"verdict") and done.stderr == b""
+
+
+def test_workers_read_a_mixed_folder_as_one_process_does(model, tmp_path):
+    folder = write_folder(tmp_path / "mail", [sample("ham", n) for n in range(300)])
+    (folder / "100.gz").write_bytes(gzip.compress(PAIR[0]))
+    (folder / "150.gz").write_bytes(gzip.compress(as_mbox(PAIR * 1200)))
+    (folder / "200.gz").write_bytes(gzip.compress(PAIR[0])[:-30])
+    (folder / "250.png").write_bytes(b"\x89PNG\0")
+    alone, spread = (run("classify", model, "--jobs", jobs, folder, status=1) for jobs in "12")
+    assert (alone.stdout, alone.stderr) == (spread.stdout, spread.stderr)
+    sources = [line.rpartition("/")[2] for line in spread.stdout.decode().splitlines()[1:]]
+    assert len(sources) == 2701 and sources[100:103] == ["100.eml", "100.gz", "101.eml"]
+    assert sources[152] == "150.gz:1" and sources[2551:2553] == ["150.gz:2400", "151.eml"]
+    assert spread.stderr.count(b"200.gz") == 1 and b"not mail" in spread.stderr

@@ -123,6 +123,23 @@ void check_kernel(const Data& data, KernelSource& dots, const Kernel& kernel,
     expect(close(scores, fit.scores, 1e-8), "prediction to give the scores of the fit");
 }
 
+void check_wide_prediction() {
+    constexpr std::size_t size = 101, width = 130;
+    std::vector<std::int32_t> every_column(width);
+    std::iota(every_column.begin(), every_column.end(), 0);
+    std::vector<float> values(size * width);
+    for (std::size_t k = 0; k < values.size(); ++k) values[k] = std::sin(static_cast<float>(k));
+    const Rows rows(values, every_column);
+    const std::vector<double> ones(size, 1);
+    const Pages<std::byte> bytes = index_support(rows, ones, never);
+    const auto scores = [&](double slack) {
+        const Kernel kernel(Kernel::Kind::rbf, 0.01, 0, 0);
+        return kernel_scores(ColumnIndex(bytes.view()), rows, kernel, ones, 0, threads, never,
+                             slack);
+    };
+    expect(scores(1) != scores(0) && close(scores(1), scores(0), 1e-4), "float32 to be near");
+}
+
 // Three overlapping classes of uneven sizes, with every entry stored.
 struct DenseData {
     DenseData(std::size_t size, std::size_t width) : every_column(width), costs(size, 1) {
@@ -240,6 +257,7 @@ void check_interruption() {
 }  // namespace
 
 int main() {
+    check_wide_prediction();
     for (const std::size_t size : {2u, 33u, 301u}) {
         const Data data(size, 100);
         for (const Loss loss : {Loss::hinge, Loss::squared_hinge}) {

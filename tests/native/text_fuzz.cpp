@@ -1,4 +1,4 @@
-// Feeds the tokenizer seeded mixtures of markup, odd characters and random bytes.
+// Feeds the parser and the tokenizer seeded mixtures of markup, odd characters and random bytes.
 // `make sanitize` builds it with the address and undefined-behaviour sanitizers.
 //
 // usage: text_fuzz ROUNDS [SEED]
@@ -10,10 +10,17 @@
 
 #include "features/message.hpp"
 #include "features/near_duplicates.hpp"
+#include "features/packed_plane.hpp"
 #include "features/passage.hpp"
 #include "features/sparse_weights.hpp"
 #include "features/terms.hpp"
+#include "features/tokens.hpp"
+#include "mail/header.hpp"
+#include "mail/lines.hpp"
+#include "svm/linear/in_place.hpp"
+#include "text/search.hpp"
 
+using namespace spamsvm;
 using namespace spamsvm::features;
 
 namespace {
@@ -33,6 +40,7 @@ constexpr std::string_view pieces[] = {
     "http://0x", "http://[::", "%2", "?q=", "https://google.uk/url?q=", "//urldefense.com/v3/__",
     "//bing.com/ck/a?u=a1aHR0c", "//secure-web.cisco.com/", "<br>", "<pre>", "<area href=", " alt=",
     "height:9999px", "a b ", "c.", "\nFra: a@b", "\nSendt: 1-2-3 10:00", "\uff1a", "\u00a0",
+    "\r", "\r\n", "\n\n", "\nSubject:", "From ", "\n>From ",
     "receiver=", "d=", "spf=", "mailto:", "a", "word", "for", "id",
     "\u200b", "\u202e", "\u202c", "\u0301", "\u0430", "\u0436",
     "\u03b1", "\u4e2d", "\ufb03", "\U0001d41a", "\U0010ffff", "\xc2", "\xe2\x80", "\xed\xa0\x80"};
@@ -113,6 +121,38 @@ std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::si
     return ids;
 }
 
+void check_parsing(std::string_view source, std::mt19937_64& random) {
+    const std::vector<char> copy(source.begin(), source.end());
+    const std::string lead = "A:" + std::string(source);
+    const std::vector<char> led(lead.begin(), lead.end());
+    for (const std::vector<char>& bytes : {copy, led}) {
+        const mail::HeaderLimits limits{1 + random() % 200, 1 + random() % 50};
+        const mail::Header header({bytes.data(), bytes.size()}, limits);
+        expect(header.body_start() <= bytes.size(), "a body inside the message");
+        for (std::size_t k = 0; k < header.size(); ++k)
+            expect(header.first(header.name(k)) && header.value(k).size() <= limits.field_bytes,
+                   "short fields");
+    }
+    expect(mail::with_lf_line_ends(source).value_or("").find('\r') == source.npos, "no CR");
+    expect(mail::with_from_unquoted(source, 1000000).value_or("").find("\n>From ") == source.npos,
+           "no quoted From");
+    const std::string_view wanted = source.substr(random() % (source.size() + 1), random() % 20);
+    const std::size_t start = random() % (source.size() + 2);
+    if (!source.empty())
+        expect(text::find(source, wanted, start) == source.find(wanted, start), "the same place");
+}
+
+void check_words(std::string_view source) {
+    text::Disguises ignored;
+    const std::u32string folded = text::fold(source, ignored);
+    std::vector<std::uint64_t> slowly, quickly;
+    for_each_word(folded, [&](auto word) { slowly.push_back(hash(word, words.seed)); });
+    for_hashed_words(folded, words, [&](Span<HashedWord> some) {
+        for (const HashedWord& word : some) quickly.push_back(word.hash);
+    });
+    expect(slowly == quickly, "the same words both ways");
+}
+
 void check_terms(std::string_view text) {
     Names names;
     const std::vector<Id> terms = terms_of({text, text, {text}, {text, ""}}, &names);
@@ -127,20 +167,35 @@ void check_terms(std::string_view text) {
 }
 
 void check_scaling(const std::vector<std::vector<Id>>& vectors) {
-    Matrix matrix(0);
+    Matrix matrix;
+    Unpacked row;
     std::vector<std::int8_t> signs;
     Vocabulary vocabulary;
     for (const std::vector<Id>& ids : vectors) {
-        matrix.add_row(ids);
+        row.assign(ids);
+        const std::string packed = row.packed();
+        matrix.add_row(packed);
+        row.unpack(packed);
+        expect(std::equal(ids.begin(), ids.end(), row.all().begin(), row.all().end()),
+               "the ids back");
         signs.push_back(static_cast<std::int8_t>(static_cast<int>(signs.size() % 3) - 1));
         if (signs.size() == vectors.size() / 2) vocabulary = matrix.extend(vocabulary);
     }
     matrix.index(Vocabulary(vocabulary.bitmap()));
     const auto [scales, prior] = matrix.log_count_scaling(signs);
-    matrix.set_scaled_values(scales);
     expect(std::isfinite(project(vectors.back(), vocabulary, scales, prior)), "a finite score");
-    for (const float value : matrix.values()) expect(std::abs(value) <= 1.001f, "values up to 1");
+    const SparseRows expanded = matrix.expanded(scales);
+    for (const float value : expanded.values) expect(std::abs(value) <= 1.001f, "values up to 1");
     expect(near_duplicate_groups(matrix).size() == vectors.size(), "a group for each row");
+
+    std::vector<double> costs(signs.begin(), signs.end());
+    for (double& cost : costs) cost = std::abs(cost);
+    RowReader rows(matrix, scales);
+    svm::Interrupt never([] {});
+    const svm::LinearSettings settings{svm::Loss::hinge, 0.1};
+    svm::InPlaceSolver solver(PackedPlane(rows, prior, 0, 0.3), {signs, costs}, settings, {},
+                              never);
+    expect(solver.solve(), "the solver to converge");
 }
 
 }  // namespace
@@ -153,6 +208,8 @@ int main(int count, char** arguments) {
     for (std::size_t round = 1; round <= rounds; ++round) {
         const std::vector<char> text = random_text(random);
         vectors.push_back(checked_ids(features, {text.data(), text.size()}, round));
+        check_parsing({text.data(), text.size()}, random);
+        check_words({text.data(), text.size()});
         if (round % 50 == 0) check_terms({text.data(), text.size()});
         if (round % 500 == 0) check_scaling(std::exchange(vectors, {}));
     }

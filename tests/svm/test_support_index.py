@@ -96,3 +96,20 @@ def test_damage_anywhere_gives_an_error_or_finite_values():
         except ValueError:
             refusals += 1
     assert refusals > 100
+
+
+@pytest.mark.parametrize("share_of_zeros", [0, 0.4])
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_wide_rows_are_rounded_only_within_the_slack(offset, share_of_zeros):
+    rng = np.random.default_rng(0)
+    points = (rng.normal(size=(300, 200)) + offset) * (rng.random((300, 200)) >= share_of_zeros)
+    points[:, -20:] *= rng.random((300, 20)) < 0.05  # these go into postings
+    rows, coefficients = as_rows(points), rng.normal(size=300)
+    index, kernel = SupportIndex(index_of(points)), Kernel("rbf", 0.005)
+    exact = np.asarray(index.scores(rows, kernel, coefficients, 0))
+    rough = np.asarray(index.scores(rows, kernel, coefficients, 0, 1e-4))
+    np.testing.assert_allclose(rough, exact, rtol=0, atol=1e-4)
+    assert (rough == exact).all() == bool(offset)  # far from the origin, float32 would cancel
+    assert list(index.scores(as_rows(points[7:12]), kernel, coefficients, 0, 1e-4)) == [
+        *rough[7:12]
+    ]
