@@ -45,6 +45,8 @@ def relocated(name, root):
     )
     text = re.sub(r"(user=|-[og] )spamsvm", rf"\1{USER}", text)
     text = text.replace("account vmail", "account nobody")
+    # Exim and Postfix's pipe run as USER. The server, which would too, runs as root here.
+    text = text.replace("account Debian-exim", f"account {USER}")
     return re.sub("8894|11332", lambda found: port_for(root, found[0]), text)
 
 

@@ -54,6 +54,7 @@ def test_copies_give_the_writers_verdicts_while_they_are_replaced(own_model, tmp
         for number in range(600, 603):
             raw = sent_by(b"new%d@example.com" % number, sample("spam", number))
             run("learn", own_model, "ham", stdin=raw)
+            run("train", own_model)  # which replaces the users' files too
             assert [copy(own_model, host) for host in hosts] == [0, 0]
             assert results(own_model, "--user", "kim", stdin=JUNKED)[0]["verdict"] == "spam"
             wait_until(lambda raw=raw: not any(it.calls_spam(raw) for it in servers))

@@ -44,10 +44,10 @@ def _learn(directory: str, user: str, requests: Sequence[LessonRequest]) -> list
     with writing(directory, "learn", user=user, jobs=default_jobs()) as transaction:
         lesson = Lesson(transaction)
         for label, run in groupby(requests, lambda request: request.lesson):
-            lesson.teach(label, [Found(request.raw, _SOURCE) for request in run])
+            lesson.teach(label, [Found(request.raw, _SOURCE) for request in run], attached=None)
         done = lesson.conclude(confirmed=True)  # each was asked for, and only chance joined them
         transaction.afterwards.clear()  # the teacher refits the users, while no lesson waits
-    return [outcome != "unchanged" for outcome in done.outcomes]
+    return list(done.changed)
 
 
 def _forget(directory: str, user: str, requests: Sequence[LessonRequest]) -> list[bool]:
