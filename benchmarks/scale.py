@@ -12,7 +12,8 @@ import statistics
 import sys
 import tempfile
 from collections import defaultdict
-from itertools import cycle, islice
+from contextlib import ExitStack
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 from measuring import Cost, in_order, spamsvm
@@ -21,6 +22,7 @@ from spamsvm.mail.mailboxes import mbox
 
 WORD = re.compile(rb"(?<= )[a-z]{3,12}(?= )")
 SWAPPED_SHARE = 1 / 3
+NEW_MESSAGES = 100  # that a nightly train finds
 
 
 def write_mailboxes(corpus: Path, size: int, folder: Path) -> None:
@@ -33,14 +35,16 @@ def write_mailboxes(corpus: Path, size: int, folder: Path) -> None:
     def varied(match: re.Match[bytes]) -> bytes:
         return rng.choice(words[len(match[0])]) if rng.random() < SWAPPED_SHARE else match[0]
 
-    with open(folder / "ham", "wb") as ham, open(folder / "spam", "wb") as spam:
-        for number, (label, raw) in enumerate(islice(cycle(originals), size)):
+    with ExitStack() as stack:
+        files = {it: stack.enter_context(open(folder / it, "wb")) for it in ("ham", "spam", "new")}
+        new = [("new", raw) for label, raw in originals if label == "ham"][-NEW_MESSAGES:]
+        for number, (label, raw) in enumerate(chain(islice(cycle(originals), size), new)):
             header, _, body = raw.partition(b"\n\n")
             header = re.sub(
                 rb"(?im)^message-id:.*", b"Message-ID: <%d@example.org>" % number, header
             )
             copy = b"%s\n\n%s\n%d\n" % (header, WORD.sub(varied, body), number)
-            (ham if label == "ham" else spam).write(mbox.entry(copy))
+            files[label].write(mbox.entry(copy))
 
 
 def show(task: str, *costs: Cost) -> None:
@@ -57,6 +61,7 @@ def benchmark(corpus: Path, size: int, folder: Path, kernel: bool) -> None:
     for path in sorted(model.iterdir()):
         stored = path.stat().st_size
         print(f"  {path.name:16}{stored / 2**20:7.0f} MB, {stored / size:,.0f} bytes a message")
+    show("nightly", spamsvm("train", model, "--ham", ham, folder / "new", "--spam", spam))
     show("filter", *(spamsvm("filter", model, stdin=raw) for raw in probes))
     show("classify", spamsvm("classify", model, "--format", "json", ham, spam))
     if not kernel:

@@ -55,13 +55,14 @@ def rendered(
     def work(batch: list[Found | SmallFile]) -> list[tuple[int, bytes] | SmallFile]:
         pieces: list[tuple[int, bytes] | SmallFile] = []
         ready: list[Found] = []
+        noted = Tally()
         for item in batch:
             if isinstance(item, Found):
                 ready.append(item)
-            elif (plain := item.plain_mail()) is None:
+            elif (plain := item.plain_mail(noted)) is None:
                 pieces += [(len(ready), render(ready)), item]
-                ready = []
-            elif sum(each.size for each in plain) > item.size:  # it was compressed
+                ready, noted = [], Tally()
+            elif len(plain) != 1 or len(plain[0].raw) > item.size:  # it may have grown
                 pieces.append((len(ready) + len(plain), render(ready + plain)))
                 ready = []
             else:

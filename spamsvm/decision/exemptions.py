@@ -3,6 +3,7 @@
 from spamsvm.mail.gtube import is_test_spam
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.tree import Part
+from spamsvm.mail.searching import find
 
 DIGEST_FIELD = "X-SpamSVM-Digest"
 _NAME = DIGEST_FIELD.lower().encode()
@@ -32,7 +33,7 @@ def is_own_digest(message: Message, directory: str) -> bool:
 
 
 def is_never_learned(raw: bytes, directory: str) -> bool:
-    may_be_digest = raw.find(DIGEST_FIELD.encode(), 0, _SEARCHED_BYTES) >= 0
+    may_be_digest = find(raw, DIGEST_FIELD.encode(), 0, _SEARCHED_BYTES) >= 0
     return is_test_spam(raw) or (may_be_digest and is_own_digest(Message(raw), directory))
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from spamsvm.decision.headers import FOLDER, VERDICT
 from spamsvm.mail.mime.decoding import header_text
+from spamsvm.mail.searching import find
 from spamsvm.mail.stamp import header_end
 
 _SEARCHED_BYTES = 16 << 10  # the stamp goes on top, and later servers add little
@@ -16,9 +17,12 @@ class Stamped(NamedTuple):
     score: float | None = None
 
 
+_UNSTAMPED = Stamped()
+
+
 def stamp_on(raw: bytes) -> Stamped:
-    found = _VALUE.match(_value_of(raw, VERDICT))
-    return Stamped(found[1], float(found[2]) if found[2] else None) if found else Stamped()
+    found = (value := _value_of(raw, VERDICT)) and _VALUE.match(value)
+    return Stamped(found[1], float(found[2]) if found[2] else None) if found else _UNSTAMPED
 
 
 def stamped_folder(raw: bytes) -> str:
@@ -28,7 +32,7 @@ def stamped_folder(raw: bytes) -> str:
 
 def _value_of(raw: bytes, name: str) -> str:
     start = f"{name}: ".encode()
-    if raw.find(start, 0, _SEARCHED_BYTES) < 0:
+    if find(raw, start, 0, _SEARCHED_BYTES) < 0:
         return ""
     header = raw[:_SEARCHED_BYTES]
     _, _, rest = (b"\n" + header[: header_end(header)]).partition(b"\n" + start)

@@ -62,6 +62,7 @@ STEPS = [
     CREATE TABLE unforgotten (step INTEGER NOT NULL, id TEXT NOT NULL)
     """,
     """
+    CREATE INDEX corrections ON samples (user, origin) WHERE origin = 'correction';
     CREATE TABLE authors (number INTEGER PRIMARY KEY, address TEXT NOT NULL, manner TEXT NOT NULL);
     CREATE INDEX authors_by_address ON authors (address, manner);
     CREATE TABLE rules (

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 from spamsvm.mail import limits
+from spamsvm.mail.searching import find
 
 SEEN, ANSWERED, FLAGGED = "seen", "answered", "flagged"
 _FLAGS = frozenset((SEEN, ANSWERED, FLAGGED))
@@ -18,6 +19,7 @@ _STORE_FIELD = re.compile(
     rb"\n(Status|X-(?:Mozilla-Status2?|Status|Keywords|IMAP|IMAPbase|UID|Gmail-Labels))"
     rb":[ \t]*(.*+(?:\n[ \t].*+)*+)"
 )
+_IN_STORE_FIELDS = (b"Status", b"X-Keywords", b"X-IMAP", b"X-UID", b"X-Gmail-Labels")
 # Other programs use these fields' names for words of their own, such as "Delivered".
 _STATUS_LETTERS = re.compile(rb"[ADFNORTU$ ]{0,8}")
 _STATUS_FIELDS = {
@@ -73,6 +75,12 @@ def in_maildir(letters: str) -> Marks:
 
 def store_fields(raw: bytes) -> dict[bytes, bytes]:
     """Returns the header fields in which mail programs keep a message's marks inside an mbox."""
+    end = find(raw, b"\n\n", 0, limits.HEADER_BYTES)
+    for word in _IN_STORE_FIELDS:  # far quicker than the pattern
+        if find(raw, word, 0, end if end >= 0 else limits.HEADER_BYTES) >= 0:
+            break
+    else:
+        return {}
     blank = _BLANK_LINE.search(raw, 0, limits.HEADER_BYTES)
     header = b"\n" + raw[: blank.start() if blank else limits.HEADER_BYTES]
     return {name: value.strip() for name, value in reversed(_STORE_FIELD.findall(header))}

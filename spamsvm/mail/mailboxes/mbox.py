@@ -9,7 +9,7 @@ from spamsvm.mail import limits
 from spamsvm.mail.mime.canonical import FIELD_START, without_byte_order_mark, without_lead_in
 from spamsvm.mail.searching import find
 
-_CHUNK = limits.MB
+_CHUNK = 64 * limits.KB  # the allocator would get a larger one anew from the system each time
 _LOOKAHEAD = 2 * limits.KB
 
 _DATED = rb"[^\n]{0,300}?(?:\d:\d\d[^\n]{0,40}?\d{4}|\d{4} +\d\d?:\d\d)[^\n]{0,80}"
@@ -115,6 +115,11 @@ class Splitter:
 
     def _end_by_content_length(self, start: int, separator: int) -> int | None:
         """Returns the end that Content-Length gives, if that is where the next message begins."""
+        if (
+            find(self._buffer, b"gth:", start, separator) < 0
+            and find(self._buffer, b"GTH:", start, separator) < 0
+        ):
+            return None  # far quicker than the patterns
         blank = _BLANK_LINE.search(self._buffer, start, separator)
         field = blank and _CONTENT_LENGTH.search(self._buffer, start - 1, blank.end())
         if not blank or not field or int(field[1]) > limits.MESSAGE_BYTES:

@@ -36,9 +36,9 @@ class SmallFile(NamedTuple):
     def read(self, tally: Tally) -> Iterator[Found]:
         return _read_file(self.path, self.location, tally, named=False)
 
-    def plain_mail(self) -> list[Found] | None:
-        """Returns its messages, unless they are many or large, or there is anything to tally."""
-        tally, mail, room = Tally(), [], _SMALL_BYTES
+    def plain_mail(self, tally: Tally) -> list[Found] | None:
+        """Returns its messages, unless they are many or large, or something is tallied."""
+        mail, room = [], _SMALL_BYTES
         for found in self.read(tally):
             mail.append(found)
             if (room := room - len(found.raw) - limits.KB) < 0:
