@@ -7,11 +7,13 @@ is combined with that of later ham, three times as long as its own, in each of s
 import argparse
 import base64
 import html
+import io
 import random
 import re
 import subprocess
 import tempfile
 import textwrap
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -24,6 +26,8 @@ from spamsvm.mail.message import Message
 
 PADDING_RATIO = 3
 MOST_SPAM = 300
+WORD_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
+WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 CONTENT_FIELD = re.compile(rb"^content-.*\n(?:[ \t].*\n)*", re.IGNORECASE | re.MULTILINE)
 
 
@@ -59,12 +63,35 @@ def pdf(text: str) -> bytes:
     return pdf_of(drawing.encode("latin-1", "replace"))
 
 
+def docx(text: str) -> bytes:
+    lines = (re.sub(r"[\0-\x1f]", " ", html.escape(line)) for line in text.splitlines())
+    body = "".join(f"<w:p><w:r><w:t>{line}</w:t></w:r></w:p>" for line in lines)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        main = f'<Override PartName="/word/document.xml" ContentType="{WORD_TYPE}"/>'
+        archive.writestr("[Content_Types].xml", f"<Types>{main}</Types>")
+        archive.writestr("word/document.xml", f'<w:document xmlns:w="{WORD}">{body}</w:document>')
+    return packed.getvalue()
+
+
+def bounce(text: str) -> str:
+    notice = "This is the mail system. Your message could not be delivered to its recipient.\n"
+    return (
+        "Content-Type: multipart/report; report-type=delivery-status; boundary=part\n\n"
+        f"--part\n{plain(notice)}--part\nContent-Type: message/rfc822\n\n{plain(text)}--part--\n"
+    )
+
+
 NOTE = "Please see the attached."
 SHEET = "<style>div p.n{font-size:calc(0px)} @media (min-width:9999px){.m{display:none}}</style>"
 TRICKS: dict[str, Callable[[str, str], str]] = {
     "none": lambda spam, ham: plain(spam),
     "ham before the text": lambda spam, ham: plain(ham + spam),
     "ham after the text": lambda spam, ham: plain(spam + ham),
+    "ham around the text": lambda spam, ham: plain(
+        f"{ham[: len(ham) // 2]}\n{spam}{ham[len(ham) // 2 :]}"
+    ),
+    "ham far below": lambda spam, ham: plain(spam + "\n" * 150 + ham),
     "ham quoted": lambda spam, ham: plain(f"{spam}\nYou wrote:\n{textwrap.indent(ham, '> ')}"),
     "ham hidden": lambda spam, ham: page(
         f"{SHEET}<div><p class=n>{html.escape(ham)}</div><p class=m>{html.escape(spam)}"
@@ -72,6 +99,12 @@ TRICKS: dict[str, Callable[[str, str], str]] = {
     "ham attached": lambda spam, ham: with_file(spam, "application/pdf", pdf(ham)),
     "pitch in a page": lambda spam, ham: with_file(NOTE, "text/html", html.escape(spam).encode()),
     "pitch in a PDF": lambda spam, ham: with_file(NOTE, "application/pdf", pdf(spam)),
+    "pitch in a Word file": lambda spam, ham: with_file(NOTE, "application/msword", docx(spam)),
+    "pitch in alt text": lambda spam, ham: page(f'<img src="cid:p" alt="{html.escape(spam)}">'),
+    "pitch in a bounce": lambda spam, ham: bounce(spam),
+    "pitch spelled out": lambda spam, ham: plain(
+        "\n".join("   ".join(map(" ".join, line.split())) for line in spam.splitlines())
+    ),
     "pitch quoted": lambda spam, ham: plain(
         f"Have a look at this, I think that you will like it.\n{textwrap.indent(spam, '> ')}"
     ),

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 
+from features.test_attachments import attachment, drawn, multipart, pdf
 from imap.owner import Owner
 from imap.servers import dovecot
 from server.harness import Server, body_of, request
@@ -29,6 +30,13 @@ def campaign(number):
     return message(prose("ham", 700), seed=number, sender=f"desk{number}@example.net")
 
 
+def after_a_fatal_pdf(number):
+    """The first file keeps the reader of PDFs busy until it is killed. The second is the pitch."""
+    drawings = b"BT (a) Tj ET\n" * 5_000_000, drawn(" ".join(prose("spam", number, 12).split()))
+    files = [attachment("application/pdf", "a.pdf", pdf(each)) for each in drawings]
+    return multipart("mixed", (PLAIN, ""), *files).replace(b"<m0@", b"<m%d@" % number)
+
+
 EXPECTED = {
     sample("spam", 500): ("spam", "model", None),
     about("Club", 501): ("ham", "model", "Club"),
@@ -46,6 +54,12 @@ EXPECTED = {
     ),
     message(prose("ham", 506) + GTUBE + "\n", seed=506): ("spam", "test", None),
     campaign(507): ("spam", "reported", None),
+    message(prose("ham", 508, 600) + prose("spam", 508, 80), seed=508, sender="a@example.com"): (
+        "spam",
+        "passage",
+        None,
+    ),
+    after_a_fatal_pdf(509): ("spam", "model", None),
 }
 
 

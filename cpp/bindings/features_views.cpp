@@ -57,6 +57,8 @@ private:
             const double strength = 2 * (layer->product + bias_) - cutoff;
             if (!worst || strength > worst->strength) worst = {layer->text, strength};
         }
+        // A newsletter leans toward spam throughout, whereas a pitch stands out from its padding.
+        if (worst) worst->strength += 0.15 * std::min(cutoff - sums.product() - bias_, 1.0);
         return worst;
     }
 
