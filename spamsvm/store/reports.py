@@ -26,9 +26,9 @@ class Reports:
         self._run = connection.execute
 
     def unsorted(self, user: str) -> list[int]:
-        """Returns this user's recent samples that are in no campaign yet."""
+        """Returns this user's recent samples that are in no campaign yet, but no report's cover."""
         rows = self._run(
-            "SELECT number FROM samples WHERE user = ? AND learned > ? "
+            "SELECT number FROM samples WHERE user = ? AND learned > ? AND evidence > 0 "
             "AND number NOT IN (SELECT number FROM reports) ORDER BY number",
             (user, time.time() - _COUNTED_SECONDS),
         )

@@ -18,6 +18,8 @@ from spamsvm.decision.filter import Filter
 from spamsvm.decision.likeness import sketch_of
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
+from spamsvm.server.lessons.batch import outcomes
+from spamsvm.server.lessons.request import LessonRequest
 from spamsvm.store import history
 
 DESK = "desk@example.net"
@@ -105,6 +107,16 @@ def test_the_administrator_takes_one_back_for_good(own_model):
     run("train", own_model)
     assert cause(own_model, copy(99)) == "model"
     assert b"taken back" in run("campaigns", own_model).stdout
+
+
+def test_spam_that_is_reported_to_the_server_counts_and_its_cover_does_not(own_model):
+    cover = "Content-Type: multipart/mixed; boundary=b\n"
+    parts = b"--b\n\nThis one got through again today.\n--b\nContent-Type: message/rfc822\n\n%s\n--b--\n"
+    reports = [message(parts % copy(n), cover, seed=n, sender=f"{n}@example.com") for n in range(3)]
+    lessons = [LessonRequest("spam", f"user{n}", raw) for n, raw in enumerate(reports)]
+    assert outcomes(str(own_model), lessons) == [True] * 3
+    assert [(it.sender, it.messages) for it in campaigns(str(own_model))] == [(DESK, 3)]
+    assert outcomes(str(own_model), lessons) == [False] * 3
 
 
 def test_the_sites_own_word_spares_it_at_once(own_model):

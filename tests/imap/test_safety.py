@@ -1,5 +1,3 @@
-import fcntl
-import os
 import subprocess
 from datetime import datetime
 
@@ -148,9 +146,7 @@ def test_watch_serves_two_accounts_alone_and_reconnects(kim, new_owner):
     with kim.watching(accounts=2) as process:
         assert "already running" in kim.sync(status=1)
         assert "already running" in other.sync(status=1)  # with another model
-        directory = os.open(kim.model / LOCK, os.O_RDWR)
-        fcntl.flock(directory, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the model is not locked
-        os.close(directory)
+        wait_until(lambda: not (kim.model / LOCK).exists())  # watching does not lock the model
         other.deliver("spam", 200)
         kick = ["doveadm", "-c", kim.server.root / "conf", "kick", kim.user]
         subprocess.run(kick, check=True, capture_output=True)
