@@ -6,6 +6,18 @@
 
 namespace spamsvm::features {
 
+namespace {
+
+constexpr float known_or_not[] = {0, 1};  // quicker than a conversion
+
+// Only for a prefetch, which no address can harm.
+const void* address_of(Span<float> values, std::int32_t column) {
+    const auto offset = static_cast<std::uintptr_t>(column) * sizeof(float);
+    return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(values.data()) + offset);
+}
+
+}  // namespace
+
 void ViewSums::clear(View view) {
     const auto v = static_cast<std::size_t>(view);
     squares[v] = products[v] = unseen[v] = 0;
@@ -27,20 +39,21 @@ Hyperplane::Hyperplane(const Vocabulary& its_vocabulary, Span<float> its_scales,
 void Hyperplane::add(Span<Id> ids, ViewSums& sums) const {
     // All columns are found first, so that the loads from memory overlap.
     constexpr std::size_t lookahead = 24;
-    std::vector<std::int32_t> columns(ids.size() + lookahead);
-    vocabulary.find_columns(ids, columns.data());
+    thread_local std::vector<std::int32_t> room;
+    room.resize(std::max(room.size(), ids.size() + lookahead));
+    const std::int32_t* const columns = room.data();
+    vocabulary.find_columns(ids, room.data());
     for (std::size_t k = 0; k < ids.size();) {
         const View view = view_of(ids[k]);
         double squares = 0, products = 0;
         std::uint32_t unseen = 0;
         for (; k < ids.size() && view_of(ids[k]) == view; ++k) {
-            const std::int32_t ahead = std::max(columns[k + lookahead], 0);
-            __builtin_prefetch(scales.data() + ahead);
-            __builtin_prefetch(weights.data() + ahead);
+            __builtin_prefetch(address_of(scales, columns[k + lookahead]));
+            __builtin_prefetch(address_of(weights, columns[k + lookahead]));
             // Which ids are known cannot be predicted, so there is no branch on it.
             const bool is_known = columns[k] != Vocabulary::absent;
             const auto column = static_cast<std::size_t>(columns[k] + !is_known);
-            const float scale = scales[column] * static_cast<float>(is_known);
+            const float scale = scales[column] * known_or_not[is_known];
             squares += scale * scale;
             products += scale * weights[column];
             unseen += !is_known;

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "svm/core/simd.hpp"
+
 namespace spamsvm::features {
 
 Vocabulary::Vocabulary(std::string_view bitmap) : blocks_(id_count / 32) {
@@ -24,10 +26,12 @@ void Vocabulary::count() {
 
 void Vocabulary::find_columns(Span<Id> ids, std::int32_t* columns) const {
     constexpr std::size_t lookahead = 32;
-    for (std::size_t k = 0; k < ids.size(); ++k) {
-        prefetch(ids[std::min(k + lookahead, ids.size() - 1)]);
-        columns[k] = column(ids[k]);
-    }
+    svm::vectorised([=]() SPAMSVM_INLINE {
+        for (std::size_t k = 0; k < ids.size(); ++k) {
+            prefetch(ids[std::min(k + lookahead, ids.size() - 1)]);
+            columns[k] = column(ids[k]);
+        }
+    });
 }
 
 Vocabulary Vocabulary::with(Span<Id> ids) const {

@@ -50,6 +50,7 @@ private:
     };
 
     // The builtin is a library call on a CPU that is not known to have the instruction.
+    // Where it is known to, the compiler recognises this.
     static std::uint32_t count_bits(std::uint32_t bits) {
         bits -= bits >> 1 & 0x55555555;
         bits = (bits & 0x33333333) + (bits >> 2 & 0x33333333);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "text/ascii.hpp"
+#include "text/search.hpp"
 #include "text/unicode.hpp"
 #include "text/utf8.hpp"
 
@@ -20,6 +21,20 @@ constexpr std::array<char32_t, 256> plain_folds = [] {
     for (char32_t c = 0; c < 0x80; ++c) folds[c] = is_space(c) ? ' ' : c < ' ' ? 0 : to_lower(c);
     return folds;
 }();
+
+// Folds a block of printable ASCII with single spaces or line ends, as most are, and no other.
+// The byte before it is read too.
+bool fold_block(const char* source, char32_t* target) {
+    const Bytes bytes = bytes_at(source), is_blank = (bytes == ' ') | (bytes == '\n');
+    if (any_of(((bytes < ' ') & ~is_blank) | (is_blank & (bytes_at(source - 1) <= ' '))))
+        return false;
+    const Bytes folded =
+        is_blank ? Bytes{} + ' ' : bytes | ((bytes >= 'A') & (bytes <= 'Z') & 0x20);
+    unsigned char narrow[sizeof folded];
+    std::memcpy(narrow, &folded, sizeof folded);
+    std::copy(std::begin(narrow), std::end(narrow), target);
+    return true;
+}
 
 // Small capitals, and circled, wide and mathematical letters; not accents or ligatures.
 bool is_styled(char32_t c, const Character& character) {
@@ -71,12 +86,20 @@ private:
         make_room(rest.size());
         char32_t* const out = out_.data();
         std::size_t read = 0, size = size_;
-        for (bool after_space = is_after_space(); read < rest.size(); ++read) {
-            const char32_t c = plain_folds[static_cast<unsigned char>(rest[read])];
-            if (c == 0) break;
-            out[size] = c;
-            size += !(after_space & (c == ' '));
-            after_space = c == ' ';
+        for (std::size_t end = 0; read == end && read < rest.size();) {
+            while (read > 0 && read + sizeof(Bytes) <= rest.size() &&
+                   fold_block(&rest[read], out + size)) {
+                read += sizeof(Bytes);
+                size += sizeof(Bytes);
+            }
+            end = std::min(read + sizeof(Bytes), rest.size());
+            for (bool after_space = size == 0 || out[size - 1] == ' '; read < end; ++read) {
+                const char32_t c = plain_folds[static_cast<unsigned char>(rest[read])];
+                if (c == 0) break;
+                out[size] = c;
+                size += !(after_space & (c == ' '));
+                after_space = c == ' ';
+            }
         }
         for (const bool stopped = read < rest.size();
              stopped && read && is_alnum(rest[read - 1]);) {

@@ -16,7 +16,7 @@ _Item = TypeVar("_Item")
 
 _ENOUGH_MESSAGES, _LEAST_MESSAGES = 24, 10  # of each kind
 # Spam comes from outside, and so has the banner. Much good mail may be internal.
-_SHARE_OF_SPAM, _SHARE_OF_HAM = 0.5, 0.12
+_SHARE_OF_SPAM, _SHARE_OF_HAM = 0.7, 0.12
 _SHARE_OF_HAM_ALONE = 0.7  # where the spam is from another mailbox
 _LEAST_CHANGE = 6  # in phrases; any change means reading all mail again
 
