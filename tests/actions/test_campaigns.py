@@ -111,7 +111,7 @@ def test_the_administrator_takes_one_back_for_good(own_model):
 
 def test_spam_that_is_reported_to_the_server_counts_and_its_cover_does_not(own_model):
     cover = "Content-Type: multipart/mixed; boundary=b\n"
-    parts = b"--b\n\nThis one got through again today.\n--b\nContent-Type: message/rfc822\n\n%s\n--b--\n"
+    parts = b"--b\n\nIt got past us again today.\n--b\nContent-Type: message/rfc822\n\n%s\n--b--\n"
     reports = [message(parts % copy(n), cover, seed=n, sender=f"{n}@example.com") for n in range(3)]
     lessons = [LessonRequest("spam", f"user{n}", raw) for n, raw in enumerate(reports)]
     assert outcomes(str(own_model), lessons) == [True] * 3
