@@ -41,6 +41,15 @@ void for_each_outer_phrase(Text text, const Use& use) {
     read(text.substr(text.size() - reach));
 }
 
+// A list's footer links to each message by its id, so only the start of that link is a known
+// phrase.
+std::size_t end_of_link(Text text, std::size_t at) {
+    const Text before = text.substr(0, at).substr(at - std::min(at, reach));
+    if (before.find(U"://", before.rfind(' ') + 1) == before.npos) return at;
+    while (at < text.size() && text[at] > ' ' && text[at] < 0x80) ++at;
+    return at;
+}
+
 }  // namespace
 
 std::vector<Phrase> outer_phrases(Text text) {
@@ -59,7 +68,7 @@ void remove_boilerplate(std::u32string& text, Span<Phrase> known) {
         if (!std::binary_search(known.begin(), known.end(), phrase)) return;
         while (start > position && !is_text(text[start - 1])) --start;
         if (start > position) kept.append(text, position, start - position);
-        position = std::max(position, end);
+        position = std::max(position, end_of_link(text, end));
         while (position < text.size() && !is_text(text[position])) ++position;
         position += position < text.size() && text[position] == ' ';
     });

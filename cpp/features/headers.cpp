@@ -24,6 +24,13 @@ bool is_credential(std::string_view name) {
     return name == "authentication-results" || name == "dkim-signature" || name == "received-spf";
 }
 
+// These are the same on all of a list's mail, spam or not.
+bool is_routine(std::string_view name) {
+    return name == "list-id" || name == "list-post" || name == "list-unsubscribe" ||
+           name == "mailing-list" || name == "precedence" || name == "errors-to" ||
+           name == "mime-version";
+}
+
 bool in_token(char32_t c) {
     static constexpr auto ascii = text::ascii_set("abcdefghijklmnopqrstuvwxyz0123456789.-_@=+");
     return c < 0x80 ? ascii[c] : text::kind_of(c) >= text::Kind::unspaced;
@@ -121,6 +128,7 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
     std::size_t budget = gram_budget;
     std::string_view previous;
     std::string pair;
+    std::vector<std::u32string> route;
     for (const auto& [name, value, written] : fields) {
         if (is_credential(name)) continue;
         // A step from no host is one inside a provider, which changes its insides at will.
@@ -132,7 +140,8 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
         if (name == "received") text = route_of(text);
         if (name == "message-id") {
             features.add(id_shape, shape_of(value));
-            text.erase(0, text.find('@'));  // what comes before often spells the date
+            // What comes before the host often spells the date.
+            text.erase(0, std::min(text.find('@'), text.size()) + 1);
         }
         if (name == "from" &&
             (seen.look_alikes || seen.styled_letters || seen.invisible_characters)) {
@@ -142,8 +151,16 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
         features.add(present, name);
         features.add(neighbours, pair.assign(previous).append(", ").append(name));
         add_tokens(features, family, text);
-        budget = add_grams(features, grams, text, budget);
+        if (name == "received") {
+            route.push_back(std::move(text));
+        } else if (!is_routine(name)) {
+            budget = add_grams(features, grams, text, budget);
+        }
         previous = name;
+    }
+    // A long route would use up the budget, so it comes last, and from the sender's end.
+    for (auto step = route.rbegin(); step != route.rend(); ++step) {
+        budget = add_grams(features, grams, *step, budget);
     }
 }
 
