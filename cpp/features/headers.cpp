@@ -68,6 +68,16 @@ void add_tokens(FeatureSet& features, const Family& family, Text text) {
     }
 }
 
+// Nearly all mail names the same recipient, whose every piece would repeat that one fact.
+void add_recipients(FeatureSet& features, const Family& family, Text text) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const std::size_t start = at;
+        while (at < text.size() && in_token(text[at])) ++at;
+        const Text token = text.substr(start, at - start);
+        if (token.find('@') != token.npos) features.add(family, token);
+    }
+}
+
 // Ciphers change as the years go by, and so they would tell a message's age.
 std::u32string without_ciphers(Text received) {
     std::u32string rest;
@@ -150,7 +160,7 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
         const Family family(View::headers, name);
         features.add(present, name);
         features.add(neighbours, pair.assign(previous).append(", ").append(name));
-        add_tokens(features, family, text);
+        (name == "to" ? add_recipients : add_tokens)(features, family, text);
         if (name == "received") {
             route.push_back(std::move(text));
         } else if (!is_routine(name)) {

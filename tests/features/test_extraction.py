@@ -2,7 +2,7 @@ import base64
 import zlib
 
 import pytest
-from support import HTML, PLAIN, ROOT, message, named_features, sample
+from support import HTML, PLAIN, ROOT, message, named_features, prose, sample
 
 from spamsvm.features.extraction import FEATURE_VERSION, vector
 from spamsvm.mail.identity.reduction import reduced
@@ -29,7 +29,7 @@ def test_ids_are_pinned():
     assert (by_name["zebra"], by_name["text: zebr"]) == (0xCF0D0, 0x3947BE)
     messages = sorted((ROOT / "tests/actions/stored/mail").rglob("*.eml"))
     checksum = zlib.crc32(b"".join(ids(path.read_bytes()) for path in messages))
-    assert (FEATURE_VERSION, checksum) == (3, 0xEB029659)
+    assert (FEATURE_VERSION, checksum) == (3, 0x43771607)
 
 
 def test_the_textbook_splits_at_white_space_and_nothing_else():
@@ -117,6 +117,16 @@ def test_subject_tags_and_the_dates_in_headers_are_not_read():
     hop = b"Received: from a.example by b.example id %s; %s\n"
     one, other = hop % (b"1A", b"2 Mar 2026"), hop % (b"9Z", b"7 Jun 2019")
     assert ids(one + message("a", seed=20260302)) == ids(other + message("a", seed=20190607))
+
+
+def test_a_long_route_hides_neither_the_sender_nor_its_first_step():
+    hops = [f"Received: from {prose('ham', n, 30).replace(chr(10), ' ')}\n" for n in range(40)]
+    raw = "".join([*hops, "Received: from origin.example\n"]).encode() + message("a")
+    assert {"header text: ada@", "header text: igin"} <= names(raw)
+
+
+def test_a_recipient_is_one_feature():
+    assert {name for name in names(message("a")) if name[:4] == "to: "} == {"to: bo@example.org"}
 
 
 @pytest.mark.parametrize("padding", [" \n", "\u200c\u00a0", "la ", "-"])

@@ -140,3 +140,10 @@ def test_known_boilerplate_is_left_out_however_it_is_wrapped():
     bare = vector(Message(message(LETTER)), "views")
     for text in f"{banner}\n{LETTER}", f"{LETTER}\n{wrapped}":
         assert vector(Message(message(text)), "views", boilerplate=known) == bare
+
+
+def test_a_footers_link_to_the_message_goes_with_it():
+    footer = "To see this talk on the web, visit https://lists.example.org/id/"
+    known = tuple(sorted(ViewReader().views(Message(message(footer))).outer_phrases()))
+    listed = Message(message(f"{LETTER}{footer}x7%40mail.example.net"))
+    assert vector(listed, "views", boilerplate=known) == vector(Message(message(LETTER)), "views")
