@@ -137,6 +137,7 @@ def _fit(
         must_refit = False
         if has_changed:
             take_in(transaction, screened(transaction, taught))
+            users_in_turns.begin(transaction)
             model = transaction.next_model()
     if must_refit or not model:
         summary, done.trials, doubted = refit_all(transaction, tuning=tune)

@@ -121,7 +121,8 @@ def _overruling(
         # The outermost header is the one that the user's server checked.
         ruling = ruling_on(ways[-1].header, doubt, score, books, settings)
     ruling = ruling or suspicion
-    # Working out an identity is slow, so a correction is looked for only where it matters.
-    if ruling and (label := taught_label(identity(ways[0]), books)) not in (None, ruling.verdict):
-        return Ruling(str(label), "correction")
-    return ruling
+    # Working out an identity is slow, so a correction is looked for only where it may not hold:
+    # against a rule, and for a user, whose fit lags behind what the site has learned since.
+    label = taught_label(identity(ways[0]), books) if ruling or spam_filter.user else None
+    is_overruled = label and label != (ruling.verdict if ruling else verdict)
+    return Ruling(str(label), "correction") if is_overruled else ruling

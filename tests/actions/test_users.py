@@ -5,6 +5,8 @@ import json
 import pytest
 from support import counts, message, prose, results, run, sample, write_folder, write_mail
 
+from spamsvm import SpamFilter
+
 KIM = ["--user", "Kim@Example.org"]
 HAM, SPAM = sample("ham", 900), sample("spam", 900)
 
@@ -92,3 +94,12 @@ def test_users_are_in_backups_and_exports_and_no_name_is_a_path(own_model, tmp_p
     assert home.name.isalnum() and [path.read_bytes() for path in home.glob("spam/*")] == [HAM]
     assert (home / "name").read_text().strip() == listed("users", own_model)[0]["user"]
     assert not list(tmp_path.parent.glob("**/outside*"))
+
+
+def test_a_users_correction_outlasts_what_the_site_learns_later(own_model):
+    run("learn", own_model, *KIM, "spam", stdin=HAM)
+    site = SpamFilter(own_model)
+    for number in range(600, 606):
+        site.learn("ham", sample("spam", number))
+    (row,) = results(own_model, *KIM, stdin=HAM)
+    assert (row["verdict"], row["cause"]) == ("spam", "correction")
