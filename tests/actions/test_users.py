@@ -5,8 +5,6 @@ import json
 import pytest
 from support import counts, message, prose, results, run, sample, write_folder, write_mail
 
-from spamsvm import SpamFilter
-
 KIM = ["--user", "Kim@Example.org"]
 HAM, SPAM = sample("ham", 900), sample("spam", 900)
 
@@ -97,9 +95,10 @@ def test_users_are_in_backups_and_exports_and_no_name_is_a_path(own_model, tmp_p
 
 
 def test_a_users_correction_outlasts_what_the_site_learns_later(own_model):
-    run("learn", own_model, *KIM, "spam", stdin=HAM)
+    junked = message(prose("ham", 501), seed=501, sender="list@example.com")
+    run("learn", own_model, *KIM, "spam", stdin=junked)
     site = SpamFilter(own_model)
     for number in range(600, 606):
-        site.learn("ham", sample("spam", number))
-    (row,) = results(own_model, *KIM, stdin=HAM)
-    assert (row["verdict"], row["cause"]) == ("spam", "correction")
+        site.learn("ham", message(prose("spam", number), sender=f"new{number}@example.com"))
+    (row,) = results(own_model, *KIM, stdin=junked)
+    assert (row["verdict"], row["cause"]) == ("spam", "correction") and row["score"] < 0.5
