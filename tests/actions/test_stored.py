@@ -2,7 +2,8 @@
 
 Each is named for its format version and kernel. It was trained on stored/mail with a ham cut-off
 of 0.1, was taught one more ham, and forgot one spam. From version 2 it also has two mail folders,
-a user who junked one ham, and a verdict in its history. Beside it is what that release then said.
+a user who junked one ham, and a verdict in its history. From version 3 it has a blocked domain, and
+three users who junked one campaign. Beside it is what that release then said.
 """
 
 import json
@@ -10,14 +11,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import counts, results, run
+from support import counts, message, prose, results, run
 
 from spamsvm import SpamFilter
 
 STORED = Path(__file__).with_name("stored")
 
 
-@pytest.fixture(params=["1-linear", "1-rbf", "2-linear", "2-rbf"])
+@pytest.fixture(params=["1-linear", "1-rbf", "2-linear", "2-rbf", "3-linear", "3-rbf"])
 def folder(request, tmp_path):
     return shutil.copytree(STORED / request.param, tmp_path / request.param)
 
@@ -42,7 +43,7 @@ def test_samples_corrections_and_settings_are_whole(folder, tmp_path):
     assert counts(folder) == (5, 3)
 
 
-@pytest.mark.parametrize("folder", ["2-linear", "2-rbf"], indirect=True)
+@pytest.mark.parametrize("folder", ["2-linear", "2-rbf", "3-linear", "3-rbf"], indirect=True)
 def test_users_folders_history_and_undo_records_are_whole(folder):
     junked, school = STORED / "mail/ham/library-due.eml", STORED / "mail/ham/scuola.eml"
     for _ in ("as stored", "and refitted"):
@@ -55,3 +56,15 @@ def test_users_folders_history_and_undo_records_are_whole(folder):
     run("undo", folder, "--user", "kim@example.org")
     assert results(folder, "--user", "kim@example.org", junked)[0]["verdict"] == "ham"
     assert SpamFilter(folder).undo().command == "learn" and counts(folder) == (4, 3)
+
+
+@pytest.mark.parametrize("folder", ["3-linear", "3-rbf"], indirect=True)
+def test_rules_and_campaigns_are_whole(folder):
+    blocked = message("hello", sender="anyone@pests.example")
+    reported = message(prose("any", 0) + "ref 9\n", sender="desk@example.net")
+    for _ in ("as stored", "and refitted"):
+        causes = [results(folder, stdin=raw)[0]["cause"] for raw in (blocked, reported)]
+        assert causes == ["blocked", "reported"]
+        for name in ("senders.bin", "campaigns.bin"):
+            (folder / name).unlink()
+        run("train", folder)

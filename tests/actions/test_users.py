@@ -5,6 +5,8 @@ import json
 import pytest
 from support import counts, message, prose, results, run, sample, write_folder, write_mail
 
+from spamsvm import SpamFilter
+
 KIM = ["--user", "Kim@Example.org"]
 HAM, SPAM = sample("ham", 900), sample("spam", 900)
 
