@@ -42,7 +42,7 @@ def in_batches(
     jobs: int,
 ) -> Iterator[tuple[list[Item], Result]]:
     """Yields each batch of the items, with what `work` made of it."""
-    batches = batched(items, size_of, _BATCH_ITEMS, _BATCH_BYTES)
+    batches = batched(items, size_of)
     first = list(islice(batches, 3))
     return each_done(work, chain(first, batches), jobs if len(first) == 3 else 1)
 
@@ -57,7 +57,10 @@ def each_done(
 
 
 def batched(
-    items: Iterable[Item], size_of: Callable[[Item], int], most_items: int, enough_bytes: int
+    items: Iterable[Item],
+    size_of: Callable[[Item], int],
+    most_items: int = _BATCH_ITEMS,
+    enough_bytes: int = _BATCH_BYTES,
 ) -> Iterator[list[Item]]:
     batch: list[Item] = []
     size = 0

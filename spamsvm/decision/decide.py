@@ -53,7 +53,7 @@ def decide(spam_filter: Filter, message: bytes | Readings) -> Decision:
 
 def decide_all(spam_filter: Filter, messages: Sequence[Readings]) -> list[Decision]:
     """Scoring many at once is quicker, and no different."""
-    weighed = iter(spam_filter.model.weigh(chain.from_iterable(messages)))
+    weighed = iter(spam_filter.model.weigh(list(chain.from_iterable(messages))))
     return [_decision(spam_filter, ways, list(islice(weighed, len(ways)))) for ways in messages]
 
 

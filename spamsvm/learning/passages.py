@@ -13,7 +13,7 @@ from spamsvm.learning.examples import Examples
 from spamsvm.model.settings import Settings
 from spamsvm.store.intake import learned_reading
 from spamsvm.store.samples import unpacked
-from spamsvm.workers import each_done
+from spamsvm.workers import batched, each_done
 
 # So much of the ham with the highest scores is read, and as much of the rest.
 _ENOUGH_HAM = 400
@@ -56,10 +56,13 @@ def passage_cutoff(
         scales, weights = (memoryview(each).cast("f") for each in (fit.scales, fit.weights))
         scorer = Scorer(examples.matrix.vocabulary, scales, weights, fit.bias)
         found = []
-        for data, count in task[1]:
-            views = reader.views(learned_reading(unpacked(data) or b""), in_order=False)
-            strength = scorer.score(views, cutoff)[1]
-            found.append((-math.inf if strength is None else strength, count))
+        for batch in batched(task[1], lambda probe: len(probe[0])):
+            messages = [learned_reading(unpacked(data) or b"") for data, _ in batch]
+            for views, (_, count) in zip(
+                reader.all_views(messages, in_order=False), batch, strict=True
+            ):
+                strength = scorer.score(views, cutoff)[1]
+                found.append((-math.inf if strength is None else strength, count))
         return found
 
     tasks = [(number, list(probes(fit))) for number, fit in enumerate(fits)]

@@ -120,19 +120,18 @@ class Model:
     def rows(self, vectors: Iterable[bytes]) -> Rows:
         return Rows(*Matrix(vectors, self.machine.vocabulary).scaled(self.machine.scales))
 
-    def scores(self, messages: Iterable[Message]) -> Sequence[float]:
+    def scores(self, messages: Sequence[Message]) -> Sequence[float]:
         """Returns f(x) for each message, before any pin."""
         return [score for score, _ in self.weigh(messages)]
 
-    def weigh(self, messages: Iterable[Message]) -> list[tuple[float, bool]]:
+    def weigh(self, messages: Sequence[Message]) -> list[tuple[float, bool]]:
         """Returns f(x) for each message, and whether a passage of it is plainly spam."""
         if not (scorer := self._scorer):
-            scores = self.scores_of(list(map(self.settings.vector, messages)))
+            scores = self.scores_of(self.settings.vectors(messages))
             return [(score, False) for score in scores]
-        read, found = self.settings.view_reader().views, []
+        found = []
         cutoff, least = self.calibration.spam_cutoff, self.calibration.passage_cutoff
-        for message in messages:
-            views = read(message, in_order=False)
+        for views in self.settings.view_reader().all_views(messages, in_order=False):
             score, strength = scorer.score(views, cutoff)
             own = self._own_score(views.vector()) if self.difference else 0.0
             is_plain = least is not None and strength is not None and strength + own >= least

@@ -1,7 +1,7 @@
 """What a user can set. Only what was given is stored, so better defaults reach everyone else."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -67,6 +67,12 @@ class Settings(NamedTuple):
         if self.tokenizer == "views":
             return self.view_reader().views(message, in_order=in_order, names=names).vector()
         return vector(message, self.tokenizer, in_order=in_order, names=names)
+
+    def vectors(self, messages: Sequence[Message]) -> list[bytes]:
+        """Does the same for many, sooner."""
+        if self.tokenizer == "views":
+            return [views.vector() for views in self.view_reader().all_views(messages)]
+        return list(map(self.vector, messages))
 
     def view_reader(self) -> ViewReader:
         return _view_reader(self.authserv_id, *self.reading)

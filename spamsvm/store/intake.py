@@ -2,7 +2,8 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import deflate  # writes zlib's format in half of zlib's time
@@ -70,14 +71,11 @@ def prepared(
     keeps_wrapper: Callable[[Prepared], bool],
 ) -> Iterator[tuple[Found, Prepared]]:
     """Prepares each message; of a wrapped one the original, unless `keeps_wrapper` says not to."""
-
-    def work(batch: list[Found]) -> list[Prepared]:
-        return [_prepare(found, settings) for found in batch]
-
+    work = partial(_prepare, settings=settings)
     for batch, results in in_batches(work, mail, lambda found: len(found.raw), jobs):
         for found, message in zip(batch, results, strict=True):
             is_whole = message.wrapper_id and keeps_wrapper(message)
-            yield found, _prepare(found, settings, whole=True) if is_whole else message
+            yield found, _prepare([found], settings, whole=True)[0] if is_whole else message
 
 
 def wrapper_rule(label: str, label_of: Callable[[str], str | None]) -> Callable[[Prepared], bool]:
@@ -106,7 +104,9 @@ def stored_vectors(
     """Yields each sample's packed vector, or None for a damaged sample."""
 
     def work(batch: list[bytes]) -> list[bytes | None]:
-        return [raw and pack(settings.vector(learned_reading(raw))) for raw in map(unpacked, batch)]
+        raws = list(map(unpacked, batch))
+        vectors = iter(settings.vectors([learned_reading(raw) for raw in raws if raw]))
+        return [raw and pack(next(vectors)) for raw in raws]
 
     for _, vectors in in_batches(work, map(store.packed_message, numbers), len, jobs):
         yield from vectors
@@ -131,17 +131,24 @@ def digest_of(raw: bytes) -> bytes:
     return hashlib.sha256(raw).digest()[:16]
 
 
-def _prepare(found: Found, settings: Settings, *, whole: bool = False) -> Prepared:
-    ways = readings(found.raw)
-    message = Message(found.raw) if whole else ways[0]
-    kept = reduced(message)
-    own_id = identity(message)
-    outer_id = identity(Message(found.raw)) if len(ways) > 1 else own_id
-    return Prepared(
-        own_id,
-        bytes(deflate.zlib_compress(kept, _COMPRESSION_LEVEL)),
-        pack(settings.vector(learned_reading(kept) if whole else message)),
-        arrival_time(message.header, filing_time(found)),
-        author_of(ways[-1].header, settings),
-        None if outer_id == own_id else outer_id,
+def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) -> list[Prepared]:
+    """Each step is taken for all the mail in turn, for the reason in `ViewReader.all_views`."""
+    ways = [readings(found.raw) for found in mail]
+    messages = [Message(found.raw) for found in mail] if whole else [each[0] for each in ways]
+    kept = list(map(reduced, messages))
+    vectors = settings.vectors(list(map(learned_reading, kept)) if whole else messages)
+    ids = list(map(identity, messages))
+    columns = (
+        ids,
+        [bytes(deflate.zlib_compress(data, _COMPRESSION_LEVEL)) for data in kept],
+        list(map(pack, vectors)),
+        [arrival_time(it.header, filing_time(at)) for it, at in zip(messages, mail, strict=True)],
+        [author_of(each[-1].header, settings) for each in ways],
+        list(map(_wrapper_id, mail, ways, ids)),
     )
+    return list(map(Prepared, *columns))
+
+
+def _wrapper_id(found: Found, ways: Sequence[Message], own_id: str) -> str | None:
+    outer_id = identity(Message(found.raw)) if len(ways) > 1 else own_id
+    return None if outer_id == own_id else outer_id
