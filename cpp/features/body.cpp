@@ -87,8 +87,7 @@ void BodyReader::read_notices(const std::vector<Body>& notices) {
         if (is_blank()) {
             read_whole(layer);
         } else {
-            text::Disguises ignored;
-            add_prose(text::fold(layer.text, ignored));
+            add_only_to_prose(layer.text);
         }
     }
 }
@@ -109,8 +108,7 @@ void BodyReader::read_quotes() {
         if (left.words == unlimited) {
             read_whole(layer);
         } else {
-            text::Disguises ignored;
-            if (may_hold_pitch) add_prose(text::fold(layer.text, ignored));
+            if (may_hold_pitch) add_only_to_prose(layer.text);
             layer.text.resize(
                 std::min(layer.text.size(), left.words * most_bytes_in_a_quoted_word));
             read_within(layer, left);
@@ -191,19 +189,20 @@ Layers BodyReader::layers_of_attachment(const Body& body) {
 
 // Adds the words, sets `count` to their number, and returns the text as it was read.
 std::u32string BodyReader::read_words(const Family& family, std::string_view utf8,
-                                      std::size_t& count) {
-    const std::size_t size = features_.size();
+                                      std::size_t& count, WordList* list) {
+    const std::size_t size = features_.size(), listed = list ? list->ids.size() : 0;
     std::u32string text;
     const auto read = [&](std::string_view source) {
         text = text::fold(source, seen_);
         remove_boilerplate(text, boilerplate_);
-        const WordCount found = add_words(features_, family, text);
+        const WordCount found = add_words(features_, family, text, list, next_in_prose());
         count = found.all;
         return found.may_be_spelled;
     };
     if (!read(utf8)) return text;
     if (const std::optional<std::string> joined = text::with_spelled_words_joined(utf8)) {
         features_.shrink_to(size);
+        if (list) list->shrink_to(listed);
         read(*joined);
         seen_.spelled_words = true;
     }
@@ -218,10 +217,19 @@ void BodyReader::add_prose(std::u32string text) {
     }
 }
 
+void BodyReader::add_only_to_prose(std::string_view utf8) {
+    text::Disguises ignored;
+    std::u32string text = text::fold(utf8, ignored);
+    for_hashed_words(text, words.seed, [&](Span<HashedWord> some) {
+        prose_.words.append(some, words, next_in_prose());
+    });
+    add_prose(std::move(text));
+}
+
 void BodyReader::read_whole(const Layer& layer) {
     const std::size_t features_before = features_.size(), grams_before = grams_left_;
     std::size_t count;
-    std::u32string text = read_words(words, layer.text, count);
+    std::u32string text = read_words(words, layer.text, count, &prose_.words);
     own_.all_words += count;
     own_.new_words += features_.size() - features_before;
     own_.links += links_.read_in_text(text, unlimited) + layer.links.size();

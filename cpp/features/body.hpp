@@ -13,6 +13,7 @@
 #include "features/layers.hpp"
 #include "features/links.hpp"
 #include "features/public_suffixes.hpp"
+#include "features/tokens.hpp"
 #include "html/effort.hpp"
 #include "text/folding.hpp"
 
@@ -35,6 +36,7 @@ struct Weighting {
 // The text in which a reader could meet a pitch, folded.
 struct Prose {
     std::u32string subject, text;
+    WordList words;                   // of the text
     std::vector<text::Range> layers;  // the parts of the text that could each be a message alone
 };
 
@@ -73,10 +75,13 @@ private:
 
     Layer own_part(Layers layers);
     Layers layers_of_attachment(const Body& body);
-    std::u32string read_words(const Family& family, std::string_view utf8, std::size_t& count);
+    std::u32string read_words(const Family& family, std::string_view utf8, std::size_t& count,
+                              WordList* list = nullptr);
     void read_whole(const Layer& layer);
     void read_within(const Layer& layer, Allowance& allowance);
+    std::size_t next_in_prose() const { return prose_.text.size() + !prose_.text.empty(); }
     void add_prose(std::u32string text);
+    void add_only_to_prose(std::string_view utf8);
     void read_tag(const html::Token& tag);
     void note_amount(const char* what, std::size_t amount);
 

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "features/tokens.hpp"
+#include "svm/core/simd.hpp"
 
 namespace spamsvm::features {
 namespace {
@@ -13,39 +15,49 @@ using Text = std::u32string_view;
 constexpr std::size_t window = 60, stride = 10;  // in words and symbols
 constexpr std::size_t remembered_words = 1024;
 
-struct Word {
-    float square, product;
-    std::uint32_t repeats_after;  // the place of its last occurrence, counted from 1
+// A text's words, laid out so that four can be added at once.
+struct Weighed {
+    explicit Weighed(std::size_t size) : squares(size), products(size), repeats_after(size) {}
+
+    std::vector<float> squares, products;
+    std::vector<std::int32_t> repeats_after;  // the place of the last occurrence, counted from 1
 };
 
-std::vector<Word> weighed(Span<Id> ids, const Hyperplane& hyperplane) {
+Weighed weighed(Span<Id> ids, const Hyperplane& hyperplane) {
     std::vector<std::int32_t> columns(ids.size());
     hyperplane.vocabulary.find_columns(ids, columns.data());
-    std::vector<Word> found(ids.size());
+    Weighed found(ids.size());
     // Only a repeat within a window matters, so a small table that forgets will do.
-    std::array<std::uint32_t, remembered_words> last_places{};
+    std::array<std::pair<Id, std::int32_t>, remembered_words> latest{};
     for (std::uint32_t k = 0; k < ids.size(); ++k) {
         const bool is_known = columns[k] != Vocabulary::absent;
         const auto column = static_cast<std::size_t>(columns[k] + !is_known);
-        const float scale = is_known ? hyperplane.scales[column] : unseen_scale;
-        std::uint32_t& last = last_places[ids[k] % remembered_words];
-        const bool is_repeat = last > 0 && ids[last - 1] == ids[k];
-        found[k] = {scale * scale, is_known ? scale * hyperplane.weights[column] : 0,
-                    is_repeat ? last : 0};
-        last = k + 1;
+        const float scales[] = {unseen_scale,
+                                hyperplane.scales[column]};  // no branch to mispredict
+        const float weights[] = {0, hyperplane.weights[column]};
+        auto& [id, place] = latest[ids[k] % remembered_words];
+        found.squares[k] = scales[is_known] * scales[is_known];
+        found.products[k] = scales[is_known] * weights[is_known];
+        found.repeats_after[k] = place * (id == ids[k]);
+        id = ids[k], place = static_cast<std::int32_t>(k + 1);
     }
     return found;
 }
 
 // The product of the weights with a window's words, as a row of length 1.
-float lean_of(const std::vector<Word>& text, std::size_t start) {
-    float squares = 0, products = 0;
-    for (std::size_t k = start; k < start + window; ++k) {
-        const auto is_new = static_cast<float>(text[k].repeats_after <= start);
-        squares += is_new * text[k].square;
-        products += is_new * text[k].product;
+float lean_of(const Weighed& text, std::size_t start) {
+    using svm::FourFloats, svm::load;
+    using FourPlaces = std::int32_t __attribute__((vector_size(16)));
+    static_assert(window % 4 == 0);
+    FourFloats squares{}, products{};
+    for (std::size_t k = start; k < start + window; k += 4) {
+        const auto is_new =
+            load<FourPlaces>(&text.repeats_after[k]) <= static_cast<std::int32_t>(start);
+        squares += is_new ? load<FourFloats>(&text.squares[k]) : FourFloats{};
+        products += is_new ? load<FourFloats>(&text.products[k]) : FourFloats{};
     }
-    return products / std::sqrt(squares);
+    const auto sum = [](FourFloats four) { return four[0] + four[1] + four[2] + four[3]; };
+    return sum(products) / std::sqrt(sum(squares));
 }
 
 }  // namespace
@@ -58,18 +70,9 @@ PassageFinder::PassageFinder(const Prose& prose, const Hyperplane& hyperplane,
 
 std::optional<Passage> PassageFinder::worst_window() {
     const Text text = prose_.text;
-    std::vector<Id> ids;
-    std::vector<std::uint32_t> starts;
-    ids.reserve(text.size() / 4);
-    starts.reserve(text.size() / 4);
-    for_hashed_words(text, words, [&](Span<HashedWord> some) {
-        for (const HashedWord& word : some) {
-            ids.push_back(words.id(word.hash));
-            starts.push_back(word.start);
-        }
-    });
+    const auto& [ids, starts] = prose_.words;
     if (ids.size() <= window + stride) return std::nullopt;
-    const std::vector<Word> found = weighed(ids, hyperplane_);
+    const Weighed found = weighed(ids, hyperplane_);
     std::size_t worst = ids.size() - window;
     float highest = lean_of(found, worst);
     for (std::size_t start = 0; start + window < ids.size(); start += stride) {

@@ -46,11 +46,22 @@ std::size_t hash_words(std::u32string_view text, std::size_t& at, std::uint64_t 
     return count + (size > 0);
 }
 
-WordCount add_words(FeatureSet& features, const Family& family, std::u32string_view text) {
+void WordList::append(Span<HashedWord> words, const Family& family, std::size_t offset) {
+    const std::size_t size = ids.size();
+    ids.resize(size + words.size());
+    starts.resize(ids.size());
+    for (std::size_t k = 0; k < words.size(); ++k) {
+        ids[size + k] = family.id(words[k].hash);
+        starts[size + k] = static_cast<std::uint32_t>(offset) + words[k].start;
+    }
+}
+
+WordCount add_words(FeatureSet& features, const Family& family, std::u32string_view text,
+                    WordList* list, std::size_t offset) {
     WordCount count;
     std::size_t lone_letters = 0;
     std::array<Id, words_at_a_time> ids;
-    for_hashed_words(text, family, [&](Span<HashedWord> words) {
+    for_hashed_words(text, family.seed, [&](Span<HashedWord> words) {
         for (std::size_t k = 0; k < words.size(); ++k) {
             features.prefetch(ids[k] = family.id(words[k].hash));
             const char32_t first = text[words[k].start];
@@ -61,6 +72,7 @@ WordCount add_words(FeatureSet& features, const Family& family, std::u32string_v
         }
         for (std::size_t k = 0; features.records_names() && k < words.size(); ++k)
             features.record_name(ids[k], family, text.substr(words[k].start, words[k].size));
+        if (list) list->append(words, family, offset);
         features.insert({ids.data(), words.size()});
     });
     return count;

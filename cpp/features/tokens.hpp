@@ -3,6 +3,7 @@
 
 #include <array>
 #include <string_view>
+#include <vector>
 
 #include "features/feature_set.hpp"
 #include "text/ascii.hpp"
@@ -59,10 +60,10 @@ std::size_t hash_words(std::u32string_view text, std::size_t& at, std::uint64_t 
 
 // Calls `use` with the hashed words, some at a time.
 template <class Use>
-void for_hashed_words(std::u32string_view text, const Family& family, const Use& use) {
+void for_hashed_words(std::u32string_view text, std::uint64_t seed, const Use& use) {
     std::array<HashedWord, words_at_a_time> room;
     for (std::size_t at = 0; at < text.size();)
-        use(Span<HashedWord>(room.data(), hash_words(text, at, family.seed, room.data())));
+        use(Span<HashedWord>(room.data(), hash_words(text, at, seed, room.data())));
 }
 
 struct WordCount {
@@ -70,7 +71,19 @@ struct WordCount {
     bool may_be_spelled = false;  // several letters in a row stand alone
 };
 
-WordCount add_words(FeatureSet& features, const Family& family, std::u32string_view text);
+// Every word of a text, in order.
+struct WordList {
+    std::vector<Id> ids;
+    std::vector<std::uint32_t> starts;
+
+    // `offset` is where the text of `words` begins in the whole.
+    void append(Span<HashedWord> words, const Family& family, std::size_t offset);
+    void shrink_to(std::size_t size) { ids.resize(size), starts.resize(size); }
+};
+
+// The words are also appended to `list`, if there is one.
+WordCount add_words(FeatureSet& features, const Family& family, std::u32string_view text,
+                    WordList* list = nullptr, std::size_t offset = 0);
 
 // Adds each run of four characters until `budget` new ones are found, and returns what is left
 // of it. Repeats cost nothing, so repeated padding pushes no text out of reach.

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -47,6 +48,7 @@ class Cache:
         self._reading = reading
         self._connection: sqlite3.Connection | None = None
         self.is_full = False
+        self._waiting: dict[str, list[tuple[object, ...]]] = defaultdict(list)  # rows, by table
         self._written = 0
         self._room = 0  # how much may be written before the free space is looked at again
 
@@ -88,13 +90,11 @@ class Cache:
     def put_vector(self, number: int, vector: bytes) -> None:
         self._take_room(len(vector))
         if not self.is_full:
-            self._run(
-                "REPLACE INTO vectors VALUES (?, ?, ?)", number, crc32(vector, number), vector
-            )
+            self._put("vectors", number, crc32(vector, number), vector)
 
     def put_identity(self, digest: bytes, identity: str) -> None:
         value = identity.encode()
-        self._run("REPLACE INTO identities VALUES (?, ?, ?)", digest, crc32(digest + value), value)
+        self._put("identities", digest, crc32(digest + value), value)
 
     def remove_vector(self, number: int) -> None:
         self._run("DELETE FROM vectors WHERE number = ?", number)
@@ -107,6 +107,7 @@ class Cache:
         if self._connection:
             self._connection.close()
         self._connection = None
+        self._waiting.clear()
 
     def _key(self, generation: str) -> str:
         versions = (FORMAT_VERSION, FEATURE_VERSION, IDENTITY_VERSION)
@@ -131,11 +132,19 @@ class Cache:
         except _FAILURES:
             self._discard()
 
+    def _put(self, table: str, *row: object) -> None:
+        """Rows are written together, before any other statement, which takes half the time."""
+        if self._connection:
+            self._waiting[table].append(row)
+
     def _run(self, statement: str, *values: object) -> list[Any]:
+        if not self._connection:
+            return []
         try:
-            return (
-                self._connection.execute(statement, values).fetchall() if self._connection else []
-            )
+            while self._waiting:
+                table, rows = self._waiting.popitem()
+                self._connection.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", rows)
+            return self._connection.execute(statement, values).fetchall()
         except _FAILURES:
             self._discard()
             return []

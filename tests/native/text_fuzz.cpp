@@ -147,7 +147,7 @@ void check_words(std::string_view source) {
     const std::u32string folded = text::fold(source, ignored);
     std::vector<std::uint64_t> slowly, quickly;
     for_each_word(folded, [&](auto word) { slowly.push_back(hash(word, words.seed)); });
-    for_hashed_words(folded, words, [&](Span<HashedWord> some) {
+    for_hashed_words(folded, words.seed, [&](Span<HashedWord> some) {
         for (const HashedWord& word : some) quickly.push_back(word.hash);
     });
     expect(slowly == quickly, "the same words both ways");
