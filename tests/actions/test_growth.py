@@ -1,11 +1,15 @@
 """What changes when the samples are many. The bounds are lowered, so that a few are many."""
 
 import pytest
-from support import message, prose, sample
+from support import message, prose, sample, write_mail
 
 from spamsvm import SpamFilter
+from spamsvm.actions.train import train
 from spamsvm.learning import small_changes
+from spamsvm.learning.evidence.labelled_mail import Places, batches_from
+from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model.model import Model
+from spamsvm.progress import Progress
 from spamsvm.store import cache
 
 HAM, SPAM = ([sample(label, n) for n in range(400)] for label in ("ham", "spam"))
@@ -57,3 +61,23 @@ def test_a_full_cache_stops_growing_and_changes_no_score(tmp_path, monkeypatch):
         assert tight.classify(sample("spam", 999))[0].score == expected
     sizes = [(tmp_path / name / "cache.sqlite").stat().st_size for name in ("tight", "roomy")]
     assert sizes[0] < sizes[1] / 3
+
+
+def test_a_first_training_reads_mail_once_though_its_oldest_has_no_footer(tmp_path):
+    footer = "\nTo leave this list, write to the address in the header of any of its posts.\n"
+
+    def post(label, number):
+        return message(prose(label, number) + footer * (number >= 160), seed=number)
+
+    _, ham, _, spam = write_mail(tmp_path, 1000, post)
+    stages, progress = [], Progress()
+    progress.start = lambda stage, total=None: stages.append(stage)
+    model = str(tmp_path / "model")
+    train(
+        model,
+        batches_from(model, Places([str(ham)], [str(spam)]), Tally(), progress),
+        {},
+        progress=progress,
+    )
+    assert Model(model).settings.reading.boilerplate
+    assert stages[:2] == ["reading", "fitting"]

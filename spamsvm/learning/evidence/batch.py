@@ -30,15 +30,18 @@ class Batch(NamedTuple):
     weigh: Callable[[Found], Evidence] = lambda _: Evidence.SOME
     tree: Tree | None = None
     sent: Iterable[SentMail] = ()  # is read after `mail`
+    glimpse: Iterable[Found] = ()  # some from all over `mail`, if it can be had without the rest
 
 
 def with_reading_guessed(batches: Sequence[Batch]) -> tuple[list[Batch], Reading]:
-    """A fit learns how to read the mail. A guess from its start spares tokenising it all again."""
+    """A fit learns how to read the mail. A good guess spares tokenising it all again."""
     raws: dict[str, list[bytes]] = {"ham": [], "spam": []}
     batches = list(batches)
     for place, batch in enumerate(batches):
         mail = iter(batch.mail)
-        first = list(islice(mail, ENOUGH_MESSAGES - len(raws[batch.label])))
+        raws[batch.label] += [found.raw for found in batch.glimpse]
+        has_enough = len(raws[batch.label]) >= ENOUGH_MESSAGES // 2
+        first = [] if has_enough else list(islice(mail, ENOUGH_MESSAGES - len(raws[batch.label])))
         raws[batch.label] += [found.raw for found in first]
         batches[place] = batch._replace(mail=chain(first, mail))
         if batch.label == "spam":  # what comes after depends on all that comes before

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from spamsvm.decision.stamps import stamp_on
+from spamsvm.errors import MailError
 from spamsvm.learning.evidence.batch import Batch, Tree
 from spamsvm.learning.evidence.local_mailbox import LocalMailbox, Read
+from spamsvm.learning.reading import ENOUGH_MESSAGES, spread_over
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import STDIN, read_paths
 from spamsvm.mail.mailboxes.roles import Role, role_of_folder
@@ -50,7 +53,8 @@ def batches_from(
 
     mailbox, not_good = LocalMailbox(directory, tally), _paths_in([*places.spam, *places.sent])
     ham = fit_for("ham", read(places.ham, not_good, tally), tally)
-    first, second = [Batch("ham", _taken_at_its_word(ham, tally, progress))], []
+    glimpse = _glimpse_of([*places.ham, *places.inbox])
+    first, second = [Batch("ham", _taken_at_its_word(ham, tally, progress), glimpse=glimpse)], []
     # What is named both as the inbox and for its folders is read once, for both.
     inboxes = [source for source in places.inbox if source not in places.folders]
     for source, has_own_folders in (
@@ -72,11 +76,24 @@ def batches_from(
     )
     junk = mailbox.spam(fit_for("spam", spam, tally), is_lived_in=bool(second))
     mailbox.note_sent(read(places.sent, (), tally))
-    return [*first, Batch("spam", junk, mailbox.weigh_spam, sent=mailbox.sent), *second]
+    glimpse = _glimpse_of(places.spam)
+    return [*first, Batch("spam", junk, mailbox.weigh_spam, None, mailbox.sent, glimpse), *second]
 
 
 def _paths_in(sources: Sequence[Source]) -> list[str]:
     return [source for source in sources if isinstance(source, str)]
+
+
+def _glimpse_of(sources: Sequence[Source]) -> Iterator[Found]:
+    """Yields mail from all over large folders, whose oldest may lack today's banner and server."""
+    files = []
+    for path in filter(os.path.isdir, _paths_in(sources)):
+        for folder in (path, os.path.join(path, "cur")):
+            with suppress(OSError):  # reading it reports the failure
+                files += sorted(entry.path for entry in os.scandir(folder) if entry.is_file())
+    for path in spread_over(files) if len(files) > ENOUGH_MESSAGES else ():
+        with suppress(MailError):  # a mail program has just renamed it
+            yield from islice(read_paths([path], Tally()), 1)
 
 
 def _without_unmarked_inbox(read: Read, tally: Tally) -> Iterator[Found]:
