@@ -43,14 +43,13 @@ classifier "bayes" {{
 
 
 def by_spamassassin(batches: list[Batch], folder: str) -> Iterator[Judged]:
-    lines = (
-        f"{verb} {path}\n"
-        for taught, unseen in pairwise(batches)
-        for verb, path in (*taught, *(("judge", it) for it in paths_of(unseen)))
-    )
+    """Each batch has its own process, since one that has judged a message no longer learns."""
     command = ["perl", Path(__file__).with_name("spamassassin_bayes.pl"), folder]
-    for line in subprocess.check_output(command, input="".join(lines), text=True).split():
-        yield Judged(float(line), float(line) >= 0.99)
+    for taught, unseen in pairwise(batches):
+        tasks = (*taught, *(("judge", it) for it in paths_of(unseen)))
+        lines = "".join(f"{verb} {path}\n" for verb, path in tasks)
+        for line in subprocess.check_output(command, input=lines, text=True).split():
+            yield Judged(float(line), float(line) >= 0.99)
 
 
 def by_rspamd(batches: list[Batch], folder: str) -> Iterator[Judged]:

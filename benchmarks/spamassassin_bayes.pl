@@ -5,6 +5,8 @@ use warnings;
 use Mail::SpamAssassin;
 
 my $folder = shift;
+open my $rules, '<', '/usr/share/spamassassin/72_active.cf' or die "no rules: $!";
+my $ignored_headers = join '', grep { /^bayes_ignore_header/ } <$rules>;
 my $filter = Mail::SpamAssassin->new({
     local_tests_only => 1,
     dont_copy_prefs  => 1,
@@ -13,6 +15,7 @@ loadplugin Mail::SpamAssassin::Plugin::Check
 loadplugin Mail::SpamAssassin::Plugin::Bayes
 include /usr/share/spamassassin/20_aux_tlds.cf
 include /usr/share/spamassassin/23_bayes.cf
+$ignored_headers
 dns_available no
 bayes_path $folder/bayes
 bayes_auto_learn 0
