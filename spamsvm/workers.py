@@ -24,7 +24,7 @@ from spamsvm.errors import SpamSVMError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH_ITEMS = 64
+_BATCH_ITEMS = 96
 _BATCH_BYTES = 512 << 10
 _TASKS_AHEAD = 3  # for each worker, so that it never runs dry
 _MOST_JOBS = 8  # one process reads for them all, and cannot feed more

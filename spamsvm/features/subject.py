@@ -7,6 +7,7 @@ from spamsvm.mail.message import Message
 _BRACKETED = re.compile(
     r"(?:(?<!\*)\*\*++|[\[{<【]\**+)([^][*{}<>【】]{2,50}+)(?:\**+[]}>】]|\*\*++):? ?"
 )
+_OPENER = re.compile(r"[*\[{<【]")  # a much quicker search
 _WORD = re.compile(r"[^\W\d_]+")
 _MOST_WORDS = 4
 # A tag is a few words between brackets or stars, and one of them is among these.
@@ -20,7 +21,8 @@ _VERDICTS = frozenset(_WORDS.split())
 
 
 def own_subject(message: Message) -> str:
-    return _BRACKETED.sub(_unless_a_tag, message.untagged_subject).strip()
+    subject = message.untagged_subject
+    return (_BRACKETED.sub(_unless_a_tag, subject) if _OPENER.search(subject) else subject).strip()
 
 
 def _unless_a_tag(bracketed: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ import re
 from spamsvm.mail.mime.tree import ATTACHED_MESSAGES, Part
 
 _RETURNED_HEADERS = ("text/rfc822-headers", "message/rfc822-headers", "message/global-headers")
-_SERVERS = (b"mailer-daemon", b"postmaster@")
+_SERVER = re.compile(rb"mailer-daemon|postmaster@")
 # Exim and qmail paste the message into the notice. Compiled on first use.
 _PASTED_HEADER = rb"\n\n(?=(?:Return-[Pp]ath|Received|DKIM-Signature):[^\n]*+\n[ \t!-~])"
 
@@ -14,8 +14,7 @@ def is_bounce(root: Part) -> bool:
     header = root.header
     if root.type == "multipart/report":
         return b"delivery-status" in header.parameter(b"content-type", b"report-type").lower()
-    sender = header.raw(b"from").lower()
-    return b"x-failed-recipients" in header or _SERVERS[0] in sender or _SERVERS[1] in sender
+    return b"x-failed-recipients" in header or bool(_SERVER.search(header.raw(b"from").lower()))
 
 
 def returned_part(root: Part) -> Part | None:

@@ -76,7 +76,9 @@ def kept_reading(attachment: Part) -> bytes:
         return b""
 
 
-def digest(data: bytes) -> bytes:
+def digest(data: bytes, more: bytes | memoryview = b"") -> bytes:
     import hashlib  # loads OpenSSL, which scoring a message does without
 
-    return hashlib.sha256(data).hexdigest().encode()
+    state = hashlib.sha256(data)
+    state.update(more)
+    return state.hexdigest().encode()

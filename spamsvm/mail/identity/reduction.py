@@ -39,7 +39,9 @@ def identity(message: Message) -> str:
     data = message.data
     if not root.is_text:
         data = cuts.with_cuts(data, list(filter(cuts.is_long_attachment, message.frozen_parts)))
-    digest = cuts.digest(b"\n".join([*fields, to_bytes(subject), memoryview(data)[root.start :]]))
+    digest = cuts.digest(
+        b"\n".join([*fields, to_bytes(subject), b""]), memoryview(data)[root.start :]
+    )
     return f"{IDENTITY_VERSION}-{digest[:32].decode()}"
 
 
