@@ -11,6 +11,7 @@ from spamsvm.mail.mime.canonical import without_byte_order_mark
 _VCARD_ADDRESS = re.compile(r"(?im)^(?:[\w-]+\.)?EMAIL(?:;(?:[^:\"\n]|\"[^\"\n]*\")*)?:(.*@.*)")
 _ADDRESS_COLUMN = re.compile(r"(?i)e-?mail|mail|courriel|correo|address|adresse|indirizzo|sender")
 _NOT_THE_ADDRESS = re.compile(r"(?i)\b(?:type|typ|label|display|name|anzeige\w*)\b")
+_MOST_TITLE_LINES = 10
 _SEVERAL = re.compile(r"\s*(?::::|[;,])\s*|\s+")  # Google joins a contact's addresses with :::
 
 
@@ -22,11 +23,18 @@ def addresses_listed(data: bytes) -> list[str]:
     if text[:11].upper() == "BEGIN:VCARD":
         return [it.strip() for it in _VCARD_ADDRESS.findall(re.sub(r"\n[ \t]", "", text))]
     text = re.sub(r"(?i)\Asep=.\n", "", text)  # Excel's
-    first = text.partition("\n")[0]
-    if "@" not in first and not first.startswith("#") and _ADDRESS_COLUMN.search(first):
-        return list(_in_table(text, max(",;\t", key=first.count)))
+    top = text.partition("@")[0].split("\n")[: -1 if "@" in text else None]
+    if headings := list(filter(_may_be_heading, top[:_MOST_TITLE_LINES])):
+        heading = max(headings, key=lambda line: len(re.findall(r"[^,;\t]+", line)))
+        table = text.split("\n", top.index(heading))[-1]
+        return list(_in_table(table, max(",;\t", key=heading.count)))
     lines = (re.sub(r"(?:^|\s)#.*", "", line).strip() for line in text.split("\n"))
     return [each for line in lines if line for each in _on_line(line)]
+
+
+def _may_be_heading(line: str) -> bool:
+    is_mistyped_address = re.fullmatch(r"[\w.+-]+\.\w+", line.strip())  # kim.gmail.com
+    return bool(_ADDRESS_COLUMN.search(line)) and not (line.startswith("#") or is_mistyped_address)
 
 
 def _on_line(line: str) -> list[str]:

@@ -121,6 +121,7 @@ LISTS = [
     "Vorname;E-Mail-Adresse;E-Mail: Angezeigter Name\nJö;jo@example.net;Jö (jo@example.net)\n"
     "Al;al@example.com;\n",
     "Jö,jo@example.net\nAl,al@example.com\n",
+    "Mail contacts,,\n\nName,E-mail,Notes\nJö,jo@example.net,no@example.org\nAl,al@example.com,\n",
 ]
 
 
@@ -134,6 +135,11 @@ def test_contacts_can_be_piped_in(tmp_path, text, encoding, line_end):
         "al@example.com",
         "jo@example.net",
     ]
+
+
+def test_a_mistyped_first_address_is_not_taken_for_a_heading(tmp_path):
+    done = run("senders allow", tmp_path / "m", stdin=b"jo.gmail.com\nal@example.com\n", status=1)
+    assert b"'jo.gmail.com' is no address" in done.stderr
 
 
 def news(seed, headers="List-Id: <news.shop.example>\n", sender="hello@shop.example"):
