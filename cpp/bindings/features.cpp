@@ -128,7 +128,7 @@ PYBIND11_MODULE(_native, module) {
     module.attr("ID_COUNT") = id_count;
     py::class_<Trust>(module, "Trust")
         .def(py::init<std::string, std::optional<std::vector<std::string>>>());
-    py::class_<Habits>(module, "Habits").def(py::init<Trust, std::vector<Phrase>>());
+    py::class_<Habits>(module, "Habits").def(py::init<Trust, std::vector<Phrase>, bool>());
     module.def("checks_in", &checks_in);
     module.def("checking_site", &site_of_checks);
     module.def("extract_views", &extract_views);

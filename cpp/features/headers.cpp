@@ -95,8 +95,9 @@ std::u32string without_ciphers(Text received) {
 }
 
 // A Received field without its date, its queue id, or the mailbox it was for.
-std::u32string route_of(Text received) {
-    const std::u32string plain = without_ciphers(received.substr(0, received.rfind(';')));
+std::u32string route_of(Text received, bool keeps_ciphers) {
+    const Text undated = received.substr(0, received.rfind(';'));
+    const std::u32string plain = keeps_ciphers ? std::u32string(undated) : without_ciphers(undated);
     std::u32string route;
     route.reserve(plain.size() + 1);
     bool skip_next = false;
@@ -134,7 +135,7 @@ std::string shape_of(std::string_view id) {
 
 }  // namespace
 
-void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
+void add_fields(FeatureSet& features, const std::vector<Field>& fields, bool whole) {
     std::size_t budget = gram_budget;
     std::string_view previous;
     std::string pair;
@@ -142,16 +143,17 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
     for (const auto& [name, value, written] : fields) {
         if (is_credential(name)) continue;
         // A step from no host is one inside a provider, which changes its insides at will.
-        if (name == "received" && text::starts_with(text::trimmed(value), "by ")) continue;
-        const bool has_ids = name == "references" || name == "in-reply-to";
+        const bool is_step = name == "received";
+        if (!whole && is_step && text::starts_with(text::trimmed(value), "by ")) continue;
+        const bool has_ids = !whole && (name == "references" || name == "in-reply-to");
         text::Disguises seen;
         std::u32string text =
             has_ids ? text::fold(hosts_of_ids(value), seen) : text::fold(value, seen);
-        if (name == "received") text = route_of(text);
+        if (is_step) text = route_of(text, whole);
         if (name == "message-id") {
             features.add(id_shape, shape_of(value));
             // What comes before the host often spells the date.
-            text.erase(0, std::min(text.find('@'), text.size()) + 1);
+            text.erase(0, std::min(text.find('@'), text.size()) + !whole);
         }
         if (name == "from" &&
             (seen.look_alikes || seen.styled_letters || seen.invisible_characters)) {
@@ -160,10 +162,10 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields) {
         const Family family(View::headers, name);
         features.add(present, name);
         features.add(neighbours, pair.assign(previous).append(", ").append(name));
-        (name == "to" ? add_recipients : add_tokens)(features, family, text);
-        if (name == "received") {
+        (!whole && name == "to" ? add_recipients : add_tokens)(features, family, text);
+        if (!whole && is_step) {
             route.push_back(std::move(text));
-        } else if (!is_routine(name)) {
+        } else if (whole || !is_routine(name)) {
             budget = add_grams(features, grams, text, budget);
         }
         previous = name;

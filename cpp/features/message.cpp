@@ -36,7 +36,7 @@ Prose add_views(FeatureSet& features, const Message& message, const PublicSuffix
     reader.read_quotes();
     for (const std::string_view plain : message.passed_over) reader.compare_with_shown(plain);
     reader.note_disguises();
-    add_fields(features, message.fields);
+    add_fields(features, message.fields, habits.reads_whole_fields);
     add_checks(features, trusted_checks(message.fields, habits.trust, suffixes));
     add_sender(features, message.fields, message.shown_from, suffixes);
     for (const auto& [family, token] : message.facts) {

@@ -32,6 +32,7 @@ struct Message {
 struct Habits {
     Trust trust;
     std::vector<Phrase> boilerplate;  // sorted
+    bool reads_whole_fields = false;
 };
 
 Prose add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,

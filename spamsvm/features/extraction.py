@@ -64,6 +64,7 @@ class ViewReader:
     the first of `trusted_servers`, or if that is None, the server that wrote the topmost.
     Without `reads_route`, nothing counts that tells which server or mailbox received the message.
     `boilerplate` holds sorted phrases, as `Views.outer_phrases` gives them, that are left out.
+    `reads_whole_fields` keeps what is routine in a header, on which older models lean.
     """
 
     def __init__(
@@ -72,8 +73,10 @@ class ViewReader:
         trusted_servers: Collection[str] | None = None,
         reads_route: bool = True,
         boilerplate: tuple[int, ...] = (),
+        reads_whole_fields: bool = False,
     ) -> None:
-        self._habits = _native.Habits(trust_in(authserv_id, trusted_servers), boilerplate)
+        trust = trust_in(authserv_id, trusted_servers)
+        self._habits = _native.Habits(trust, boilerplate, reads_whole_fields)
         self._fields = ALL_FIELDS if reads_route else FIELDS_WITHOUT_ROUTE
 
     def views(

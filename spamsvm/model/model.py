@@ -19,6 +19,9 @@ from spamsvm.model.personal import Difference, file_of, read_difference
 from spamsvm.model.settings import Reading, Settings, stored_settings
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
+# A model that names no reading is from before there was a choice, and goes on reading as it learned.
+_EARLY_READING = {"trusted_servers": None, "reads_whole_fields": True}
+
 
 class Machine(NamedTuple):
     """All that f(x) is made of. A hyperplane has `weights`; any other has `support_index`."""
@@ -73,7 +76,7 @@ class Model:
         self.summary = Summary(**header["summary"])
         if not arrays:
             raise MissingClassError(self.summary.ham, self.summary.spam)
-        reading = Reading.from_json(header.get("reading", {"trusted_servers": None}))
+        reading = Reading.from_json(header.get("reading", _EARLY_READING))
         self.settings = stored_settings(header["settings"], self._path)._replace(reading=reading)
         self.calibration = Calibration(**header["calibration"])
         self.machine = Machine(

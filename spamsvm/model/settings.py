@@ -26,6 +26,7 @@ class Reading(NamedTuple):
     trusted_servers: tuple[str, ...] | None = ()
     reads_route: bool = True  # whether it matters which server and mailbox took a message in
     boilerplate: tuple[int, ...] = ()  # hashes of the phrases that are put on all mail
+    reads_whole_fields: bool = False  # as the models of features 1 and 2 did
 
     @staticmethod
     def from_json(values: Mapping[str, Any]) -> "Reading":
