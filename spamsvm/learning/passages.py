@@ -19,6 +19,8 @@ from spamsvm.workers import batched, each_done
 _ENOUGH_HAM = 400
 _IN_TAIL = 10
 _LEAST_MARGIN, _UNMEASURED_MARGIN = 0.1, 0.35  # above the cut-off for whole messages
+_RISE_OF_UNFAMILIAR_MAIL = 0.15
+_TYPICAL_SPAM = 1.0
 
 _Probe = tuple[bytes, float]  # a compressed message, and how many it stands for
 
@@ -68,9 +70,14 @@ def passage_cutoff(
     tasks = [(number, list(probes(fit))) for number, fit in enumerate(fits)]
     done = each_done(strengths, tasks, min(jobs, len(tasks)))
     ham = sorted((each for _, some in done for each in some), reverse=True)
+    return beyond_ham(ham, cutoff, settings.passage_loss)
+
+
+def beyond_ham(ham: Sequence[tuple[float, float]], cutoff: float, rate: float) -> float:
+    """Takes the strengths from the top down, each with how many messages it stands for."""
     if len(ham) <= _IN_TAIL or ham[_IN_TAIL][0] == -math.inf:
         return max([cutoff, *(strength for strength, _ in ham[:1])]) + _UNMEASURED_MARGIN
-    return max(_beyond_tail(ham, settings.passage_loss), cutoff + _LEAST_MARGIN)
+    return max(_beyond_tail(ham, rate), _beyond_spread(ham, rate), cutoff + _LEAST_MARGIN)
 
 
 def _beyond_tail(ham: Sequence[tuple[float, float]], rate: float) -> float:
@@ -79,3 +86,14 @@ def _beyond_tail(ham: Sequence[tuple[float, float]], rate: float) -> float:
     in_tail = sum(count for _, count in tail)
     mean_excess = sum((strength - base) * count for strength, count in tail) / in_tail
     return base + mean_excess * math.log(in_tail / (rate * sum(count for _, count in ham)))
+
+
+def _beyond_spread(ham: Sequence[tuple[float, float]], rate: float) -> float:
+    """The tail alone is too short where there is little ham, or the hardest is never learned."""
+    from statistics import NormalDist, fmean  # slow to import, and a quick update does without
+
+    strengths, counts = zip(*(each for each in ham if each[0] > -math.inf), strict=True)
+    mean = fmean(strengths, counts)
+    spread = math.sqrt(fmean([(strength - mean) ** 2 for strength in strengths], counts))
+    bound = mean - spread * NormalDist().inv_cdf(rate)
+    return min(bound + _RISE_OF_UNFAMILIAR_MAIL, _TYPICAL_SPAM)

@@ -19,7 +19,7 @@ from spamsvm.model.personal import Difference, file_of, read_difference
 from spamsvm.model.settings import Reading, Settings, stored_settings
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
-# A model that names no reading is from before there was a choice, and goes on reading as it learned.
+# A model that names no reading is an early one, and goes on reading as it learned to.
 _EARLY_READING = {"trusted_servers": None, "reads_whole_fields": True}
 
 

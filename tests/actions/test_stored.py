@@ -24,12 +24,13 @@ def folder(request, tmp_path):
 
 
 def test_the_model_gives_the_scores_that_it_gave(folder):
-    """Nearly, since headers have been read a little differently since."""
+    """Those of version 1 nearly, since it had fewer features."""
+    within = 0.02 if folder.name.startswith("1") else 0.001
     expected = json.loads((STORED / f"{folder.name}.json").read_text())
     for source, (identity, verdict, score) in expected.items():
         (row,) = results(folder, STORED / source)
         assert (row["id"], row["verdict"]) == (identity, verdict)
-        assert row["score"] == pytest.approx(score, abs=0.02)
+        assert row["score"] == pytest.approx(score, abs=within)
 
 
 def test_samples_corrections_and_settings_are_whole(folder, tmp_path):

@@ -1,10 +1,13 @@
 """A pitch inside good text, and the banners that a site puts on all mail."""
 
+from statistics import NormalDist
+
 import pytest
 from features.test_attachments import attachment, drawn, multipart, pdf
 from support import PLAIN, message, prose, run, sample, write_mail
 
 from spamsvm import SpamFilter
+from spamsvm.learning.passages import beyond_ham
 from spamsvm.model.model import Model
 from spamsvm.model.settings import Settings
 
@@ -63,6 +66,12 @@ def test_passages_and_whole_messages_share_the_loss():
         whole = settings.message_loss(settings.ham_loss)
         assert whole + settings.passage_loss == pytest.approx(settings.ham_loss)
     assert Settings(kernel="rbf").message_loss(0.001) == 0.001
+
+
+def test_the_cutoff_allows_for_hard_ham_that_was_never_learned():
+    spread = NormalDist(-0.6, 0.35)
+    learned = [(spread.inv_cdf(rank / 1000), 1) for rank in range(980, 0, -1)]
+    assert 1 - spread.cdf(beyond_ham(learned, 0.2, 0.00025)) < 0.00025
 
 
 def test_a_learned_banner_does_not_silence_an_attachment(model, tmp_path):
