@@ -133,6 +133,22 @@ std::string shape_of(std::string_view id) {
     return shape.substr(0, longest_shape);
 }
 
+// The part of a field's value that is read, folded.
+std::u32string text_of(std::string_view name, std::string_view value, bool whole,
+                       text::Disguises& seen) {
+    if (!whole && (name == "references" || name == "in-reply-to")) {
+        return text::fold(hosts_of_ids(value), seen);
+    }
+    std::u32string text = text::fold(value, seen);
+    if (name == "received") return route_of(text, whole);
+    if (name == "message-id") {
+        // What comes before the host often spells the date.
+        const std::size_t at_sign = std::min(text.find('@'), text.size());
+        text.erase(0, whole ? at_sign : at_sign + 1);
+    }
+    return text;
+}
+
 }  // namespace
 
 void add_fields(FeatureSet& features, const std::vector<Field>& fields, bool whole) {
@@ -142,19 +158,12 @@ void add_fields(FeatureSet& features, const std::vector<Field>& fields, bool who
     std::vector<std::u32string> route;
     for (const auto& [name, value, written] : fields) {
         if (is_credential(name)) continue;
-        // A step from no host is one inside a provider, which changes its insides at will.
         const bool is_step = name == "received";
+        // A step from no host is one inside a provider, which changes its insides at will.
         if (!whole && is_step && text::starts_with(text::trimmed(value), "by ")) continue;
-        const bool has_ids = !whole && (name == "references" || name == "in-reply-to");
         text::Disguises seen;
-        std::u32string text =
-            has_ids ? text::fold(hosts_of_ids(value), seen) : text::fold(value, seen);
-        if (is_step) text = route_of(text, whole);
-        if (name == "message-id") {
-            features.add(id_shape, shape_of(value));
-            // What comes before the host often spells the date.
-            text.erase(0, std::min(text.find('@'), text.size()) + !whole);
-        }
+        std::u32string text = text_of(name, value, whole, seen);
+        if (name == "message-id") features.add(id_shape, shape_of(value));
         if (name == "from" &&
             (seen.look_alikes || seen.styled_letters || seen.invisible_characters)) {
             features.add(disguise, "odd letters in From");
