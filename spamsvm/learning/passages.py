@@ -19,7 +19,7 @@ from spamsvm.workers import batched, each_done
 _ENOUGH_HAM = 400
 _IN_TAIL = 10
 _LEAST_MARGIN, _UNMEASURED_MARGIN = 0.1, 0.35  # above the cut-off for whole messages
-_RISE_OF_UNFAMILIAR_MAIL = 0.15
+_SPREAD_MARGIN = 0.15  # since future ham is less familiar than a fold's
 _TYPICAL_SPAM = 1.0
 
 _Probe = tuple[bytes, float]  # a compressed message, and how many it stands for
@@ -96,4 +96,4 @@ def _beyond_spread(ham: Sequence[tuple[float, float]], rate: float) -> float:
     mean = fmean(strengths, counts)
     spread = math.sqrt(fmean([(strength - mean) ** 2 for strength in strengths], counts))
     bound = mean - spread * NormalDist().inv_cdf(rate)
-    return min(bound + _RISE_OF_UNFAMILIAR_MAIL, _TYPICAL_SPAM)
+    return min(bound + _SPREAD_MARGIN, _TYPICAL_SPAM)
