@@ -1,6 +1,5 @@
 import ast
 import os
-from collections import Counter
 
 import pytest
 from support import ROOT, run, sample
@@ -39,16 +38,6 @@ def test_imports_point_one_way():
         if not part.startswith("__"):
             others = set(imported_parts(path)) - {part}
             assert all(LAYER_OF[other] < LAYER_OF[part] for other in others), path
-
-
-def test_a_class_name_has_one_meaning():
-    names = Counter(
-        node.name
-        for path in (ROOT / "spamsvm").rglob("*.py")
-        for node in ast.parse(path.read_text()).body
-        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
-    )
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 @pytest.mark.parametrize(

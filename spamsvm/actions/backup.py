@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from spamsvm.errors import DamagedSamplesError, ModelError, NewerReleaseError, NotTrainedError
-from spamsvm.learning.catching_up import refit_all
+from spamsvm.learning.update_models import refit_all
 from spamsvm.model.directory import CACHE, FOLDERS, OWN_FILES, SCORING_FILES, writer_lock
 from spamsvm.model.model import Model
 from spamsvm.overwriting import require_replaceable

@@ -79,7 +79,7 @@ class Explanation(NamedTuple):
 def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1) -> Explanation:
     model, decision = spam_filter.model, decide(spam_filter, raw)
     message, score = decision.readings[decision.deciding], decision.score
-    bias = model.machine.bias + (model.difference.bias if model.difference else 0)
+    bias = model.parameters.bias + (model.delta.bias if model.delta else 0)
     features = features_of(model, message)
     shares = [Share(each.view, each.name, each.contribution + 0.0) for each in features]
     if model.pins and (pinned := score - model.scores([message])[0]):
@@ -88,7 +88,7 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
         # Until it is known which server checks the mail, these are seen but count for nothing.
         claims = claimed_passes(message.header) if model.settings.tokenizer == "views" else []
         shares += [Share("sender", f"authentication: {claim}", 0.0) for claim in claims]
-    shares = shares if model.machine.weights is not None else []
+    shares = shares if model.parameters.weights is not None else []
     views: dict[str, float] = defaultdict(float)
     for share in shares:
         views[share.view] += share.contribution
@@ -125,8 +125,8 @@ def _neighbours(
     model: Model, store: Store, message: Message, most: int, jobs: int
 ) -> tuple[list[Neighbour], list[Neighbour]]:
     """Returns the support vectors that weighed most, and those most like the message."""
-    numbers, coefficients = model.machine.support_numbers, model.machine.coefficients
-    packed = model.machine.support_index
+    numbers, coefficients = model.parameters.support_numbers, model.parameters.coefficients
+    packed = model.parameters.support_index
     if packed is None:
         vectors = stored_vectors(store, numbers, model.settings, jobs)
         rows = model.rows(unpack(vector) if vector else b"" for vector in vectors)

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from spamsvm.learning.catching_up import refit_all
-from spamsvm.learning.evidence.sweeps import require_yes, swept
+from spamsvm.learning.evidence.bulk_change_guard import require_yes, swept
 from spamsvm.learning.personal_fit import refit_users
+from spamsvm.learning.update_models import refit_all
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message

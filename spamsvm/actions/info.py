@@ -31,7 +31,7 @@ def info(directory: str) -> dict[str, Any]:
         "spam": counts[1],
         "kernel": settings.kernel,
         "settings": settings.in_effect(),
-        "support_vectors": len(model.machine.coefficients) if model else 0,
+        "support_vectors": len(model.parameters.coefficients) if model else 0,
         "margin": model and _finite(model.margin()),
         "spam_cutoff": model and model.calibration.spam_cutoff,
         "ham_cutoff": model and model.calibration.ham_cutoff,

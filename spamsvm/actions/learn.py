@@ -8,9 +8,9 @@ from spamsvm.decision.decide import decide
 from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.senders import Author
-from spamsvm.learning.catching_up import take_in
+from spamsvm.learning.evidence.bulk_change_guard import require_yes, swept
 from spamsvm.learning.evidence.sender_rules import RuleChange, follow_decisions
-from spamsvm.learning.evidence.sweeps import require_yes, swept
+from spamsvm.learning.update_models import take_in
 from spamsvm.mail import forwarded
 from spamsvm.mail.contents import contents_of
 from spamsvm.mail.identity.reduction import identity

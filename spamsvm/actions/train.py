@@ -8,13 +8,13 @@ from typing import Any
 
 from spamsvm.actions.samples import Listed, listed
 from spamsvm.errors import MissingClassError, ModelError
-from spamsvm.learning import users_in_turns
-from spamsvm.learning.catching_up import refit_all, refit_folders, take_in
+from spamsvm.learning import user_refit_queue
 from spamsvm.learning.evidence.batch import Batch, with_reading_guessed
-from spamsvm.learning.evidence.sweeps import require_yes, swept
-from spamsvm.learning.evidence.taking_in import Intake, Reader
+from spamsvm.learning.evidence.bulk_change_guard import require_yes, swept
+from spamsvm.learning.evidence.ingest import Intake, Reader
 from spamsvm.learning.small_changes import is_small_change, screened
 from spamsvm.learning.tuning import Trial
+from spamsvm.learning.update_models import refit_all, refit_folders, take_in
 from spamsvm.model import readiness
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store.samples import Store, reading
@@ -137,7 +137,7 @@ def _fit(
         must_refit = False
         if has_changed:
             take_in(transaction, screened(transaction, taught))
-            users_in_turns.begin(transaction)
+            user_refit_queue.begin(transaction)
             model = transaction.next_model()
     if must_refit or not model:
         summary, done.trials, doubted = refit_all(transaction, tuning=tune)
@@ -145,7 +145,7 @@ def _fit(
     else:
         summary = model.summary
         refit_folders(transaction)
-        users_in_turns.go_on(transaction)
+        user_refit_queue.go_on(transaction)
     if summary.ham and summary.spam:
         done.doubted, done.expected_spam_caught = summary.doubted, summary.expected_spam_caught
         done.ready, done.outlook = readiness.is_ready(summary), readiness.outlook(summary)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spamsvm.actions.samples import local_time
 from spamsvm.errors import SpamSVMError
-from spamsvm.learning.catching_up import refit_changed
+from spamsvm.learning.update_models import refit_changed
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store.samples import SITE
 from spamsvm.store.transaction import writing

@@ -12,8 +12,8 @@ from spamsvm.cli.inputs import tallied
 from spamsvm.cli.samples import sample_heading, sample_line
 from spamsvm.cli.senders import say_rule_changes
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
+from spamsvm.learning.evidence.ingest import FORGOTTEN
 from spamsvm.learning.evidence.labelled_mail import Places, batches_from
-from spamsvm.learning.evidence.taking_in import FORGOTTEN
 from spamsvm.learning.tuning import Trial
 
 _MOST_LISTED = 10

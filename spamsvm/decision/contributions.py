@@ -22,7 +22,7 @@ def features_of(model: Model, message: Message) -> list[Feature]:
     """Returns every feature of the message, in the order of their ids."""
     names: dict[int, bytes] = {}
     vector = model.settings.vector(message, names=names)
-    machine = model.machine
+    machine = model.parameters
     ids = memoryview(vector).cast("I").tolist()
     columns = list(map(machine.vocabulary.column, ids))
     values = machine.vocabulary.values_of(vector, machine.scales or UNSCALED)
@@ -34,7 +34,7 @@ def features_of(model: Model, message: Message) -> list[Feature]:
 
 
 def _weights(model: Model, ids: list[int], columns: list[int]) -> Iterator[float]:
-    site, own = model.machine.weights, model.difference
+    site, own = model.parameters.weights, model.delta
     for feature, column in zip(ids, columns, strict=True):
         weight = site[column] if site is not None and column >= 0 else 0.0
         if own and (at := bisect_left(own.ids, feature)) < len(own.ids) and own.ids[at] == feature:

@@ -89,7 +89,7 @@ def _found(model: Model, message: Message, features: Sequence[Feature]) -> Itera
 
 def _weight_of(model: Model, members: Sequence[Feature], features: Sequence[Feature]) -> float:
     """In a kernel model, that is how far the score moves when these features are taken away."""
-    if model.machine.weights is not None:
+    if model.parameters.weights is not None:
         return sum(feature.contribution for feature in members)
     taken = {feature.id for feature in members}
     rest = array("I", [feature.id for feature in features if feature.id not in taken])

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from spamsvm.errors import ModelError, SpamSVMError
 from spamsvm.imap.setup.accounts import Account
 from spamsvm.imap.state import database
+from spamsvm.imap.state.command_queue import Command, enqueue, queued_commands
 from spamsvm.imap.state.database import State
 from spamsvm.imap.state.files import state_path, state_paths
 from spamsvm.imap.state.locks import is_watched
-from spamsvm.imap.state.orders import Order, open_orders, place_order
 
 
 class AccountStatus(NamedTuple):
@@ -63,7 +63,7 @@ def settle(directory: str, held_id: str, confirmed: bool) -> Held:
     """Answers a question. The account's next pass acts on it, at once if `watch` runs."""
     for path, each in _held(directory):
         if each.id == held_id.strip().lower():
-            place_order(path, Order("confirm" if confirmed else "dismiss", [each.id]))
+            enqueue(path, Command("confirm" if confirmed else "dismiss", [each.id]))
             return each
     raise SpamSVMError(f"nothing is held as {held_id}; 'spamsvm imap status' shows what is")
 
@@ -79,7 +79,7 @@ def request_move(directory: str, identities: Iterable[str], label: str) -> set[s
             it.id for each in identities for it in state.tracked_as(each) if state.places_of(it.key)
         }
         if here:
-            place_order(path, Order(label, sorted(here)))
+            enqueue(path, Command(label, sorted(here)))
         found |= here
     return found
 
@@ -114,7 +114,7 @@ def _status(path: str) -> AccountStatus:
 
 def _held(directory: str) -> Iterator[tuple[str, Held]]:
     for path, state in _readable(directory):
-        answered = {each for order in open_orders(path).values() for each in order.ids}
+        answered = {each for order in queued_commands(path).values() for each in order.ids}
         for hold in state.holds():
             if hold.answer is None and hold.id not in answered:
                 yield (

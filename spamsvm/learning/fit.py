@@ -11,7 +11,7 @@ from typing import NamedTuple
 from spamsvm.errors import SettingsError
 from spamsvm.features.matrix import Scaling
 from spamsvm.learning.examples import Examples
-from spamsvm.model.model import Machine
+from spamsvm.model.model import SvmParameters
 from spamsvm.model.settings import Settings
 from spamsvm.svm import solvers
 
@@ -103,10 +103,10 @@ class Problem:
         except ValueError as error:
             raise SettingsError(f"{error}; train with other settings") from error
 
-    def machine(self, solution: Solution, numbers: Sequence[int]) -> Machine:
+    def parameters(self, solution: Solution, numbers: Sequence[int]) -> SvmParameters:
         """Returns the solution as scoring needs it, given each row's sample number."""
         coefficients, is_linear = solution.coefficients, solution.weights is not None
-        return Machine(
+        return SvmParameters(
             self.examples.matrix.vocabulary,
             self._scaling.scales,
             solution.weights,

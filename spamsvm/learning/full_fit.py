@@ -85,8 +85,8 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
         measured_on=(len(assessment.ham), len(assessment.spam)),
         different_mailboxes=not settings.reading.reads_route,
     )
-    machine = problem.machine(solution, numbers)
-    transaction.stage(MODEL, partial(write_model, summary, settings, machine, calibration, pins))
+    parameters = problem.parameters(solution, numbers)
+    transaction.stage(MODEL, partial(write_model, summary, settings, parameters, calibration, pins))
     worst_first = sorted(doubted, key=lambda row: -abs(doubted[row]))
     return Refit(summary, trials, [samples[row]._replace(doubted=True) for row in worst_first])
 

@@ -1,4 +1,4 @@
-"""Fits one user's difference from the site's model, on their corrections alone.
+"""Fits one user's delta from the site's model, on their corrections alone.
 
 The site's weights are the prior. Some of the site's samples stand by as anchors, or the corrections
 would drag all mail after them.
@@ -20,7 +20,7 @@ from spamsvm.learning.corrections import as_pins, pins_for, solve_for_correction
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
 from spamsvm.model.model import Model
-from spamsvm.model.personal import Difference, file_of, write_difference
+from spamsvm.model.personal import UserDelta, file_of, write_delta
 from spamsvm.store.samples import Sample
 from spamsvm.store.transaction import Transaction
 
@@ -40,8 +40,8 @@ def refit_users(
     fitter = model and _Fitter(transaction, model)
     for user in users:
         corrections = transaction.site.of_user(user).samples()
-        difference = fitter.fit(corrections) if fitter and corrections else None
-        transaction.stage(file_of(user), difference and partial(write_difference, difference))
+        delta = fitter.fit(corrections) if fitter and corrections else None
+        transaction.stage(file_of(user), delta and partial(write_delta, delta))
         transaction.stage_senders(user)
         sort_reports(transaction.site, user)
         reached.add(user)
@@ -56,21 +56,21 @@ class _Fitter:
         self._transaction = transaction
         self._model = model
 
-    def fit(self, corrections: list[Sample]) -> Difference:
+    def fit(self, corrections: list[Sample]) -> UserDelta:
         model = self._model
         vectors = list(self._transaction.vectors([sample.number for sample in corrections]))
-        difference = Difference(array("I"), array("f"), 0, {})
-        if model.machine.weights is not None:  # a kernel model has none to differ from
-            difference = self._solve(corrections, vectors)
-        scores = model.with_difference(difference).scores_of(vectors)
+        delta = UserDelta(array("I"), array("f"), 0, {})
+        if model.parameters.weights is not None:  # a kernel model has none to differ from
+            delta = self._solve(corrections, vectors)
+        scores = model.with_delta(delta).scores_of(vectors)
         pins = pins_for(self._transaction.site, corrections, scores, model.calibration)
         if model.pins:  # the site may have pinned the same message the other way
             own = as_pins(self._transaction.site, corrections)
             pins |= {key: label for key, label in own.items() if key in model.pins}
-        return difference._replace(pins=pins)
+        return delta._replace(pins=pins)
 
-    def _solve(self, corrections: list[Sample], vectors: list[bytes]) -> Difference:
-        model, site = self._model, self._model.machine
+    def _solve(self, corrections: list[Sample], vectors: list[bytes]) -> UserDelta:
+        model, site = self._model, self._model.parameters
         anchors, anchor_vectors = self._anchors
         matrix = Matrix([*vectors, *anchor_vectors])
         spread = partial(matrix.vocabulary.spread, site.vocabulary)
@@ -93,7 +93,7 @@ class _Fitter:
         ids, weights = matrix.vocabulary.largest_differences(
             prior, solution.weights, scales or UNSCALED, _MOST_WEIGHTS
         )
-        return Difference(ids, weights, solution.bias - site.bias, {})
+        return UserDelta(ids, weights, solution.bias - site.bias, {})
 
     @cached_property
     def _anchors(self) -> tuple[list[Sample], list[bytes]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from spamsvm.learning import quick_update
+from spamsvm.learning import incremental_fit
 from spamsvm.learning.assessment import FIRMLY_WRONG, TURNED
 from spamsvm.store.samples import Evidence
 from spamsvm.store.transaction import Transaction
@@ -12,7 +12,7 @@ _SMALL_SHARE = 0.03  # of them, added up since the last full fit
 
 
 def is_small_change(transaction: Transaction, taught: Sequence[int]) -> bool:
-    if not (transaction.model and quick_update.suffices(transaction, len(taught))):
+    if not (transaction.model and incremental_fit.suffices(transaction, len(taught))):
         return False
     summary = transaction.model.summary
     changes = summary.quick_updates + len(taught)

@@ -15,7 +15,7 @@ from spamsvm.model import file as model_file
 from spamsvm.model import pins
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.directory import MODEL
-from spamsvm.model.personal import Difference, file_of, read_difference
+from spamsvm.model.personal import UserDelta, file_of, read_delta
 from spamsvm.model.settings import Reading, Settings, stored_settings
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
@@ -23,7 +23,7 @@ from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 _EARLY_READING = {"trusted_servers": None, "reads_whole_fields": True}
 
 
-class Machine(NamedTuple):
+class SvmParameters(NamedTuple):
     """All that f(x) is made of. A hyperplane has `weights`; any other has `support_index`."""
 
     vocabulary: Vocabulary
@@ -79,7 +79,7 @@ class Model:
         reading = Reading.from_json(header.get("reading", _EARLY_READING))
         self.settings = stored_settings(header["settings"], self._path)._replace(reading=reading)
         self.calibration = Calibration(**header["calibration"])
-        self.machine = Machine(
+        self.parameters = SvmParameters(
             Vocabulary(arrays["vocabulary"]),
             arrays["scales"].cast("f") if "scales" in arrays else None,
             arrays["weights"].cast("f") if "weights" in arrays else None,
@@ -89,11 +89,11 @@ class Model:
             header["bias"],
         )
         # The default kind of model is scored without sorting ids or building a matrix.
-        vocabulary, scales, weights, *_, bias = self.machine
+        vocabulary, scales, weights, *_, bias = self.parameters
         is_usual = weights is not None and scales is not None
         self._scorer = Scorer(vocabulary, scales, weights, bias) if is_usual else None
         self.pins = pins.from_sections(arrays)
-        self.difference: Difference | None = None
+        self.delta: UserDelta | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         """The site's model crosses to another process as the bytes that were read."""
@@ -101,12 +101,12 @@ class Model:
 
     def for_user(self, user: str) -> Model:
         """Returns the model with this user's own corrections, as they are at this moment."""
-        difference = read_difference(os.path.join(self.directory, file_of(user))) if user else None
-        return self.with_difference(difference) if difference else self
+        delta = read_delta(os.path.join(self.directory, file_of(user))) if user else None
+        return self.with_delta(delta) if delta else self
 
-    def with_difference(self, difference: Difference) -> Model:
+    def with_delta(self, delta: UserDelta) -> Model:
         own = object.__new__(Model)
-        vars(own).update(vars(self), difference=difference, pins={**self.pins, **difference.pins})
+        vars(own).update(vars(self), delta=delta, pins={**self.pins, **delta.pins})
         return own
 
     def is_current(self) -> bool:
@@ -115,13 +115,13 @@ class Model:
 
     def margin(self) -> float:
         """Returns the margin's full width, 2 / |w|."""
-        if self.machine.weights is None:
+        if self.parameters.weights is None:
             return self.summary.margin or math.inf
-        length = math.sqrt(sum(weight * weight for weight in self.machine.weights))
+        length = math.sqrt(sum(weight * weight for weight in self.parameters.weights))
         return 2 / length if length else math.inf
 
     def rows(self, vectors: Iterable[bytes]) -> Rows:
-        return Rows(*Matrix(vectors, self.machine.vocabulary).scaled(self.machine.scales))
+        return Rows(*Matrix(vectors, self.parameters.vocabulary).scaled(self.parameters.scales))
 
     def scores(self, messages: Sequence[Message]) -> Sequence[float]:
         """Returns f(x) for each message, before any pin."""
@@ -136,7 +136,7 @@ class Model:
         cutoff, least = self.calibration.spam_cutoff, self.calibration.passage_cutoff
         for views in self.settings.view_reader().all_views(messages, in_order=False):
             score, strength = scorer.score(views, cutoff)
-            own = self._own_score(views.vector()) if self.difference else 0.0
+            own = self._own_score(views.vector()) if self.delta else 0.0
             is_plain = least is not None and strength is not None and strength + own >= least
             found.append((score + own, is_plain))
         return found
@@ -151,39 +151,41 @@ class Model:
 
     def scores_of(self, vectors: list[bytes]) -> Sequence[float]:
         scores = self._site_scores(vectors)
-        if not self.difference:
+        if not self.delta:
             return scores
         return [score + self._own_score(it) for score, it in zip(scores, vectors, strict=True)]
 
     def _own_score(self, vector: bytes) -> float:
         """Returns what the user's own corrections add."""
-        own, scales = self.difference, self.machine.scales or UNSCALED
-        project = self.machine.vocabulary.project_sparse
+        own, scales = self.delta, self.parameters.scales or UNSCALED
+        project = self.parameters.vocabulary.project_sparse
         return own.bias + project(vector, scales, own.ids, own.weights) if own else 0.0
 
     def _site_scores(self, vectors: list[bytes]) -> Sequence[float]:
-        machine = self.machine
+        parameters = self.parameters
         if self._scorer:
-            products = machine.vocabulary.project(vectors, machine.scales, machine.weights)
-            return [product + machine.bias for product in products]
+            products = parameters.vocabulary.project(vectors, parameters.scales, parameters.weights)
+            return [product + parameters.bias for product in products]
         rows = self.rows(vectors)
-        if machine.support_index is None:
-            return linear_scores(rows, machine.weights, machine.bias)
+        if parameters.support_index is None:
+            return linear_scores(rows, parameters.weights, parameters.bias)
         kernel = self.settings.kernel_function()
-        index = SupportIndex(machine.support_index)
-        return index.scores(rows, kernel, machine.coefficients, machine.bias)
+        index = SupportIndex(parameters.support_index)
+        return index.scores(rows, kernel, parameters.coefficients, parameters.bias)
 
 
 def write_model(
     summary: Summary,
     settings: Settings,
-    machine: Machine,
+    parameters: SvmParameters,
     calibration: Calibration,
     pinned: pins.Pins,
     path: str,
 ) -> None:
     arrays = (
-        machine._asdict() | {"vocabulary": machine.vocabulary.bitmap()} | pins.as_sections(pinned)
+        parameters._asdict()
+        | {"vocabulary": parameters.vocabulary.bitmap()}
+        | pins.as_sections(pinned)
     )
     kernel = settings.kernel_function()  # spelled out, in case a later release has other defaults
     values = settings._replace(gamma=kernel.gamma, coef0=kernel.coef0)._asdict()

@@ -14,7 +14,7 @@ from spamsvm.text import printable
 _LONGEST_NAME = 320  # that of a mail address
 
 
-class Difference(NamedTuple):
+class UserDelta(NamedTuple):
     """What is added to the site's f(x)."""
 
     ids: Sequence[int]  # uint32, increasing
@@ -50,15 +50,15 @@ def digest_in(name: str) -> str | None:
     return found and found[1]
 
 
-def read_difference(path: str) -> Difference | None:
+def read_delta(path: str) -> UserDelta | None:
     try:
         header, arrays = model_file.read(path)
     except FileNotFoundError:
         return None
     ids, weights = arrays["ids"].cast("I"), arrays["weights"].cast("f")
-    return Difference(ids, weights, header["bias"], pins.from_sections(arrays))
+    return UserDelta(ids, weights, header["bias"], pins.from_sections(arrays))
 
 
-def write_difference(difference: Difference, path: str) -> None:
-    arrays = {"ids": difference.ids, "weights": difference.weights}
-    model_file.write(path, {"bias": difference.bias}, arrays | pins.as_sections(difference.pins))
+def write_delta(delta: UserDelta, path: str) -> None:
+    arrays = {"ids": delta.ids, "weights": delta.weights}
+    model_file.write(path, {"bias": delta.bias}, arrays | pins.as_sections(delta.pins))

@@ -19,7 +19,7 @@ from spamsvm.model.directory import (
     writer_lock,
 )
 from spamsvm.model.model import Model, Summary
-from spamsvm.model.personal import digest_in, file_of, read_difference
+from spamsvm.model.personal import digest_in, file_of, read_delta
 from spamsvm.model.senders import book_file, read_book, write_book
 from spamsvm.model.settings import Reading, merged
 from spamsvm.progress import SILENT, Progress
@@ -139,8 +139,8 @@ class Transaction:
         """Returns the model that will be in force after this transaction, if there will be one."""
         is_staged = os.path.join(self.directory, MODEL) in self._staged
         model = _readable_model(self.directory, self.next_path(MODEL)) if is_staged else self.model
-        difference = read_difference(self.next_path(file_of(user))) if user else None
-        return model.with_difference(difference) if model and difference else model
+        delta = read_delta(self.next_path(file_of(user))) if user else None
+        return model.with_delta(delta) if model and delta else model
 
     def leave_model_behind(self) -> None:
         """Lets the samples change with no fit. The next writer sees that, and fits."""

@@ -6,7 +6,7 @@ from support import sample
 
 from spamsvm.actions.learn import learn
 from spamsvm.actions.train import train
-from spamsvm.learning import users_in_turns
+from spamsvm.learning import user_refit_queue
 from spamsvm.learning.evidence.batch import Batch
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model.personal import file_of
@@ -24,7 +24,7 @@ def site(own_model, monkeypatch):
     for number, user in enumerate(USERS):
         learn(str(own_model), "spam", [Found(sample("ham", 500 + number), "test")], user=user)
     for name in ("_FIRST_TURN_SECONDS", "_TURN_SECONDS"):
-        monkeypatch.setattr(users_in_turns, name, -1)
+        monkeypatch.setattr(user_refit_queue, name, -1)
     return own_model
 
 
@@ -34,9 +34,9 @@ def test_a_lesson_comes_between_the_turns_and_all_are_refitted(site, monkeypatch
 
     before, outcomes = files_of(site), []
     (site / "users/notes.txt").touch()
-    monkeypatch.setattr(users_in_turns, "_give_way", teach_meanwhile)
+    monkeypatch.setattr(user_refit_queue, "_give_way", teach_meanwhile)
     train(str(site), [], {"C": 1})
-    assert outcomes == ["added", "unchanged"] and not users_in_turns.are_due(str(site))
+    assert outcomes == ["added", "unchanged"] and not user_refit_queue.are_due(str(site))
     assert not set(before) & set(files_of(site)) and (site / "users/notes.txt").exists()
 
 
@@ -47,7 +47,7 @@ def test_a_refit_that_was_stopped_is_finished(site, monkeypatch, tmp_path, finis
 
     before = files_of(site)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(users_in_turns, "_give_way", stop)
+        patch.setattr(user_refit_queue, "_give_way", stop)
         train(str(site), [], {"C": 1})
     assert files_of(site)[1:] == before[1:]
     if finisher == "train":
@@ -59,7 +59,7 @@ def test_a_refit_that_was_stopped_is_finished(site, monkeypatch, tmp_path, finis
         try:
             lesson = ["User: di", "Message-class: ham", "Set: local"]
             server.ask(request("TELL", sample("spam", 9), *lesson))
-            wait_until(lambda: not users_in_turns.are_due(str(site)))
+            wait_until(lambda: not user_refit_queue.are_due(str(site)))
         finally:
             server.stop()
     assert not set(before) & set(files_of(site))

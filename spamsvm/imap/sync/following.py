@@ -3,10 +3,10 @@
 import os
 
 from spamsvm.errors import NotTrainedError
+from spamsvm.imap.state.command_queue import queued_commands
 from spamsvm.imap.state.database import State
-from spamsvm.imap.state.orders import open_orders
 from spamsvm.imap.state.rows import UNFINISHED_MOVES, Place, Task, Tracked
-from spamsvm.imap.sync import holding
+from spamsvm.imap.sync import confirmations
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.learning.evidence.rule import PlacedBy
 from spamsvm.mail.mailboxes.roles import Role
@@ -17,11 +17,11 @@ _SETTLED = (None, Task.WEIGH, Task.VOUCH)
 
 def take_orders(session: AccountSession) -> None:
     state = session.state
-    for path, order in open_orders(session.job.state_path).items():
+    for path, order in queued_commands(session.job.state_path).items():
         if order.verb in ("confirm", "dismiss"):
             for hold in state.holds():
                 if hold.id in order.ids:
-                    holding.answer(state, hold, order.verb == "confirm")
+                    confirmations.answer(state, hold, order.verb == "confirm")
         else:
             for tracked in (it for identity in order.ids for it in state.tracked_as(identity)):
                 _put_right(session, tracked, order.verb)

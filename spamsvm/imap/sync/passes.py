@@ -12,12 +12,12 @@ from spamsvm.imap.setup.accounts import Account
 from spamsvm.imap.setup.secrets import read_secret
 from spamsvm.imap.state import database
 from spamsvm.imap.state.database import State
-from spamsvm.imap.sync import following, holding, judging, moving, teaching
+from spamsvm.imap.sync import confirmations, following, judging, moving, teaching
+from spamsvm.imap.sync.arrivals import trace
 from spamsvm.imap.sync.changes import follow_settings, survey
 from spamsvm.imap.sync.digesting import deliver_digest
 from spamsvm.imap.sync.screening import screen
 from spamsvm.imap.sync.session import AccountSession, Job
-from spamsvm.imap.sync.who_moved import trace
 from spamsvm.imap.wire.connection import Connection
 from spamsvm.imap.wire.folders import LEARNED_ROLES, Folder
 from spamsvm.mail.mailboxes.roles import Role
@@ -118,7 +118,7 @@ def _settle_in(session: AccountSession) -> None:
 
 def _end(session: AccountSession, *, has_seen_all: bool) -> None:
     state, report = session.state, session.report
-    holding.remind(session)
+    confirmations.remind(session)
     if has_seen_all:
         state.set_fact("looked", session.began)
     state.set_fact("last pass", time.time())

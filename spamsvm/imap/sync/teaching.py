@@ -5,7 +5,7 @@ from spamsvm.actions.senders import note_sent
 from spamsvm.actions.train import train
 from spamsvm.imap.errors import UnreachableError
 from spamsvm.imap.state.rows import Task
-from spamsvm.imap.sync import holding
+from spamsvm.imap.sync import confirmations
 from spamsvm.imap.sync.lessons import Lessons, found_at
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.sync.weighing import read_backlog, weigh_waiting
@@ -36,10 +36,10 @@ def correct(session: AccountSession, folder: Folder) -> None:
     state, job, label = session.state, session.job, folder.label
     if not state.due(folder.wire, Task.CORRECT, Task.CONFIRMED):
         return
-    holding.vet(session, folder)
-    if holding.is_shut(state, folder):
+    confirmations.vet(session, folder)
+    if confirmations.is_shut(state, folder):
         return
-    holding.hold_if_sweeping(session, folder)
+    confirmations.hold_if_sweeping(session, folder)
     due = state.due(folder.wire, Task.CORRECT, Task.CONFIRMED)
     for batch in session.downloads.letters(folder, due):
         mail = [found_at(session, folder, *pair) for pair in batch if pair[1].kept.strip()]
@@ -89,10 +89,10 @@ def refit(session: AccountSession) -> None:
 
 def _may_teach(session: AccountSession, folder: Folder, lessons: Lessons) -> bool:
     """A folder of the user's is first looked at by what Junk and the other folders have taught."""
-    if holding.needs_vetting(session, folder):
-        if not (session.filter() and holding.can_judge_by(session.job.directory)):
+    if confirmations.needs_vetting(session, folder):
+        if not (session.filter() and confirmations.can_judge_by(session.job.directory)):
             lessons.store()
-            if session.state.fact("unfitted") and holding.can_judge_by(session.job.directory):
+            if session.state.fact("unfitted") and confirmations.can_judge_by(session.job.directory):
                 refit(session)
-        holding.vet(session, folder)
-    return not holding.is_shut(session.state, folder)
+        confirmations.vet(session, folder)
+    return not confirmations.is_shut(session.state, folder)

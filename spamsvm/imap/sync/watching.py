@@ -11,7 +11,7 @@ from threading import Lock, Thread
 from spamsvm.errors import NewerReleaseError, SpamSVMError
 from spamsvm.imap.errors import AccountError, BusyError, RefusedError, UnclearLoginError
 from spamsvm.imap.state import database
-from spamsvm.imap.state.orders import open_orders
+from spamsvm.imap.state.command_queue import queued_commands
 from spamsvm.imap.sync import passes, teaching
 from spamsvm.imap.sync.session import AccountSession, Job
 
@@ -122,7 +122,7 @@ def _learn(session: AccountSession) -> None:
 
 
 def _has_orders(job: Job) -> bool:
-    return not job.dry_run and bool(open_orders(job.state_path))
+    return not job.dry_run and bool(queued_commands(job.state_path))
 
 
 def _wait_for_news(

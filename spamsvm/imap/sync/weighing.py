@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 
 from spamsvm.imap.state.rows import Place, Task, Tracked
+from spamsvm.imap.sync.arrivals import others_of, recognise, worth_reading
 from spamsvm.imap.sync.lessons import Lessons, task_once_taught
 from spamsvm.imap.sync.screening import friends_test
 from spamsvm.imap.sync.session import AccountSession
-from spamsvm.imap.sync.who_moved import others_of, recognise, worth_reading
 from spamsvm.imap.wire.folders import Folder
 from spamsvm.learning.evidence.regulars import Regulars
 from spamsvm.learning.evidence.rule import PlacedBy, Sighting, has_little_spam, weigh

@@ -74,9 +74,9 @@ def _outcomes(
 ) -> tuple[list[bool | SpamSVMError], bool]:
     """Also returns whether users' filters wait for a refit. With no lesson, they get a turn."""
     # Only the process that learns needs all that.
-    from spamsvm.learning import users_in_turns
+    from spamsvm.learning import user_refit_queue
     from spamsvm.server.lessons.batch import outcomes
 
     if not requests:
-        return [], users_in_turns.take_spare_turn(directory)
-    return outcomes(directory, requests), users_in_turns.are_due(directory)
+        return [], user_refit_queue.take_spare_turn(directory)
+    return outcomes(directory, requests), user_refit_queue.are_due(directory)

@@ -10,7 +10,7 @@ from spamsvm.imap.state.database import State
 from spamsvm.imap.state.rows import Hold, Place, Task
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
-from spamsvm.learning.evidence.sweeps import is_sweeping, looks_like_junk
+from spamsvm.learning.evidence.bulk_change_guard import is_sweeping, looks_like_junk
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.store.samples import reading
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.features.matrix import unpack
 from spamsvm.learning.evidence.batch import Batch
+from spamsvm.learning.evidence.bulk_change_guard import is_sweeping, looks_like_junk
 from spamsvm.learning.evidence.filing import Filing
 from spamsvm.learning.evidence.sender_rules import RuleChange, follow_decisions
-from spamsvm.learning.evidence.sweeps import is_sweeping, looks_like_junk
 from spamsvm.mail.arrival import route_of
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.sender import header_of

@@ -42,7 +42,7 @@ def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> Non
 
     The block is drawn anew each time, so a run of updates converges on the whole problem.
     """
-    store, old = transaction.site, model.machine
+    store, old = transaction.site, model.parameters
     coefficient_of = dict(zip(old.support_numbers, old.coefficients, strict=True))
     draw = random.Random(model.summary.quick_updates)
     # A replaced copy joins the block with no weight, which takes its share out of the model.
@@ -73,8 +73,8 @@ def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> Non
     for row, weight in solution.raised.items():
         if weight != samples[row].weight:
             store.annotate(numbers[row], weight=weight)
-    new = problem.machine(solution, numbers)
-    machine = new._replace(
+    new = problem.parameters(solution, numbers)
+    parameters = new._replace(
         support_numbers=array("q", [*coefficient_of, *new.support_numbers]),
         coefficients=array("d", [*coefficient_of.values(), *new.coefficients]),
     )
@@ -82,7 +82,7 @@ def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> Non
     pins = {key: label for key, label in model.pins.items() if key not in outdated}
     pins |= pins_for(store, samples, solution.scores, model.calibration)
     summary = _updated(model.summary, transaction.new_summary(), len(taught))
-    write = partial(write_model, summary, model.settings, machine, model.calibration, pins)
+    write = partial(write_model, summary, model.settings, parameters, model.calibration, pins)
     transaction.stage(MODEL, write)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.features.terms import TERMS_VERSION
-from spamsvm.learning import full_fit, quick_update, users_in_turns
+from spamsvm.learning import full_fit, incremental_fit, user_refit_queue
 from spamsvm.learning.campaigns import stage_campaigns
 from spamsvm.learning.full_fit import Refit
 from spamsvm.learning.personal_fit import refit_users
@@ -22,7 +22,7 @@ def refit_all(transaction: Transaction, *, tuning: bool = False) -> Refit:
     refit = full_fit.refit(transaction, tuning=tuning)
     refit_folders(transaction)
     transaction.stage_senders(SITE)
-    users_in_turns.begin(transaction)
+    user_refit_queue.begin(transaction)
     return refit
 
 
@@ -37,8 +37,8 @@ def refit_changed(transaction: Transaction) -> None:
 def take_in(transaction: Transaction, taught: Sequence[int]) -> None:
     """Takes in the samples with these numbers, quickly where that is as good as a full fit."""
     model, is_site = transaction.model, not transaction.store.user
-    if model and is_site and quick_update.suffices(transaction, len(taught)):
-        quick_update.update(transaction, model, taught)
+    if model and is_site and incremental_fit.suffices(transaction, len(taught)):
+        incremental_fit.update(transaction, model, taught)
         stage_campaigns(transaction)  # the site may now keep such mail
     else:
         refit_changed(transaction)

@@ -15,12 +15,12 @@ from spamsvm.store.transaction import cannot_write
 _SUFFIX = ".json"
 
 
-class Order(NamedTuple):
+class Command(NamedTuple):
     verb: str  # "spam" or "ham" moves messages, and "confirm" or "dismiss" answers holds
     ids: list[str]
 
 
-def place_order(state_path: str, order: Order) -> None:
+def enqueue(state_path: str, order: Command) -> None:
     folder = _folder(state_path)
     path = os.path.join(folder, f"{time.time_ns():020}-{os.urandom(4).hex()}")
     try:
@@ -36,14 +36,14 @@ def place_order(state_path: str, order: Order) -> None:
         raise cannot_write(folder, error) from error
 
 
-def open_orders(state_path: str) -> dict[str, Order]:
+def queued_commands(state_path: str) -> dict[str, Command]:
     """Returns them by their files, the oldest first. Whoever takes one up removes its file."""
     folder, orders = _folder(state_path), {}
     with suppress(FileNotFoundError):
         for name in sorted(it for it in os.listdir(folder) if it.endswith(_SUFFIX)):
             path = os.path.join(folder, name)
             with suppress(FileNotFoundError, ValueError, TypeError), open(path, "rb") as file:
-                orders[path] = Order(**json.load(file))
+                orders[path] = Command(**json.load(file))
     return orders
 
 
