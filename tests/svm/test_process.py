@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -19,15 +20,37 @@ ENDLESS = {"tol": 1e-12, "max_iter": 2**62}
 
 def assert_gives_way_to_ctrl_c(work):
     """The signal comes from another Python thread, so the work must release the GIL too."""
+    timers = []
+
+    def press_ctrl_c(_swallowed=None):
+        timers.append(threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]))
+        timers[-1].start()
+
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
+    # Python swallows a KeyboardInterrupt that is raised in a finalizer or a collector's callback.
+    previous_hook, sys.unraisablehook = sys.unraisablehook, press_ctrl_c
     try:
         with pytest.raises(KeyboardInterrupt):
-            timer.start()
+            press_ctrl_c()
             work()
     finally:
-        timer.cancel()
+        sys.unraisablehook = previous_hook
+        timers[-1].cancel()
         signal.signal(signal.SIGINT, previous)
+
+
+def test_a_swallowed_ctrl_c_is_pressed_again():
+    class Swallowing:
+        def __del__(self):
+            for _ in range(500):
+                time.sleep(0.01)
+
+    def work():
+        Swallowing()
+        while True:
+            time.sleep(0.01)
+
+    assert_gives_way_to_ctrl_c(work)
 
 
 def test_ctrl_c_stops_a_linear_fit():

@@ -1,1 +1,0 @@
-"""Where and when a message is judged, so that costly mail holds up no other."""
