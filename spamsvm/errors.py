@@ -59,3 +59,15 @@ class SettingsError(SpamSVMError, ValueError):
 
 def _rebuilt(kind: type[SpamSVMError], *arguments: object) -> SpamSVMError:
     return kind.__new__(kind, *arguments)
+
+
+class Unavailable(SpamSVMError):
+    """The server cannot do it now. The cause may pass, and the client can try again."""
+
+
+class Bug(SpamSVMError):
+    """Its text is only the type of what was raised, since the rest could quote the message."""
+
+
+def fault_of(error: Exception) -> SpamSVMError:
+    return error if isinstance(error, SpamSVMError) else Bug(type(error).__name__)

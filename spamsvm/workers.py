@@ -1,4 +1,4 @@
-"""Spreads work on messages over forked processes, in order and in bounded memory.
+"""Child processes: a pool that maps work over batches, and one process for a server's calls.
 
 A pool from the standard library would not do: its workers outlive a killed parent, and would
 keep the writer's lock. These end as soon as their pipe closes.
@@ -11,6 +11,7 @@ import mmap
 import os
 import pickle
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -19,7 +20,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, BinaryIO, TypeVar
 
-from spamsvm.errors import SpamSVMError
+from spamsvm.errors import SpamSVMError, Unavailable, fault_of
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -81,9 +82,9 @@ def _in_workers(
     underway: deque[tuple[Item, _Worker]] = deque()
     try:
         for _ in range(jobs):
-            workers.append(_Worker(work, workers))
+            workers.append(_Worker(work, siblings=workers))
         for task in tasks:
-            worker = min(workers, key=_Worker.backlog)  # one that shares our core is slower
+            worker = min(workers, key=_Worker.backlog)  # workers do not all run equally fast
             worker.send(task)
             underway.append((task, worker))
             if len(underway) == jobs * _TASKS_AHEAD:
@@ -96,26 +97,80 @@ def _in_workers(
             worker.stop()
 
 
+class CallProcess:
+    """Runs one call at a time in a fresh interpreter, which starts when it is first needed.
+
+    A server has threads, so it cannot fork. `job` names the purpose in errors, such as "learning".
+    """
+
+    def __init__(self, job: str) -> None:
+        self._job = job
+        self._worker: _Worker | None = None
+        self._is_closed = False
+
+    @property
+    def is_running(self) -> bool:
+        return self._worker is not None and self._worker.is_alive()
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Raises nothing but SpamSVMError."""
+        with suppress(OSError, _WorkerDied):
+            if not (self.is_running or self._is_closed):
+                self.end()
+                self._worker = _Worker(None)
+            if self._worker and not self._is_closed:
+                self._worker.send((function, arguments))
+                return self._worker.receive()
+        self.end()
+        raise Unavailable(f"the process for {self._job} was stopped; try again")
+
+    def end(self) -> None:
+        """Frees the process's memory. The next call starts another."""
+        worker, self._worker = self._worker, None
+        if worker:
+            worker.kill()
+            worker.stop()
+
+    def close(self) -> None:
+        """From any thread: makes the current call fail, and all later ones."""
+        self._is_closed = True
+        if worker := self._worker:
+            worker.kill()
+
+
+class _WorkerDied(SpamSVMError):
+    pass
+
+
 class _Worker:
-    def __init__(self, work: Callable[[Any], object], others: Iterable[_Worker]) -> None:
-        their_input, our_output = _roomy_pipe()
-        our_input, their_output = _roomy_pipe()
+    """A child process that takes pickled tasks on one pipe, and answers on another.
+
+    With `work` it is forked, and inherits that function. With None it is a fresh interpreter, and
+    each task is a function and its arguments.
+    """
+
+    def __init__(
+        self, work: Callable[[Any], object] | None, siblings: Iterable[_Worker] = ()
+    ) -> None:
+        their_input, our_output = _large_pipe()
+        our_input, their_output = _large_pipe()
         self._input, self._output = os.fdopen(our_input, "rb"), os.fdopen(our_output, "wb")
         self._sent = 0
-        self._done = memoryview(mmap.mmap(-1, 8)).cast("Q")  # one count, shared with the worker
-        self._pid = os.fork()
-        if self._pid == 0:
-            try:
-                signal.signal(signal.SIGINT, signal.SIG_IGN)
-                for worker in (self, *others):
-                    worker._close()
-                _serve(
-                    work, os.fdopen(their_input, "rb"), os.fdopen(their_output, "wb"), self._done
-                )
-            finally:
-                os._exit(0)
-        os.close(their_input)
-        os.close(their_output)
+        self._done = _shared_counter()
+        self._has_exited = False
+        try:
+            self._pid = os.fork() if work else _spawn(their_input, their_output)
+            if work and self._pid == 0:
+                try:
+                    signal.signal(signal.SIGINT, signal.SIG_IGN)
+                    for worker in (self, *siblings):
+                        worker._close()
+                    _serve(work, their_input, their_output, self._done)
+                finally:
+                    os._exit(0)
+        finally:
+            os.close(their_input)
+            os.close(their_output)
 
     def backlog(self) -> int:
         return self._sent - self._done[0]
@@ -129,15 +184,29 @@ class _Worker:
         try:
             result = pickle.load(self._input)
         except (EOFError, pickle.UnpicklingError):
-            raise SpamSVMError("a worker process was killed; check the free memory") from None
+            raise _WorkerDied("a worker process was killed; check the free memory") from None
         if isinstance(result, Exception):
             raise result
         return result
 
+    def is_alive(self) -> bool:
+        self._wait(os.WNOHANG)
+        return not self._has_exited
+
+    def kill(self) -> None:
+        if not self._has_exited:  # or its id may be another process's by now
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
+
     def stop(self) -> None:
         self._close()
+        self._wait(0)
+
+    def _wait(self, options: int) -> None:
         with suppress(ChildProcessError):
-            os.waitpid(self._pid, 0)
+            if not self._has_exited and not os.waitpid(self._pid, options)[0]:
+                return
+        self._has_exited = True
 
     def _close(self) -> None:
         self._input.close()
@@ -145,7 +214,7 @@ class _Worker:
             self._output.close()
 
 
-def _roomy_pipe() -> tuple[int, int]:
+def _large_pipe() -> tuple[int, int]:
     """Where the system allows it, a whole batch fits, so that its sender need not wait."""
     ends = os.pipe()
     with suppress(AttributeError, OSError):
@@ -153,29 +222,60 @@ def _roomy_pipe() -> tuple[int, int]:
     return ends
 
 
-def _serve(
-    work: Callable[[Any], object], source: BinaryIO, sink: BinaryIO, done: memoryview[int]
-) -> None:
-    """A thread takes in every task at once, so the two processes never wait for each other."""
-    tasks: SimpleQueue[object] = SimpleQueue()
+def _shared_counter() -> memoryview[int]:
+    return memoryview(mmap.mmap(-1, 8)).cast("Q")
 
-    def take_in() -> None:
+
+def _spawn(source: int, sink: int) -> int:
+    return os.posix_spawn(
+        sys.executable,
+        [sys.executable, "-P", "-m", __name__],
+        os.environ,
+        file_actions=[
+            (os.POSIX_SPAWN_DUP2, source, 0),
+            (os.POSIX_SPAWN_DUP2, sink, 1),
+            (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+        ],
+        setpgroup=0,  # so that Ctrl-C at the server's terminal does not reach it
+    )
+
+
+def _serve(work: Callable[[Any], object], source: int, sink: int, done: memoryview[int]) -> None:
+    """A thread reads each task as it comes, so the two processes never block on each other."""
+    tasks: SimpleQueue[object] = SimpleQueue()
+    reader, writer = os.fdopen(source, "rb"), os.fdopen(sink, "wb")
+
+    def read_tasks() -> None:
         try:
             while True:
-                tasks.put(pickle.load(source))
+                tasks.put(pickle.load(reader))
         finally:
             os._exit(0)
 
-    Thread(target=take_in).start()
+    Thread(target=read_tasks, daemon=True).start()
     while True:
         try:
             result = work(tasks.get())
         except Exception as error:
             result = error
         done[0] += 1
-        _send(result, sink)
+        _send(result, writer)
+        del result  # a large one would otherwise stay until the next task came
 
 
 def _send(value: object, sink: BinaryIO) -> None:
     pickle.dump(value, sink)
     sink.flush()
+
+
+def _call(task: tuple[Callable[..., object], tuple[Any, ...]]) -> object:
+    function, arguments = task
+    try:
+        return function(*arguments)
+    except Exception as error:
+        return fault_of(error)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the server gives it time, and then kills it
+    _serve(_call, 0, 1, _shared_counter())

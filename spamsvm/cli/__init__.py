@@ -36,7 +36,7 @@ SECTIONS = {
         "campaigns": "campaigns",
         "evaluate": "evaluate",
     },
-    "Keep it safe": {"backup": "keeping", "restore": "keeping", "export": "keeping"},
+    "Keep it safe": {"backup": "backup", "restore": "backup", "export": "backup"},
     "Read more": {"manual": "manual"},
 }
 COMMANDS = {name: module for section in SECTIONS.values() for name, module in section.items()}

@@ -61,5 +61,5 @@ def export(model: str, target: Path) -> None:
     """
     with progress_bars() as progress:
         written = exporting.export(model, target, progress)
-    users = f", and the corrections of {written['users']:,} users," * bool(written["users"])
+    users = f", and the corrections of {written['users']:,} users," if written["users"] else ""
     say(f"Wrote {written['ham']:,} ham and {written['spam']:,} spam{users} to {target}.")

@@ -131,7 +131,7 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
     served = ServedFilter(model, may_be_untrained=can_learn, sorting=given["sort"])
     host, mode = given["host"] or _LOOPBACK, given["socket_mode"]
     with ExitStack() as stack:
-        entrances = []
+        endpoints = []
         for prefix, service in (("", spamd), ("milter_", milter)):
             path, port = given[f"{prefix}socket"], given[f"{prefix}port"]
             if path or port is not None:
@@ -141,12 +141,12 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
                     else listening.on_port(host, port)
                 )
                 greeting = f"{prefix.replace('_', ' ')}listening on"
-                entrances.append(
-                    running.Entrance(listener, greeting, service.attend, service.turn_away)
+                endpoints.append(
+                    running.Endpoint(listener, greeting, service.handle, service.refuse)
                 )
         metrics = metrics_on(model, host, given["metrics_port"])
         running.run(
-            Core(served, Limits(max_size, timeout, max_connections), policy, metrics), entrances
+            Core(served, Limits(max_size, timeout, max_connections), policy, metrics), endpoints
         )
 
 

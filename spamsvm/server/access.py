@@ -19,19 +19,21 @@ _MAIL_NAME = "/etc/mailname"
 Network = IPv4Network | IPv6Network
 
 
-class Asker(NamedTuple):
+class Peer(NamedTuple):
     own_names: tuple[str, ...] | None = None  # None if they may speak for anyone
     why_not_teach: str = ""
 
-    def speaking_for(self, user: str) -> str:
-        """Returns whose filter and history a verdict is for. Mail is never left unjudged."""
+    def acting_as(self, user: str) -> str:
+        """Returns the user whose filter and history to use: the peer itself, if it may not name
+        another. Refusing would leave the mail unjudged.
+        """
         if self.own_names is None or not user or user in self.own_names:
             return user
         _log_once(self.own_names[0])
         return self.own_names[0]
 
-    def objection_to_teaching(self, user: str) -> str:
-        """Takes whose filter a lesson would change, which is "" for the site's."""
+    def teaching_refusal(self, user: str) -> str:
+        """Returns why the peer may not teach this user's filter ("" is the site's), or ""."""
         if self.own_names is None or user in self.own_names:
             return self.why_not_teach
         return f"{self.own_names[0]} may teach only their own filter; see --trusted-account"
@@ -47,22 +49,22 @@ class Access:
             except KeyError:  # one unit serves sites with different mail programs
                 log(f"there is no account {name} to trust")
 
-    def of_account(self, uid: int) -> Asker:
-        return Asker() if uid in self._trusted else Asker(_names_of(uid))
+    def of_account(self, uid: int) -> Peer:
+        return Peer() if uid in self._trusted else Peer(_names_of(uid))
 
-    def of_peer(self, connection: socket.socket) -> Asker:
+    def of_peer(self, connection: socket.socket) -> Peer:
         """Raises OSError if the peer has gone. TCP tells no account, only an address."""
         if connection.family == socket.AF_UNIX:
             return self.of_account(_peer_uid(connection))
         address = ip_address(connection.getpeername()[0])
         address = getattr(address, "ipv4_mapped", None) or address
         if address.is_loopback or any(address in network for network in self._networks):
-            return Asker()
-        return Asker(why_not_teach=f"{address} may not teach; see --allow-tell-from")
+            return Peer()
+        return Peer(why_not_teach=f"{address} may not teach; see --allow-tell-from")
 
 
 def _peer_uid(connection: socket.socket) -> int:
-    """It is the second number of Linux's ucred, and of the xucred of macOS and FreeBSD."""
+    """The uid is the second number of Linux's ucred, and of the xucred of macOS and FreeBSD."""
     level, option = (socket.SOL_SOCKET, socket.SO_PEERCRED) if sys.platform == "linux" else (0, 1)
     return int(struct.unpack_from("2I", connection.getsockopt(level, option, 128))[1])
 

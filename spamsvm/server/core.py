@@ -13,7 +13,7 @@ from spamsvm.server.metrics import Metrics
 from spamsvm.server.net.memory_budget import MemoryBudget
 from spamsvm.server.recording import Recorder, Recording
 from spamsvm.server.reloading import ServedFilter
-from spamsvm.server.scheduling.dispatcher import Dispatcher
+from spamsvm.server.scheduler import Scheduler
 from spamsvm.store.history import Entry
 
 
@@ -37,7 +37,7 @@ class Core:
         self.served, self.limits, self.policy, self.metrics = served, limits, policy, metrics
         self.access = Access(policy.trusted_account, policy.allow_tell_from)
         self.memory = MemoryBudget()
-        self.dispatcher = Dispatcher()
+        self.scheduler = Scheduler()
         # A queue of lessons must leave connections free for scoring.
         self.teacher = Teacher(served, max(1, limits.connections // 2))
         self.recorder = Recorder(served.directory, metrics)
@@ -57,10 +57,10 @@ class Core:
         if self.policy.history:
             self.recorder.record(entry, users)
 
-    def give_up(self) -> None:
+    def abort(self) -> None:
         """Makes all work that is still in hand fail at once."""
         self.teacher.close()
-        self.dispatcher.close()
+        self.scheduler.close()
 
 
 def user_in(written: bytes) -> str:

@@ -7,7 +7,7 @@ from spamsvm.mail.limits import KB, MB, MESSAGE_BYTES
 HEAD_BYTES = 8 * KB
 CHUNK_BYTES = 32 * KB
 
-# A small message needs no room. A usual one shares the first room, and a larger one the second.
+# Memory is not accounted for small messages. Usual ones share one pool, and larger ones another.
 SMALL_BYTES, USUAL_BYTES = 16 * KB, 256 * KB
 USUAL_ROOM_BYTES, LARGE_ROOM_BYTES = 32 * MB, 48 * MB
 

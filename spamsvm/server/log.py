@@ -23,7 +23,7 @@ class _Log:
         self._dropped = 0
 
     def __call__(self, text: str) -> None:
-        lines = [f"dropped {self._dropped} lines that nobody read"] * bool(self._dropped)
+        lines = [f"dropped {self._dropped} lines that nobody read"] if self._dropped else []
         lines.append(without_controls(text[:_LONGEST_LINE]))
         dated = "".join(f"{time.strftime('%F %T')} {line}\n" for line in lines)
         self._dropped += 1
@@ -37,7 +37,7 @@ log = _Log()
 
 
 def outcome_of(decision: Decision) -> str:
-    cause = f" cause={decision.cause}" * (decision.cause != "model")
+    cause = "" if decision.cause == "model" else f" cause={decision.cause}"
     return f"{decision.verdict} score={decision.score:.4f}{cause}"
 
 

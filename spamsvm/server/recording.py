@@ -20,7 +20,7 @@ _ENTRY_BYTES = 1000  # beside its message
 
 
 class Recording(NamedTuple):
-    """Asks whoever judges a message for its entry, since they have it parsed."""
+    """Makes the history's entry where the message is judged, since it is already parsed there."""
 
     with_reasons: bool
 
@@ -42,7 +42,7 @@ class Recorder:
         self._reasons_due = 0.0
 
     def recording_of(self, raw: bytes) -> Recording:
-        """Reasons cost ten verdicts, so under load they wait until someone asks for them."""
+        """Reasons take ten times as long as a verdict, so under load they are left for later."""
         now = time.monotonic()
         is_busy = self._reasons_due > now + _REASONS_IN_A_ROW * _SECONDS_BETWEEN_REASONS
         if is_busy or len(raw) > limits.USUAL_BYTES:
@@ -51,7 +51,7 @@ class Recorder:
         return Recording(with_reasons=True)
 
     def record(self, entry: Entry | None, users: Sequence[str]) -> None:
-        """Only a history that cannot be written lets so many wait that some are dropped."""
+        """Queues the entry, or drops it if the queue is full because writing keeps failing."""
         if entry is None or self._bytes > limits.UNRECORDED_BYTES:
             self._note(has_worked=False)
             return

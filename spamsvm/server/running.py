@@ -18,40 +18,40 @@ from spamsvm.server.net.listening import address_of
 _WATCH_SECONDS = 0.2
 _PAUSE_SECONDS = 0.05
 _ACCEPTED_A_ROUND, _LARGE_READS_A_ROUND = 512, 32
-_LAST_WORDS_SECONDS = 2  # to say that the work was given up
+_GRACE_SECONDS = 2  # to say that the work was given up
 
 Handler = Callable[[Core, Client], Coroutine[Any, Any, None]]
 
 
-class Entrance(NamedTuple):
+class Endpoint(NamedTuple):
     """A socket, and the protocol that is spoken there."""
 
     listener: socket.socket
     greeting: str  # for the log
-    attend: Handler
-    turn_away: Handler
+    handle: Handler
+    refuse: Handler
 
 
-def run(core: Core, entrances: Sequence[Entrance]) -> None:
+def run(core: Core, endpoints: Sequence[Endpoint]) -> None:
     """Serves until SIGTERM or SIGINT, and then finishes the requests in hand."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):  # the usual 1,024 is fewer than the connections allowed
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     try:
-        asyncio.run(_serve(core, entrances))
+        asyncio.run(_serve(core, endpoints))
     finally:
-        core.give_up()
+        core.abort()
 
 
-async def _serve(core: Core, entrances: Sequence[Entrance]) -> None:
+async def _serve(core: Core, endpoints: Sequence[Endpoint]) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop.set)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # scripts send it to make spamd reload
-    doors = [_Door(core, entrance) for entrance in entrances]
-    for door, entrance in zip(doors, entrances, strict=True):
-        door.open()
-        log(f"{entrance.greeting} {address_of(entrance.listener)}")
+    acceptors = [_Acceptor(core, endpoint) for endpoint in endpoints]
+    for acceptor, endpoint in zip(acceptors, endpoints, strict=True):
+        acceptor.open()
+        log(f"{endpoint.greeting} {address_of(endpoint.listener)}")
     directory = core.policy.lesson_spool
     spooling = asyncio.create_task(spool.watch(core, directory)) if directory else None
     while not stop.is_set():
@@ -60,25 +60,25 @@ async def _serve(core: Core, entrances: Sequence[Entrance]) -> None:
             await asyncio.wait_for(stop.wait(), _WATCH_SECONDS)
     if spooling:
         spooling.cancel()  # its files stay, and learning one twice changes nothing
-    loop.call_later(STOPPING_SECONDS, core.give_up)
+    loop.call_later(STOPPING_SECONDS, core.abort)
     with suppress(TimeoutError):
-        async with asyncio.timeout(STOPPING_SECONDS + _LAST_WORDS_SECONDS):
-            await asyncio.gather(*(door.close() for door in doors))
+        async with asyncio.timeout(STOPPING_SECONDS + _GRACE_SECONDS):
+            await asyncio.gather(*(acceptor.close() for acceptor in acceptors))
             await core.recorder.finish()
-    core.give_up()  # or the loop would wait for a lesson that nobody else does
+    core.abort()  # or the event loop would wait for an unfinished lesson
     log("stopped")
 
 
-class _Door:
-    """Lets clients in up to the limit, turns as many again away, and leaves the rest waiting."""
+class _Acceptor:
+    """Serves clients up to the limit, refuses as many again, and leaves the rest in the backlog."""
 
-    def __init__(self, core: Core, entrance: Entrance) -> None:
-        entrance.listener.setblocking(False)
+    def __init__(self, core: Core, endpoint: Endpoint) -> None:
+        endpoint.listener.setblocking(False)
         self._core = core
-        self._entrance = entrance
-        self._listener = entrance.listener
-        self._inside: dict[asyncio.Task[None], Client] = {}
-        self._leaving: dict[asyncio.Task[None], Client] = {}
+        self._endpoint = endpoint
+        self._listener = endpoint.listener
+        self._served: dict[asyncio.Task[None], Client] = {}
+        self._refused: dict[asyncio.Task[None], Client] = {}
         self._turns = asyncio.Semaphore(_LARGE_READS_A_ROUND)
         self._is_closed = False
 
@@ -92,19 +92,19 @@ class _Door:
             pass
         asyncio.get_running_loop().remove_reader(self._listener)
         self._listener.close()
-        for client in self._inside.values():
+        for client in self._served.values():
             client.hurry(STOPPING_SECONDS)
-        await asyncio.gather(*self._inside, *self._leaving)
+        await asyncio.gather(*self._served, *self._refused)
 
     def _accept_some(self) -> None:
-        """In the system's queue, a cheap request would wait behind all the costly ones."""
+        """Empties the kernel's backlog, where a cheap request would wait behind costly ones."""
         for _ in range(_ACCEPTED_A_ROUND):
             if not self._accept():
                 return
 
     def _accept(self) -> bool:
         limits = self._core.limits
-        if len(self._leaving) >= limits.connections:
+        if len(self._refused) >= limits.connections:
             self._pause()
             return False
         try:
@@ -116,10 +116,10 @@ class _Door:
             self._pause()
             return False
         client = Client(connection, limits.seconds, self._turns)
-        if len(self._inside) < limits.connections:
-            tasks, handle = self._inside, self._entrance.attend
+        if len(self._served) < limits.connections:
+            tasks, handle = self._served, self._endpoint.handle
         else:
-            tasks, handle = self._leaving, self._entrance.turn_away
+            tasks, handle = self._refused, self._endpoint.refuse
         task = asyncio.create_task(handle(self._core, client))
         tasks[task] = client
         task.add_done_callback(tasks.pop)

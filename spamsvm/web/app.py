@@ -12,7 +12,7 @@ from werkzeug.wrappers import Response
 
 from spamsvm.actions import links
 from spamsvm.errors import SpamSVMError
-from spamsvm.web.door import door
+from spamsvm.web.auth import auth
 from spamsvm.web.health_views import health
 from spamsvm.web.mail_views import mail
 from spamsvm.web.responding import back_with, page
@@ -35,7 +35,7 @@ def make_app(directory: str, address: str) -> Flask:
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=address.startswith("https:"),
     )
-    for part in (door, mail, senders, health):
+    for part in (auth, mail, senders, health):
         app.register_blueprint(part)
     app.register_error_handler(HTTPException, _refusal)
     app.register_error_handler(SpamSVMError, _failure)

@@ -8,7 +8,7 @@ from werkzeug.wrappers import Response as BaseResponse
 
 from spamsvm.actions import links
 
-door = Blueprint("door", __name__)
+auth = Blueprint("auth", __name__)
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _YEAR = 365 * 86_400
@@ -25,7 +25,7 @@ _NO_KEY = (
 )
 
 
-@door.before_app_request
+@auth.before_app_request
 def let_in() -> BaseResponse | None:
     g.viewer = None
     g.directory, address = current_app.config["DIRECTORY"], urlsplit(current_app.config["ADDRESS"])
@@ -58,7 +58,7 @@ def let_in() -> BaseResponse | None:
     return None
 
 
-@door.after_app_request
+@auth.after_app_request
 def guard(response: Response) -> Response:
     response.headers.update(_HEADERS)
     if request.endpoint != "static":

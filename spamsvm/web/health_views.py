@@ -6,7 +6,7 @@ from werkzeug.wrappers import Response
 from spamsvm.actions import campaigns
 from spamsvm.actions import health as checking
 from spamsvm.imap import status
-from spamsvm.web.door import require_owner
+from spamsvm.web.auth import require_owner
 from spamsvm.web.responding import back_with, page, whole_number
 
 health = Blueprint("health", __name__)

@@ -7,7 +7,7 @@ from spamsvm.actions import health, review
 from spamsvm.actions.inspect import inspect
 from spamsvm.imap import status
 from spamsvm.pages.words import counted
-from spamsvm.web.door import require_owner
+from spamsvm.web.auth import require_owner
 from spamsvm.web.responding import PAGE_SIZE, back_with, page, whole_number
 
 mail = Blueprint("mail", __name__)

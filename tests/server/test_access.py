@@ -50,7 +50,7 @@ def test_an_account_speaks_only_for_itself(serve, own_model):
     assert not run("history", own_model, "--user", "kim").stdout
 
 
-def test_teaching_the_site_is_speaking_for_everyone(serve):
+def test_teaching_the_site_is_acting_as_everyone(serve):
     server = serve(*OPEN)
     with as_nobody():
         assert status_of(server.ask(junking("nobody"))) == os.EX_NOPERM
@@ -90,9 +90,9 @@ def test_beyond_loopback_only_listed_addresses_teach(address, may_teach):
         def getpeername(self):
             return address, 1024
 
-    asker = Access([], [ip_network("192.0.2.0/24")]).of_peer(Peer())
-    assert (not asker.objection_to_teaching("kim")) == may_teach
-    assert asker.speaking_for("kim") == "kim"
+    peer = Access([], [ip_network("192.0.2.0/24")]).of_peer(Peer())
+    assert (not peer.teaching_refusal("kim")) == may_teach
+    assert peer.acting_as("kim") == "kim"
 
 
 def test_a_list_of_addresses_turns_teaching_on(serve, own_model):

@@ -89,8 +89,12 @@ def test_large_messages_wait_for_room_and_smaller_ones_do_not(server):
 
 @pytest.mark.parametrize(
     "heavy",
-    [SPAM * 1000, message("%PDF-", "Content-Type: application/pdf\n")],
-    ids=["large", "pdf"],
+    [
+        SPAM * 1000,
+        message("%PDF-", "Content-Type: application/pdf\n"),
+        message("%PDF-", "Content-Type: image/png\n"),
+    ],
+    ids=["large", "pdf", "disguised pdf"],
 )
 def test_heavy_mail_is_judged_apart_and_its_process_may_die(server, heavy):
     expected = server.ask(request("CHECK", heavy))

@@ -5,15 +5,15 @@ import itertools
 
 from support import message, sample
 
-from spamsvm.server.scheduling import cheapest_first, time_slices
+from spamsvm.server import scheduler
 
 
 def tick_on_each_look(monkeypatch, clock):
-    monkeypatch.setattr(cheapest_first.time, clock, itertools.count(1).__next__)
+    monkeypatch.setattr(scheduler.time, clock, itertools.count(1).__next__)
 
 
 def test_the_cheapest_and_the_oldest_share_the_time(monkeypatch):
-    waiting = cheapest_first.CheapestFirst()
+    waiting = scheduler.CheapestFirst()
     for effort in (9, 8, 7, 3, 2, 1):
         waiting.add(effort, effort)
     tick_on_each_look(monkeypatch, "monotonic")
@@ -21,13 +21,13 @@ def test_the_cheapest_and_the_oldest_share_the_time(monkeypatch):
 
 
 def test_parts_and_foreign_bytes_count_for_more_than_plain_text():
-    plain = cheapest_first.effort_of(sample("ham", 0) * 8)
-    assert plain < cheapest_first.effort_of(message(b"\xbd" * 1000))
-    assert plain < cheapest_first.effort_of(message(b"--b\n\n" * 10))
+    plain = scheduler.effort_of(sample("ham", 0) * 8)
+    assert plain < scheduler.effort_of(message(b"\xbd" * 1000))
+    assert plain < scheduler.effort_of(message(b"--b\n\n" * 10))
 
 
 def test_once_the_slice_is_used_up_cheap_work_overtakes(monkeypatch):
-    here, done = time_slices.TimeSlices(), []
+    here, done = scheduler.TimeSlices(), []
 
     async def all_at_once():
         efforts = [9] * 20 + [1]

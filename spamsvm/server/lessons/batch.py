@@ -9,12 +9,11 @@ from itertools import groupby
 
 from spamsvm.actions.forget import forget
 from spamsvm.actions.learn import Lesson
-from spamsvm.errors import SpamSVMError
+from spamsvm.errors import SpamSVMError, fault_of
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import unwrapped
-from spamsvm.server.faults import fault_of
 from spamsvm.server.lessons.request import LessonRequest
 from spamsvm.store.transaction import writing
 from spamsvm.workers import default_jobs

@@ -109,6 +109,6 @@ def _read(core: Core, path: str) -> LessonRequest:
     user = core.filter_of([user_in(name)])
     if label not in (b"spam", b"ham") or not raw.strip() or (core.policy.per_user and not user):
         raise SpamSVMError("it needs a first line such as 'spam kim@example.org', and a message")
-    if objection := core.access.of_account(status.st_uid).objection_to_teaching(user):
+    if objection := core.access.of_account(status.st_uid).teaching_refusal(user):
         raise SpamSVMError(objection)
     return LessonRequest(label.decode(), user, raw)

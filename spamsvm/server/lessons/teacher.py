@@ -3,12 +3,11 @@
 import asyncio
 from collections import deque
 
-from spamsvm.errors import SpamSVMError
+from spamsvm.errors import SpamSVMError, Unavailable
 from spamsvm.server import limits
-from spamsvm.server.faults import Unavailable
 from spamsvm.server.lessons.request import LessonRequest
 from spamsvm.server.reloading import ServedFilter
-from spamsvm.server.subprocess_calls import CallProcess
+from spamsvm.workers import CallProcess
 
 
 class Teacher:

@@ -42,26 +42,28 @@ CONTINUE, ACCEPT = packet(b"c"), packet(b"a")
 REJECT = packet(b"y", b"550 5.7.1 This message looks like spam, and was not delivered\0")
 
 
-class Agreement:
+class Negotiation:
     """What the two sides have settled on."""
 
-    def __init__(self, offer: bytes, *, short_cuts: bool = True) -> None:
+    def __init__(self, offer: bytes, *, skip_replies: bool = True) -> None:
         if len(offer) < 12:
             raise ProtocolError("the negotiation is cut short")
         version, actions, offered = struct.unpack_from(">III", offer)
         self._version = min(version, _VERSION)
         self._actions = actions & (_ADD_FIELDS | _CHANGE_FIELDS)
-        self._short_cuts = offered & sum(_NO_ANSWER.values()) if short_cuts else 0
+        self._skipped_replies = offered & sum(_NO_ANSWER.values()) if skip_replies else 0
 
     def answer(self) -> bytes:
         return packet(
-            NEGOTIATE, struct.pack(">III", self._version, self._actions, self._short_cuts)
+            NEGOTIATE, struct.pack(">III", self._version, self._actions, self._skipped_replies)
         )
 
     def acknowledgement(self, letter: bytes) -> bytes:
         """Returns the answer to a step before the end of the message, which may be none."""
         return (
-            CONTINUE if letter in _NO_ANSWER and not self._short_cuts & _NO_ANSWER[letter] else b""
+            CONTINUE
+            if letter in _NO_ANSWER and not self._skipped_replies & _NO_ANSWER[letter]
+            else b""
         )
 
     def stamping(self, fields: Iterable[tuple[bytes, bytes]], forged: Mapping[bytes, int]) -> bytes:

@@ -12,11 +12,11 @@ from spamsvm.decision.headers import OWN_NAMES, error_fields, verdict_fields
 from spamsvm.errors import SpamSVMError
 from spamsvm.mail.stamp import field_value
 from spamsvm.server import limits
-from spamsvm.server.access import Asker
+from spamsvm.server.access import Peer
 from spamsvm.server.core import Core, user_in
 from spamsvm.server.log import log, log_message, outcome_of
 from spamsvm.server.milter import protocol
-from spamsvm.server.milter.protocol import Agreement, ProtocolError
+from spamsvm.server.milter.protocol import Negotiation, ProtocolError
 from spamsvm.server.milter.session import Mail, Session
 from spamsvm.server.net.client import Client
 from spamsvm.server.recording import Recording
@@ -32,10 +32,10 @@ class _Judged(NamedTuple):
     entry: Entry | None
 
 
-async def attend(core: Core, client: Client) -> None:
+async def handle(core: Core, client: Client) -> None:
     try:
         with suppress(OSError, EOFError):  # the mail server still has the message
-            await _converse(core, client)
+            await _run_session(core, client)
     except Exception as error:
         core.metrics.error("milter")
         cause = error if isinstance(error, ProtocolError) else type(error).__name__
@@ -45,24 +45,24 @@ async def attend(core: Core, client: Client) -> None:
         await client.hang_up()
 
 
-async def turn_away(core: Core, client: Client) -> None:
+async def refuse(core: Core, client: Client) -> None:
     """Tells the mail server to accept this session's mail without us."""
     log("milter: too many connections; mail goes through unjudged")
     core.metrics.error("milter")
     with suppress(OSError, EOFError, ProtocolError):
-        agreement = await _agree(client, short_cuts=False)
-        while not agreement.acknowledgement((await _next_packet(client))[0]):
+        negotiation = await _negotiate(client, skip_replies=False)
+        while not negotiation.acknowledgement((await _next_packet(client))[0]):
             pass
         await client.reply(protocol.ACCEPT)
     await client.hang_up()
 
 
-async def _converse(core: Core, client: Client) -> None:
-    asker = core.access.of_peer(client.connection)
-    agreement, session = await _agree(client), Session()
+async def _run_session(core: Core, client: Client) -> None:
+    peer = core.access.of_peer(client.connection)
+    negotiation, session = await _negotiate(client), Session()
     for count in itertools.count(1):
         if count % _PACKETS_A_TURN == 0:
-            await client.give_way()  # one read can bring thousands
+            await client.yield_to_others()  # one read can bring thousands
         client.renew(None if session.mail.has_begun else limits.MILTER_IDLE_SECONDS)
         letter, data = await _next_packet(client)
         if letter == protocol.QUIT:
@@ -70,19 +70,19 @@ async def _converse(core: Core, client: Client) -> None:
         session.take(letter, data)
         await _make_room(core, client, session.mail)
         if letter == protocol.END_OF_MESSAGE:
-            await client.reply(await _last_word(core, asker, agreement, *session.finish()))
+            await client.reply(await _final_reply(core, peer, negotiation, *session.finish()))
             core.memory.release(client)
-        elif answer := agreement.acknowledgement(letter):
+        elif answer := negotiation.acknowledgement(letter):
             await client.reply(answer)
 
 
-async def _agree(client: Client, *, short_cuts: bool = True) -> Agreement:
+async def _negotiate(client: Client, *, skip_replies: bool = True) -> Negotiation:
     letter, offer = await _next_packet(client)
     if letter != protocol.NEGOTIATE:
         raise ProtocolError("the mail server did not begin by negotiating")
-    agreement = Agreement(offer, short_cuts=short_cuts)
-    await client.reply(agreement.answer())
-    return agreement
+    negotiation = Negotiation(offer, skip_replies=skip_replies)
+    await client.reply(negotiation.answer())
+    return negotiation
 
 
 async def _next_packet(client: Client) -> tuple[bytes, bytes]:
@@ -104,11 +104,11 @@ async def _make_room(core: Core, client: Client, mail: Mail) -> None:
         core.memory.release(client)
 
 
-async def _last_word(
-    core: Core, asker: Asker, agreement: Agreement, mail: Mail, raw: bytes | None
+async def _final_reply(
+    core: Core, peer: Peer, negotiation: Negotiation, mail: Mail, raw: bytes | None
 ) -> bytes:
     start = time.perf_counter()
-    users = list(dict.fromkeys(map(asker.speaking_for, map(user_in, mail.recipients)))) or [""]
+    users = list(dict.fromkeys(map(peer.acting_as, map(user_in, mail.recipients)))) or [""]
     own_only = core.policy.headers == "own"
     try:
         if raw is None:
@@ -119,7 +119,7 @@ async def _last_word(
         fields, is_rejected, outcome = error_fields(str(error)), False, f"error: {error}"
     else:
         fields = verdict_fields(decision, own_only)
-        outcome = outcome_of(decision) + " rejected" * is_rejected
+        outcome = outcome_of(decision) + (" rejected" if is_rejected else "")
     log_message(f"MILTER {outcome}", raw or b"", ",".join(users), time.perf_counter() - start)
     if is_rejected:
         return protocol.REJECT
@@ -127,13 +127,13 @@ async def _last_word(
     forged = {
         name: n for name, n in mail.forged.items() if not own_only or name.decode() in OWN_NAMES
     }
-    return agreement.stamping(encoded, forged) + protocol.CONTINUE
+    return negotiation.stamping(encoded, forged) + protocol.CONTINUE
 
 
 async def _decide(core: Core, mail: Mail, raw: bytes, users: list[str], start: float) -> _Judged:
     reject_score = None if mail.has_more_recipients else core.policy.reject_score
     each = users if core.policy.per_user else [""]
-    judged = await core.dispatcher.run(
+    judged = await core.scheduler.run(
         _judged,
         core.served.get(),
         raw,
@@ -148,8 +148,7 @@ async def _decide(core: Core, mail: Mail, raw: bytes, users: list[str], start: f
 
 def _judged(
     site: Filter,
-    _raw: bytes,
-    ways: Readings,
+    layers: Readings,
     owner: str,
     users: Sequence[str],
     reject_score: float | None,
@@ -160,7 +159,7 @@ def _judged(
 
     def decided_by(own: Filter) -> Decision:
         if own.user not in decisions:  # most have taught nothing, and share the site's verdict
-            decisions[own.user] = decide(own, ways)
+            decisions[own.user] = decide(own, layers)
         return decisions[own.user]
 
     is_rejected = reject_score is not None and all(

@@ -50,7 +50,7 @@ class Client:
 
     async def chunk(self, most: int) -> bytes:
         if not self.unread:
-            await self.give_way()
+            await self.yield_to_others()
         data = self.unread or await self._receive()
         self.unread = data[most:]
         return data[:most]
@@ -65,7 +65,7 @@ class Client:
             count -= len(pieces[-1])
         return b"".join(pieces)
 
-    async def give_way(self, *, is_greedy: bool = False) -> None:
+    async def yield_to_others(self, *, is_greedy: bool = False) -> None:
         """Lets the others go on. Of those who send much, only a few go on in each round."""
         if is_greedy or self._received > limits.SMALL_BYTES + limits.HEAD_BYTES:
             async with self._turns:
@@ -93,7 +93,7 @@ class Client:
         with self._socket, suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
             while await self._receive() and self._loop.time() < self._deadline:
-                await self.give_way()
+                await self.yield_to_others()
 
     def hurry(self, seconds: float) -> None:
         """From now on, waits no longer than this for the client."""

@@ -60,11 +60,11 @@ def as_delivered(raw: bytes) -> bytes:
 
 
 def answer(
-    site: Filter, _judged: bytes, ways: Readings, question: Question, recording: Recording | None
+    site: Filter, layers: Readings, question: Question, recording: Recording | None
 ) -> Answer:
     request, user, raw, own_only = question
     spam_filter = site.for_user(user)
-    decision = decide(spam_filter, ways)
+    decision = decide(spam_filter, layers)
     if (mail := _mail_to_return(request.verb, raw)) is None:
         body, action = _summary(request.verb, decision, spam_filter), "answered"
     else:

@@ -103,7 +103,7 @@ def verdict_reply(request: Request, is_spam: bool, points: float, body: bytes | 
     if request.minor_version >= 3:
         return _success(length + verdict, body)
     if request.verb not in ("PROCESS", "HEADERS"):
-        return _success(verdict, body + b"\r\n" * (request.verb == "SYMBOLS"))
+        return _success(verdict, body + b"\r\n" if request.verb == "SYMBOLS" else body)
     if request.minor_version == 2:
         return _success(length, body)
     return b"SPAMD/1.0 0 EX_OK\r\n" + body

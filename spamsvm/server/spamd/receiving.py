@@ -41,8 +41,8 @@ async def read_message(client: Client, request: Request, core: Core) -> bytes:
             if (size := max(message.tell(), received)) > min(SMALL_BYTES, most):
                 _require_within(size, most)
                 await client.in_time(core.memory.take(client, size, length or 0))
-                if inflater:
-                    await client.give_way(is_greedy=True)  # one chunk can expand a thousandfold
+                if inflater:  # one chunk can expand a thousandfold
+                    await client.yield_to_others(is_greedy=True)
     # Judging a part of a message would hand that part back as the whole.
     if (length is not None and received < length) or client.unread.strip():
         raise Refusal(os.EX_PROTOCOL, "the message's length is not its Content-length")

@@ -4,10 +4,9 @@ import os
 import time
 from contextlib import suppress
 
-from spamsvm.errors import SpamSVMError
-from spamsvm.server.access import Asker
+from spamsvm.errors import Bug, SpamSVMError, Unavailable
+from spamsvm.server.access import Peer
 from spamsvm.server.core import Core, user_in
-from spamsvm.server.faults import Bug, Unavailable
 from spamsvm.server.lessons.request import LessonRequest
 from spamsvm.server.log import log, log_message, outcome_of
 from spamsvm.server.net.client import Client
@@ -18,7 +17,7 @@ from spamsvm.server.spamd.receiving import read_message, read_request
 _CODES: dict[type, int] = {Bug: os.EX_SOFTWARE, Unavailable: os.EX_TEMPFAIL}
 
 
-async def attend(core: Core, client: Client) -> None:
+async def handle(core: Core, client: Client) -> None:
     try:
         with suppress(OSError):  # a client that is gone still has its copy of the message
             await client.reply(await _reply_or_refusal(core, client))
@@ -27,7 +26,7 @@ async def attend(core: Core, client: Client) -> None:
         await client.hang_up()
 
 
-async def turn_away(core: Core, client: Client) -> None:
+async def refuse(core: Core, client: Client) -> None:
     refusal = Refusal(os.EX_TEMPFAIL, "too many connections; try again")
     with suppress(OSError):
         await client.reply(_refused(core, refusal))
@@ -50,7 +49,7 @@ async def _reply_or_refusal(core: Core, client: Client) -> bytes:
 
 
 async def _reply(core: Core, client: Client) -> bytes:
-    asker = core.access.of_peer(client.connection)
+    peer = core.access.of_peer(client.connection)
     request = await read_request(client)
     if request is None or request.verb == "SKIP":
         return b""
@@ -59,23 +58,23 @@ async def _reply(core: Core, client: Client) -> bytes:
     raw = await read_message(client, request, core)
     start = time.perf_counter()
     if request.verb == "TELL":
-        reply, outcome = await _tell(core, asker, request, raw)
+        reply, outcome = await _tell(core, peer, request, raw)
     else:
-        reply, outcome = await _judge(core, asker, request, raw, start)
+        reply, outcome = await _judge(core, peer, request, raw, start)
     user = request.headers.get("user", "")
     log_message(f"{request.verb} {outcome}", raw, user, time.perf_counter() - start)
     return reply
 
 
 async def _judge(
-    core: Core, asker: Asker, request: Request, raw: bytes, start: float
+    core: Core, peer: Peer, request: Request, raw: bytes, start: float
 ) -> tuple[bytes, str]:
     """Returns the reply, and the outcome for the log."""
     answering.require_answerable(request, raw)
-    users = [asker.speaking_for(user_in(request.user))]
+    users = [peer.acting_as(user_in(request.user))]
     question = answering.Question(request, core.filter_of(users), raw, core.policy.headers == "own")
     try:
-        reply, decision, entry = await core.dispatcher.run(
+        reply, decision, entry = await core.scheduler.run(
             answering.answer,
             core.served.get(),
             answering.as_delivered(raw),
@@ -92,7 +91,7 @@ async def _judge(
     return reply, outcome_of(decision)
 
 
-async def _tell(core: Core, asker: Asker, request: Request, raw: bytes) -> tuple[bytes, str]:
+async def _tell(core: Core, peer: Peer, request: Request, raw: bytes) -> tuple[bytes, str]:
     if not core.policy.allow_tell:
         raise Refusal(os.EX_UNAVAILABLE, "TELL is off; start the server with --allow-tell")
     if not raw.strip():
@@ -100,7 +99,7 @@ async def _tell(core: Core, asker: Asker, request: Request, raw: bytes) -> tuple
     user = core.filter_of([user_in(request.user)])
     if core.policy.per_user and not user:
         raise Refusal(os.EX_PROTOCOL, "TELL needs a User, since each has a filter of their own")
-    if objection := asker.objection_to_teaching(user):
+    if objection := peer.teaching_refusal(user):
         raise Refusal(os.EX_NOPERM, objection)
     asked, changed = request.lesson, False
     if asked:
