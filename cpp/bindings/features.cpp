@@ -56,18 +56,18 @@ std::vector<Id> ids_from(const Add& add, bool in_order, const std::optional<py::
 }
 
 Views extract_views(std::string_view subject, const mail::Header& header, const FieldChoice& choice,
-                    std::string_view shown_from, const Bodies& letter, const Bodies& spare,
+                    std::string_view shown_from, const Bodies& letter, const Bodies& fallback,
                     const Bodies& attached, const Bodies& notices,
                     std::vector<std::string_view> passed_over, std::vector<Fact> facts,
-                    const Habits& habits, bool in_order, std::optional<py::dict> names) {
+                    const ExtractionOptions& options, bool in_order, std::optional<py::dict> names) {
     const LearnedFields fields(header, choice);
     const Message message{
         subject,          fields.fields(),     shown_from,         converted(letter),
-        converted(spare), converted(attached), converted(notices), std::move(passed_over),
+        converted(fallback), converted(attached), converted(notices), std::move(passed_over),
         std::move(facts)};
     Views views;
     const auto add = [&](FeatureSet& features) {
-        views.prose = add_views(features, message, suffixes, habits);
+        views.prose = add_views(features, message, suffixes, options);
     };
     views.ids = ids_from(add, in_order, names);
     return views;
@@ -128,7 +128,7 @@ PYBIND11_MODULE(_native, module) {
     module.attr("ID_COUNT") = id_count;
     py::class_<Trust>(module, "Trust")
         .def(py::init<std::string, std::optional<std::vector<std::string>>>());
-    py::class_<Habits>(module, "Habits").def(py::init<Trust, std::vector<Phrase>, bool>());
+    py::class_<ExtractionOptions>(module, "ExtractionOptions").def(py::init<Trust, std::vector<Phrase>, bool>());
     module.def("checks_in", &checks_in);
     module.def("checking_site", &site_of_checks);
     module.def("extract_views", &extract_views);

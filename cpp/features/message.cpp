@@ -23,11 +23,11 @@ void add_keywords_of(FeatureSet& features, std::string_view utf8) {
 }  // namespace
 
 Prose add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
-                const Habits& habits) {
-    BodyReader reader(features, suffixes, habits.boilerplate);
+                const ExtractionOptions& options) {
+    BodyReader reader(features, suffixes, options.boilerplate);
     reader.read_subject(message.subject);
     for (const Body& body : message.letter) reader.read_letter(body);
-    for (const Body& body : message.spare) {
+    for (const Body& body : message.fallback) {
         if (reader.is_blank()) reader.read_letter(body);
     }
     reader.read_attachments(message.attached);
@@ -36,8 +36,8 @@ Prose add_views(FeatureSet& features, const Message& message, const PublicSuffix
     reader.read_quotes();
     for (const std::string_view plain : message.passed_over) reader.compare_with_shown(plain);
     reader.note_disguises();
-    add_fields(features, message.fields, habits.reads_whole_fields);
-    add_checks(features, trusted_checks(message.fields, habits.trust, suffixes));
+    add_fields(features, message.fields, options.reads_whole_fields);
+    add_checks(features, trusted_checks(message.fields, options.trust, suffixes));
     add_sender(features, message.fields, message.shown_from, suffixes);
     for (const auto& [family, token] : message.facts) {
         features.add(Family(View::structure, family), token);

@@ -21,7 +21,7 @@ struct Message {
     std::vector<Field> fields;
     std::string_view shown_from;  // the From field decoded, with its domains in ASCII
     std::vector<Body> letter;
-    std::vector<Body> spare;  // what is shown in its place if the letter is blank
+    std::vector<Body> fallback;  // what is shown in its place if the letter is blank
     std::vector<Body> attached;
     std::vector<Body> notices;                  // what a bounce says of the letter that it returns
     std::vector<std::string_view> passed_over;  // plain alternatives to what is shown
@@ -29,14 +29,14 @@ struct Message {
 };
 
 // What was set or learned about how to read one user's mail.
-struct Habits {
+struct ExtractionOptions {
     Trust trust;
     std::vector<Phrase> boilerplate;  // sorted
     bool reads_whole_fields = false;
 };
 
 Prose add_views(FeatureSet& features, const Message& message, const PublicSuffixes& suffixes,
-                const Habits& habits);
+                const ExtractionOptions& options);
 
 // The textbook's features: the pieces of the subject and the letter between white space.
 void add_keywords(FeatureSet& features, const Message& message);

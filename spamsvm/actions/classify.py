@@ -9,7 +9,7 @@ from spamsvm.decision.filter import Filter
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import SmallFile
-from spamsvm.mail.wrapper import readings
+from spamsvm.mail.wrapper import layers_of
 from spamsvm.text import readable
 from spamsvm.workers import in_batches
 
@@ -41,7 +41,7 @@ def classify(spam_filter: Filter, batch: Sequence[Found]) -> list[Result]:
 
 
 def decisions_on(spam_filter: Filter, batch: Sequence[Found]) -> list[Decision]:
-    return decide_all(spam_filter, [readings(found.raw) for found in batch])
+    return decide_all(spam_filter, [layers_of(found.raw) for found in batch])
 
 
 def rendered(

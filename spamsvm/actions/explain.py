@@ -78,7 +78,7 @@ class Explanation(NamedTuple):
 
 def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1) -> Explanation:
     model, decision = spam_filter.model, decide(spam_filter, raw)
-    message, score = decision.readings[decision.deciding], decision.score
+    message, score = decision.layers[decision.scored_layer], decision.score
     bias = model.parameters.bias + (model.delta.bias if model.delta else 0)
     features = features_of(model, message)
     shares = [Share(each.view, each.name, each.contribution + 0.0) for each in features]

@@ -16,7 +16,7 @@ from spamsvm.features.checks import site_of
 from spamsvm.features.links import links_in
 from spamsvm.mail.limits import KB
 from spamsvm.mail.sender import addresses_in, authors_of, spelled
-from spamsvm.mail.wrapper import readings
+from spamsvm.mail.wrapper import layers_of
 from spamsvm.store.history import Entry
 from spamsvm.store.samples import unpacked
 
@@ -49,8 +49,8 @@ class Inspection(NamedTuple):
 
 def inspect(directory: str, entry: Entry) -> Inspection:
     reasons = next(with_reasons(directory, [entry])).reasons or ()
-    ways = readings(unpacked(entry.packed or b"") or f"From: {entry.sender}\n\n".encode())
-    message, header = ways[0], ways[-1].header
+    layers = layers_of(unpacked(entry.packed or b"") or f"From: {entry.sender}\n\n".encode())
+    message, header = layers[0], layers[-1].header
     addresses, weights, checked = authors_of(header), {}, None
     with suppress(ModelError):
         model = Filter(directory).for_user(entry.user).model

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from spamsvm.decision.likeness import are_alike, bands_of, sketch_of
 from spamsvm.decision.senders import Ruling, author_of
+from spamsvm.features.minhash import bands_of, first_near_copy, sketch_of
 from spamsvm.mail.message import Message
 from spamsvm.model.campaigns import Stopped, parse_campaigns
 from spamsvm.model.senders import FAMILIAR, SenderBook, key_for
@@ -19,14 +19,15 @@ class CampaignIndex:
                 self._by_band[band].append(campaign)
 
     def ruling_on(
-        self, ways: Sequence[Message], books: Sequence[SenderBook], settings: Settings
+        self, layers: Sequence[Message], books: Sequence[SenderBook], settings: Settings
     ) -> Ruling | None:
         """A sender is spared whose mail this user has rescued, or the site keeps."""
-        sketch = sketch_of(ways[0])
-        near = (each for band in bands_of(sketch) for each in self._by_band.get(band, ()))
-        if not (campaign := next((it for it in near if are_alike(sketch, it.sketch)), None)):
+        sketch = sketch_of(layers[0])
+        near = [each for band in bands_of(sketch) for each in self._by_band.get(band, ())]
+        if (at := first_near_copy(sketch, enumerate(it.sketch for it in near))) is None:
             return None
-        key = key_for(FAMILIAR, *author_of(ways[-1].header, settings))
+        campaign = near[at]
+        key = key_for(FAMILIAR, *author_of(layers[-1].header, settings))
         known = next(filter(None, (book.look_up(key) for book in books)), None)
         return None if known and known.is_wanted else Ruling("spam", "reported", campaign.since)
 

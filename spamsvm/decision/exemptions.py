@@ -1,17 +1,23 @@
 """Mail that is neither judged like any other, nor ever learned: a test, and our own digest."""
 
-from spamsvm.mail.gtube import is_test_spam
+from spamsvm.mail._native import find
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.tree import Part
-from spamsvm.mail.searching import find
 
 DIGEST_FIELD = "X-SpamSVM-Digest"
 _NAME = DIGEST_FIELD.lower().encode()
 _SEARCHED_BYTES = 16 << 10
+_GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+_GTUBE_SEARCHED_BYTES = 64 << 10
+
+
+def is_test_spam(raw: bytes) -> bool:
+    """Whether it holds GTUBE, the standard text for testing that a spam filter is installed."""
+    return find(raw, _GTUBE, 0, _GTUBE_SEARCHED_BYTES) >= 0
 
 
 def seal_of(message: Message, key: bytes) -> str:
-    """It covers all that a reader sees but the sender, so it fits no other message."""
+    """Returns an HMAC of the subject and all parts, so that it cannot be moved to other mail."""
     import hmac
 
     seal = hmac.new(key, digestmod="sha256")
@@ -38,6 +44,6 @@ def is_never_learned(raw: bytes, directory: str) -> bool:
 
 
 def _pieces(part: Part) -> tuple[bytes, ...]:
-    """A server may encode a part anew."""
+    """Uses the decoded content, since a server may change the transfer encoding."""
     content = b"" if part.children else part.content().replace(b"\r\n", b"\n").strip()
     return ascii((part.type, part.charset, part.filename)).encode(), content

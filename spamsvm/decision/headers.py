@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
-from spamsvm.decision.points import REQUIRED_POINTS
 from spamsvm.mail.stamp import Fields, stamped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spamsvm.decision.decide import Decision
+    from spamsvm.model.calibration import Calibration
 
 OWN_NAMES = VERDICT, FOLDER, _MAILDIR = "X-SpamSVM", "X-SpamSVM-Folder", "X-SpamSVM-Maildir"
 VERDICT_NAMES = (*OWN_NAMES, "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")
+REQUIRED_POINTS = 5.0  # where spam begins on SpamAssassin's scale
+_POINTS_PER_UNIT = 5.0
 _MOST_STARS = 50
+
+
+def points_for(verdict: str, score: float, calibration: Calibration) -> float:
+    """Converts a score to SpamAssassin's scale, which recipes and spamd clients compare.
+
+    Where the model was overruled, the points follow the verdict and not the score.
+    """
+    if verdict != calibration.verdict(score):
+        score = {"spam": max(1.0, calibration.spam_cutoff), "unsure": 0.0, "ham": -1.0}[verdict]
+    points = round(REQUIRED_POINTS + _POINTS_PER_UNIT * (score - calibration.spam_cutoff), 1)
+    if verdict != "spam":
+        points = min(points, REQUIRED_POINTS - 0.1)  # clients compare the rounded numbers
+    return points + 0.0
 
 
 def verdict_fields(decision: Decision, own_only: bool = False) -> list[tuple[str, str]]:

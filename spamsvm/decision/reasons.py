@@ -30,9 +30,9 @@ class _Reason(NamedTuple):
 def reasons_for(model: Model, decision: Decision, features: Sequence[Feature] = ()) -> list[str]:
     """Returns up to five reasons, the strongest first. One against the verdict starts with "but".
 
-    `features` are those of the deciding reading, if the caller has them.
+    `features` are those of the scored_layer reading, if the caller has them.
     """
-    message = decision.readings[decision.deciding]
+    message = decision.layers[decision.scored_layer]
     texts = _of_the_model(model, message, features or features_of(model, message), decision.score)
     if decision.ruling:
         if decision.verdict != "unsure" and (decision.verdict == "spam") != (decision.score > 0):

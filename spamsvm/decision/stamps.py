@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from spamsvm.decision.headers import FOLDER, VERDICT
+from spamsvm.mail._native import find
 from spamsvm.mail.mime.decoding import header_text
-from spamsvm.mail.searching import find
 from spamsvm.mail.stamp import header_end
 
 _SEARCHED_BYTES = 16 << 10  # the stamp goes on top, and later servers add little

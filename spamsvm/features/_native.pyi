@@ -17,7 +17,7 @@ class FieldChoice:
         self, names: list[bytes], most: int, decode: Callable[[_Pairs], _Pairs], /
     ) -> None: ...
 
-class Habits:
+class ExtractionOptions:
     def __init__(self, trust: Trust, boilerplate: tuple[int, ...], whole: bool, /) -> None: ...
 
 class Views:
@@ -39,12 +39,12 @@ def extract_views(
     choice: FieldChoice,
     shown_from: bytes,
     letter: list[tuple[bool, bytes]],
-    spare: list[tuple[bool, bytes]],
+    fallback: list[tuple[bool, bytes]],
     attached: list[tuple[bool, bytes]],
     notices: list[tuple[bool, bytes]],
     passed_over: list[bytes],
     facts: list[tuple[str, bytes]],
-    habits: Habits,
+    options: ExtractionOptions,
     in_order: bool,
     names: dict[int, bytes] | None,
     /,

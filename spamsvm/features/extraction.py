@@ -1,5 +1,6 @@
 """Chooses what the C++ tokenizer gets to see of a message."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
@@ -7,7 +8,6 @@ from spamsvm.features import _native
 from spamsvm.features._native import Scorer, Views
 from spamsvm.features.checks import trust_in
 from spamsvm.features.fields import ALL_FIELDS, FIELDS_WITHOUT_ROUTE, shown_from
-from spamsvm.features.subject import own_subject
 from spamsvm.mail.contents import Text, contents_of
 from spamsvm.mail.identity.cuts import original_size
 from spamsvm.mail.message import Message
@@ -36,6 +36,21 @@ _Shown = tuple[
 
 TOKENIZERS = ("views", "whitespace")
 VIEWS = ("words", "headers", "structure", "text 4-grams", "header 4-grams", "sender")
+
+_BRACKETED = re.compile(
+    r"(?:(?<!\*)\*\*++|[\[{<【]\**+)([^][*{}<>【】]{2,50}+)(?:\**+[]}>】]|\*\*++):? ?"
+)
+_OPENER = re.compile(r"[*\[{<【]")  # a much quicker search
+_WORD = re.compile(r"[^\W\d_]+")
+_MOST_WORDS = 4
+# A tag is a few words between brackets or stars, and one of them is among these.
+_TAG_WORDS = """
+    spam spamverdacht spamverdächtig spammail junk phishing unsure bulk massmail suspicious
+    suspected external extern externe externo externa esterno indésirable indesirable pourriel
+    indesiderata deseado ongewenst skräppost roskaposti søppelpost uønsket nevyžádaná спам
+    迷惑メール スパム 垃圾邮件 疑似垃圾邮件 垃圾郵件 스팸
+"""
+_VERDICTS = frozenset(_TAG_WORDS.split())
 
 
 def vector(
@@ -76,13 +91,13 @@ class ViewReader:
         reads_whole_fields: bool = False,
     ) -> None:
         trust = trust_in(authserv_id, trusted_servers)
-        self._habits = _native.Habits(trust, boilerplate, reads_whole_fields)
+        self._options = _native.ExtractionOptions(trust, boilerplate, reads_whole_fields)
         self._fields = ALL_FIELDS if reads_route else FIELDS_WITHOUT_ROUTE
 
     def views(
         self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
     ) -> Views:
-        return _native.extract_views(*self._shown_of(message), self._habits, in_order, names)
+        return _native.extract_views(*self._shown_of(message), self._options, in_order, names)
 
     def all_views(self, messages: Sequence[Message], *, in_order: bool = True) -> list[Views]:
         """Takes each step for all messages in turn, which keeps its code in the processor's cache.
@@ -92,7 +107,7 @@ class ViewReader:
         for message in messages:
             contents_of(message)
         shown = list(map(self._shown_of, messages))
-        return [_native.extract_views(*each, self._habits, in_order, None) for each in shown]
+        return [_native.extract_views(*each, self._options, in_order, None) for each in shown]
 
     def _shown_of(self, message: Message) -> _Shown:
         contents = contents_of(message)
@@ -102,7 +117,7 @@ class ViewReader:
             self._fields,
             shown_from(message.header),
             contents.letter,
-            contents.spare,
+            contents.fallback,
             contents.attached,
             contents.notices,
             [part.utf8() for part in message.passed_over_parts()] if message.root.children else [],
@@ -141,3 +156,15 @@ def _facts_of_type(kind: str, is_declared: bool, encoding: str, charset: str) ->
         "charset": charset,
     }
     return tuple((family, to_bytes(token)) for family, token in tokens.items() if token)
+
+
+def own_subject(message: Message) -> str:
+    """Returns the subject without the tags that providers and gateways add."""
+    subject = message.untagged_subject
+    return (_BRACKETED.sub(_unless_a_tag, subject) if _OPENER.search(subject) else subject).strip()
+
+
+def _unless_a_tag(bracketed: re.Match[str]) -> str:
+    words = _WORD.findall(bracketed[1].lower())
+    is_tag = words == ["ext"] or (len(words) <= _MOST_WORDS and not _VERDICTS.isdisjoint(words))
+    return "" if is_tag else bracketed[0]

@@ -22,7 +22,7 @@ def links_in(message: Message) -> list[tuple[str, str]]:
 
 def _written_links(message: Message) -> Iterator[tuple[bytes, bytes]]:
     contents = contents_of(message)
-    for is_html, text in contents.letter + contents.notices + contents.spare + contents.attached:
+    for is_html, text in contents.letter + contents.notices + contents.fallback + contents.attached:
         if is_html:
             yield from _native.links_of_page(text, _MOST_LINKS)
         else:

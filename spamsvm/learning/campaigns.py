@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 
-from spamsvm.decision.likeness import sketch_of
 from spamsvm.errors import ModelError
+from spamsvm.features.minhash import sketch_of
 from spamsvm.model import file as model_file
 from spamsvm.model.campaigns import Stopped, parse_campaigns, write_campaigns
 from spamsvm.model.directory import CAMPAIGNS

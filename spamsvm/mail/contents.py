@@ -1,6 +1,7 @@
 """The text that a reader finds in a message: in its letter, and in what is attached."""
 
 from spamsvm.mail import bounces, limits
+from spamsvm.mail._native import find
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.identity import cuts
 from spamsvm.mail.message import Message
@@ -8,7 +9,6 @@ from spamsvm.mail.mime.alternatives import best_first, is_hollow, root_first
 from spamsvm.mail.mime.charsets import to_bytes
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.mime.tree import ATTACHED_MESSAGES, Part
-from spamsvm.mail.searching import find
 
 Text = tuple[bool, bytes]  # whether it is markup, and its UTF-8
 
@@ -18,11 +18,11 @@ class Contents:
 
     def __init__(self, message: Message, *, opens_attachments: bool = True) -> None:
         self.letter: list[Text] = []
-        self.spare: list[Text] = []  # shown in place of a letter that turns out to be blank
+        self.fallback: list[Text] = []  # shown in place of a letter that turns out to be blank
         self.attached: list[Text] = []
         self.notices: list[Text] = []  # what a bounce says of the letter that it returns
-        # What a sample has to keep of its attachments: what was read of some, and others whole.
-        self.readings: dict[Part, bytes | Message] = {}
+        # A stored sample keeps the text extracted from some attachments, and others whole.
+        self.extracted: dict[Part, bytes | Message] = {}
         self.needed_whole: set[Part] = set()
 
         self._messages_left = limits.ENCODED_MESSAGES if opens_attachments else 0
@@ -95,7 +95,7 @@ class Contents:
             root, *others = root_first(part)
             self._read(root, into)
             for other in others:
-                self._read(other, self.spare if into is self.letter else into)
+                self._read(other, self.fallback if into is self.letter else into)
         else:
             for child in part.children:
                 self._read(child, into)
@@ -178,8 +178,8 @@ class Contents:
         from spamsvm.mail.attachments import signed
 
         self._messages_left -= 1
-        if content := signed.content_of(_document(part)) or cuts.kept_reading(part):
-            message = self.readings[part] = Message(content)
+        if content := signed.content_of(_document(part)) or cuts.kept_text(part):
+            message = self.extracted[part] = Message(content)
             self._read_message(message, into)
 
     def _read_documents(self, pdfs: list[Part], zips: list[Part]) -> None:
@@ -190,24 +190,24 @@ class Contents:
                 from spamsvm.mail.attachments import pdf
 
                 text = pdf.text_of(data)
-            self._add_reading(part, text)
+            self._add_extracted(part, text)
         for part in zips:
             data, text = _document(part), b""
             if b".xml" in data and b"PK\x05\x06" in data:  # the end of its directory
                 from spamsvm.mail.attachments import office
 
                 text = office.text_of(data, limits.OFFICE_XML_BYTES // len(zips))
-            self._add_reading(part, text)
+            self._add_extracted(part, text)
 
-    def _add_reading(self, part: Part, text: bytes) -> None:
-        self.readings[part] = text = text or cuts.kept_reading(part)[: limits.READING_BYTES]
+    def _add_extracted(self, part: Part, text: bytes) -> None:
+        self.extracted[part] = text = text or cuts.kept_text(part)[: limits.EXTRACTED_BYTES]
         self.attached.append((False, text))
 
 
 def contents_of(message: Message) -> Contents:
     """Reads a message once, however often it is asked for."""
     if not isinstance(message.contents, Contents):
-        message.contents = Contents(message, opens_attachments=not message.is_cover)
+        message.contents = Contents(message, opens_attachments=not message.skips_attachments)
     return message.contents
 
 

@@ -39,7 +39,7 @@ def own_words(report: Found) -> Message | None:
     for part in _message_parts(message.root):
         pieces.append(message.data[position : part.start])
         position = part.end
-    return Message(b"".join([*pieces, message.data[position:]]), is_cover=True)
+    return Message(b"".join([*pieces, message.data[position:]]), skips_attachments=True)
 
 
 def _message_parts(part: Part) -> Iterator[Part]:

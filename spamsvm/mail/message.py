@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from spamsvm.mail import limits
 from spamsvm.mail.mime import charsets
 from spamsvm.mail.mime.alternatives import best_first, has_content, root_first
 from spamsvm.mail.mime.canonical import canonical
 from spamsvm.mail.mime.decoding import header_text
-from spamsvm.mail.mime.oddities import is_encoded, is_odd
-from spamsvm.mail.mime.tree import ATTACHED_MESSAGES, Parser, Part
+from spamsvm.mail.mime.tree import (
+    ATTACHED_MESSAGES,
+    KNOWN_TYPE,
+    UUENCODINGS,
+    Parser,
+    Part,
+    is_encoded,
+)
 
 _TAG = r"(?:(?:possible|probable|probably|suspected|likely|maybe|high)[ _-])?(?:spam|junk)"
 _TAG_SCORE = r"(?:[ :=]{0,2}\(?-?\d[\d./]{0,12}%?\)?)?\??"
@@ -18,6 +25,7 @@ _SPAM_TAG = (  # compiled on first use
     rf"(?:\*{{1,9}} ?{_TAG}{_TAG_SCORE} ?\*{{1,9}}|[\[{{(<]\*{{0,9}} ?{_TAG}{_TAG_SCORE} ?\*{{0,9}}"
     rf"[\]}})>]|^{_TAG}{_TAG_SCORE}:|\?{{3}}unsure\?{{3}}):? ?"
 )
+_REGULAR_TYPE = re.compile(rb"\s*+%s\s*+(?:;[^(\\]*+)?" % KNOWN_TYPE)
 _ESCAPE = 0x1B  # ISO 2022 changes its character set with it
 
 
@@ -25,28 +33,28 @@ class Message:
     """Any bytes make a message: nothing here raises on bad mail."""
 
     __slots__ = (
-        *("contents", "data", "defects", "frozen_parts", "header", "is_cover", "parts", "root"),
-        *("subject", "untagged_subject"),
+        *("contents", "data", "defects", "header", "parts", "root", "skips_attachments"),
+        *("strict_parts", "subject", "untagged_subject"),
     )
 
-    def __init__(self, raw: bytes, *, is_cover: bool = False) -> None:
-        """A cover is the report around another message, and its attachments are not opened."""
+    def __init__(self, raw: bytes, *, skips_attachments: bool = False) -> None:
+        """`skips_attachments` is for a report, whose attached message is judged by itself."""
         self.data = canonical(raw)
         self._parse(Parser(self.data))
         if len(self.data) > limits.TEXT_BYTES:
             self.data = canonical(_with_text_cut(self.data, self.parts))
             self._parse(Parser(self.data))
-        self.frozen_parts = self.parts  # the reading that the identity rests on
-        if any(map(is_odd, self.parts)):
-            from spamsvm.mail.mime.mending import MendingParser
+        self.strict_parts = self.parts  # the identity is computed from these
+        if any(map(_is_malformed, self.parts)):
+            from spamsvm.mail.mime.lenient_parser import LenientParser
 
-            self._parse(MendingParser(self.data))
+            self._parse(LenientParser(self.data))
         if len(self.data) > limits.CONVERTED_BYTES:
-            _share_limits(self.parts, is_mended=self.parts is not self.frozen_parts)
+            _share_limits(self.parts, is_lenient=self.parts is not self.strict_parts)
         self.header = self.root.header
         self.subject = self._subject()
         self.untagged_subject = untagged(self.subject)
-        self.is_cover = is_cover
+        self.skips_attachments = skips_attachments
         self.contents: object = None  # contents.py keeps its result here
 
     def _parse(self, parser: Parser) -> None:
@@ -118,14 +126,14 @@ def _opened(parts: list[Part]) -> Iterator[Part]:
             yield part
 
 
-def _share_limits(parts: list[Part], *, is_mended: bool) -> None:
+def _share_limits(parts: list[Part], *, is_lenient: bool) -> None:
     texts = [part for part in parts if part.is_text]
     sizes = [part.end - part.start for part in texts]
     converted = _fair_share(sizes, limits.CONVERTED_BYTES)
     read = _fair_share(sizes, limits.TEXT_BYTES + limits.MB)
     for part in texts:
         part.most_converted = converted
-        if is_mended:  # text that only the second reading found has not been cut
+        if is_lenient:  # text that only the lenient parser found has not been cut
             part.end = min(part.end, part.start + read)
 
 
@@ -152,3 +160,20 @@ def _fair_share(sizes: list[int], budget: int) -> int:
             return budget // (len(sizes) - done)
         budget -= size
     return max(sizes, default=0)
+
+
+def _is_malformed(part: Part) -> bool:
+    """Whether a mail program might read the part differently from the strict parser."""
+    if part.encoding in UUENCODINGS:
+        return True
+    if part.children:
+        if part.encoding == "quoted-printable" and part.type in ATTACHED_MESSAGES:
+            return True
+    elif part.type.startswith("multipart/"):
+        return True
+    return b"content-type" in part.header and not _is_regular(part.header.raw(b"content-type"))
+
+
+@lru_cache(256)
+def _is_regular(content_type: bytes) -> bool:
+    return bool(_REGULAR_TYPE.fullmatch(content_type.lower()))

@@ -1,25 +1,80 @@
-"""The addresses and the ids in a header, in the one spelling in which they are compared."""
+"""Who a message is from, read from its raw header. Everything that asks about a sender uses this.
+
+A decoded or shortened From must never be parsed again, since its name can then pose as an address.
+"""
 
 import re
+from itertools import islice
+from typing import NamedTuple
 
 from spamsvm.mail import limits
 from spamsvm.mail.mime.canonical import canonical
+from spamsvm.mail.mime.decoding import header_text
 from spamsvm.mail.mime.header import Header, read_header
 from spamsvm.mail.stamp import header_end
 
 RECIPIENT_FIELDS = (b"delivered-to", b"x-original-to")  # which the user's own server adds
+PASSED, FAILED = "pass", "fail"
 
-# These are compiled on first use, since most verdicts need no sender.
+# These are compiled on first use, since most mail needs only the first.
+_PLAIN_MAILBOX = rb'\s*+(?:([\w .-]*+)|"([^"\\?]*+)" ?)<([\w.+=-]++@[\w.-]+\w)>\s*+'
+_BARE_ADDRESS = rb"\s*+([\w.+=-]++@[\w.-]+\w)\s*+"
 _NOT_AN_ADDRESS = (
     rb'(?s)"(?:[^"\\]|\\.)*+"|\((?:[^()\\]|\\.|\([^()]*+\))*+\)|=\?[^?\s]*+\?.\?[^?]*+\?='
 )
 _ADDRESS = rb"""(?<![^\s<>,;:()\[\]"])[^\s<>,;:()\[\]"@]*+@[^\s<>,;:()\[\]"]++"""
+_LIST_ENTRY = rb'(?s)(?:"(?:[^"\\]|\\.)*+"|\([^()]*+\)|[^,;])++'
 _MESSAGE_ID = rb"<([^<>\s]++)>"
-_PLAIN_FROM = (
-    rb'\s*+(?:[\w .-]*+|"[^"\\]*+" ?)<([\w.+=-]++@[\w.-]+\w)>\s*+|\s*+([\w.+=-]++@[\w.-]+\w)\s*+'
-)
 _MOST_ADDRESSES = 200
-_LONGEST_ADDRESS = 320
+_LONGEST_ADDRESS, _LONGEST_NAME = 320, 200
+_DOTLESS_DOMAINS = ("gmail.com", "googlemail.com")
+_BULK_PRECEDENCES = ("bulk", "list", "junk")
+
+
+class Sender(NamedTuple):
+    address: str = ""  # as written, in small letters; empty unless From has exactly one
+    mailbox: str = ""  # that address as it is compared: see `mailbox_of`
+    name: str = ""  # decoded, and as hostile as any text in a message
+    addresses: tuple[str, ...] = ()  # all those in From
+    proof: str | None = None  # PASSED or FAILED, if the user's server checked the address
+    list_id: str = ""
+    is_bulk: bool = False
+    reply_to: str = ""  # the mailbox that replies go to, if it is another
+
+    @property
+    def domain(self) -> str:
+        return self.mailbox.rpartition("@")[2]
+
+
+def read_sender(header: Header, proof: str | None = None) -> Sender:
+    """`Settings.sender` also works out the proof, for which it must know the user's server."""
+    written = header.all(b"from")
+    name, addresses = _name_and_addresses(written[0]) if written else ("", [])
+    if len(written) > 1:
+        addresses = addresses_in(header, b"from")
+    address = addresses[0] if len(addresses) == 1 else ""
+    mailbox, reply_to = mailbox_of(address), ""
+    if value := header.raw(b"reply-to"):
+        others = map(mailbox_of, _name_and_addresses(value)[1])
+        reply_to = next((other for other in others if other != mailbox), "")
+    list_id = list_of(header)
+    is_bulk = (
+        bool(list_id)
+        or b"list-unsubscribe" in header
+        or header.keyword(b"precedence") in _BULK_PRECEDENCES
+    )
+    return Sender(address, mailbox, name, tuple(addresses), proof, list_id, is_bulk, reply_to)
+
+
+def mailbox_of(address: str) -> str:
+    """Returns one spelling for the addresses that reach one mailbox: no +tag, no Gmail dots."""
+    if "+" not in address and not address.endswith(_DOTLESS_DOMAINS):
+        return address
+    local, _, domain = address.rpartition("@")
+    local = local.partition("+")[0] or local
+    if domain in _DOTLESS_DOMAINS and local:
+        return f"{local.replace('.', '')}@{_DOTLESS_DOMAINS[0]}"
+    return f"{local}@{domain}"
 
 
 def header_of(raw: bytes) -> Header:
@@ -30,27 +85,26 @@ def header_of(raw: bytes) -> Header:
 
 def authors_of(header: Header) -> list[str]:
     """Returns the addresses in From, never a name beside them. Honest mail has just one."""
-    written = header.all(b"from")
-    if len(written) == 1 and (plain := re.fullmatch(_PLAIN_FROM, written[0])):  # most are
-        return [(plain[1] or plain[2]).lower().decode()]
-    return addresses_in(header, b"from")
+    return list(read_sender(header).addresses)
 
 
 def sole_author(header: Header) -> str:
     """Returns the sender's address, or no text if the header leaves any doubt of it."""
-    authors = authors_of(header)
-    return authors[0] if len(authors) == 1 else ""
+    return read_sender(header).address
 
 
 def addresses_in(header: Header, *names: bytes) -> list[str]:
     """Returns the different addresses in all fields of these names."""
-    values = (
-        re.sub(_NOT_AN_ADDRESS, b" ", value) for name, value in header.fields() if name in names
-    )
-    found = [each for value in values for each in re.findall(_ADDRESS, value)][:_MOST_ADDRESSES]
-    return list(
-        dict.fromkeys(spelled(it[-_LONGEST_ADDRESS:].decode(errors="replace")) for it in found)
-    )
+    found = (each for name in names for value in header.all(name) for each in _addresses(value))
+    return list(dict.fromkeys(islice(found, _MOST_ADDRESSES)))
+
+
+def named_addresses_in(header: Header, *names: bytes) -> list[tuple[str, str]]:
+    """Returns each address in these fields, after its name."""
+    values = (value for name in names for value in header.all(name))
+    entries = (entry for value in values for entry in re.findall(_LIST_ENTRY, value))
+    parsed = map(_name_and_addresses, islice(entries, _MOST_ADDRESSES))
+    return [(name, address) for name, addresses in parsed for address in addresses]
 
 
 def spelled(address: str) -> str:
@@ -68,7 +122,9 @@ def spelled(address: str) -> str:
 
 def list_of(header: Header) -> str:
     """Returns the id of the mailing list or the newsletter, if it is one."""
-    value = header.raw(b"list-id").rpartition(b"<")[2].partition(b">")[0]
+    if not (value := header.raw(b"list-id")):
+        return ""
+    value = value.rpartition(b"<")[2].partition(b">")[0]
     return b"".join(value.split())[:_LONGEST_ADDRESS].lower().decode(errors="replace")
 
 
@@ -76,3 +132,31 @@ def message_ids_in(header: Header, *names: bytes) -> list[str]:
     fields = (header.raw(name) for name in names)
     found = [each for field in fields for each in re.findall(_MESSAGE_ID, field) or field.split()]
     return [each.decode("latin-1") for each in found[-_MOST_ADDRESSES:]]
+
+
+def _name_and_addresses(value: bytes) -> tuple[str, list[str]]:
+    if plain := re.fullmatch(_PLAIN_MAILBOX, value):
+        name = (plain[1] or plain[2] or b"").decode(errors="replace")
+        return " ".join(name.split())[:_LONGEST_NAME], [plain[3].lower().decode()]
+    if bare := re.fullmatch(_BARE_ADDRESS, value):
+        return "", [bare[1].lower().decode()]
+    # The name is what remains once the addresses are cut out, and only then is it decoded.
+    pieces, position = [], 0
+    for found in re.finditer(_ADDRESS, _without_names(value)):
+        pieces.append(value[position : found.start()].removesuffix(b"<"))
+        position = found.end() + value.startswith(b">", found.end())
+    name = header_text(b" ".join([*pieces, value[position:]]))
+    name = " ".join(name.replace("\\", "").replace('"', " ").split())
+    if name.startswith("(") and name.endswith(")"):
+        name = name[1:-1]
+    return name[:_LONGEST_NAME], list(dict.fromkeys(_addresses(value)))
+
+
+def _addresses(value: bytes) -> list[str]:
+    found = re.findall(_ADDRESS, _without_names(value))[:_MOST_ADDRESSES]
+    return [spelled(each[-_LONGEST_ADDRESS:].decode(errors="replace")) for each in found]
+
+
+def _without_names(value: bytes) -> bytes:
+    """Blanks out quoted strings, comments and encoded words, and moves nothing."""
+    return re.sub(_NOT_AN_ADDRESS, lambda found: b" " * len(found[0]), value)

@@ -6,29 +6,29 @@ from spamsvm.mail.mime.tree import Part
 _MOST_WRAPPERS = 3
 
 
-def readings(raw: bytes) -> list[Message]:
-    """Returns the message itself, and then the covers that it was wrapped in, if any.
+def layers_of(raw: bytes) -> list[Message]:
+    """Returns the original message, and then any wrappers around it, from the inside out.
 
-    Anyone can imitate a wrapper, so a cover is never thrown away: the filter judges it too.
+    A wrapper can be forged, so it is kept, and the filter scores it too.
     """
     message = Message(raw)
-    covers: list[Message] = []
-    while len(covers) < _MOST_WRAPPERS and (original := _wrapped_original(message)):
+    wrappers: list[Message] = []
+    while len(wrappers) < _MOST_WRAPPERS and (original := _wrapped_original(message)):
         data = message.data
-        cover = Message(data[: original.start] + data[original.end :], is_cover=True)
-        if b"spam" not in message.frozen_parts[0].children[0].content().lower():
-            return [message, cover, *covers]  # the shape of a report, with no report in it
-        covers.append(cover)
+        wrapper = Message(data[: original.start] + data[original.end :], skips_attachments=True)
+        if b"spam" not in message.strict_parts[0].children[0].content().lower():
+            return [message, wrapper, *wrappers]  # shaped like a report, but it is not one
+        wrappers.append(wrapper)
         message = Message(original.content())
-    return [message, *covers]
+    return [message, *wrappers]
 
 
 def unwrapped(raw: bytes) -> Message:
-    return readings(raw)[0]
+    return layers_of(raw)[0]
 
 
 def _wrapped_original(message: Message) -> Part | None:
-    root = message.frozen_parts[0]  # what is unwrapped decides the identity
+    root = message.strict_parts[0]  # what is unwrapped decides the identity
     if root.type != "multipart/mixed" or len(root.children) != 2:
         return None
     report, attached = root.children

@@ -8,7 +8,7 @@ from spamsvm.model import file as model_file
 
 
 class Stopped(NamedTuple):
-    sketch: bytes  # see decision/likeness.py
+    sketch: bytes  # see features/minhash.py
     since: int
 
 

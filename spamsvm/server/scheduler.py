@@ -16,11 +16,11 @@ from typing import Any, Generic, TypeVar
 
 from spamsvm.decision.filter import Filter
 from spamsvm.errors import SpamSVMError, Unavailable, fault_of
+from spamsvm.mail._native import count, count_foreign
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
-from spamsvm.mail.searching import count, count_foreign
-from spamsvm.mail.wrapper import readings
+from spamsvm.mail.wrapper import layers_of
 from spamsvm.server import limits
 from spamsvm.workers import CallProcess
 
@@ -213,7 +213,7 @@ def _parse_and_run(
     may_be_slow: bool,
     site: Filter,
 ) -> Result:
-    layers = readings(raw)
+    layers = layers_of(raw)
     if not may_be_slow and any(map(_has_slow_part, layers)):
         raise _HiddenSlowPart
     return work(site, layers, *arguments)

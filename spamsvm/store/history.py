@@ -11,9 +11,9 @@ from typing import NamedTuple
 import deflate
 
 from spamsvm.decision.decide import Decision
-from spamsvm.decision.likeness import are_alike, bands_of, sketch_of
 from spamsvm.decision.reasons import reasons_for
 from spamsvm.errors import ModelError
+from spamsvm.features.minhash import bands_of, first_near_copy, sketch_of
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.limits import KB
 from spamsvm.model.directory import HISTORY, SAMPLES
@@ -183,7 +183,7 @@ def _campaign_of(
         f"WHERE band IN ({', '.join('?' * len(bands))})",
         bands,
     )
-    return next((number for number, other in firsts.fetchall() if are_alike(sketch, other)), None)
+    return first_near_copy(sketch, firsts.fetchall())
 
 
 def _expire(connection: sqlite3.Connection) -> None:

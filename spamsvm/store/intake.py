@@ -18,7 +18,7 @@ from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import header_of
-from spamsvm.mail.wrapper import readings
+from spamsvm.mail.wrapper import layers_of
 from spamsvm.model.settings import Settings
 from spamsvm.store.samples import Store, unpacked
 from spamsvm.workers import in_batches
@@ -94,8 +94,8 @@ def wrapper_rule(label: str, label_of: Callable[[str], str | None]) -> Callable[
 
 def learned_reading(stored: bytes) -> Message:
     """Returns the part of a sample that is learned: all of it, or the cover of a wrapper."""
-    ways = readings(stored)
-    return ways[0] if len(ways) == 1 or len(ways[0].data) == len(stored) else ways[1]
+    layers = layers_of(stored)
+    return layers[0] if len(layers) == 1 or len(layers[0].data) == len(stored) else layers[1]
 
 
 def stored_vectors(
@@ -133,8 +133,8 @@ def digest_of(raw: bytes) -> bytes:
 
 def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) -> list[Prepared]:
     """Each step is taken for all the mail in turn, for the reason in `ViewReader.all_views`."""
-    ways = [readings(found.raw) for found in mail]
-    messages = [Message(found.raw) for found in mail] if whole else [each[0] for each in ways]
+    layers = [layers_of(found.raw) for found in mail]
+    messages = [Message(found.raw) for found in mail] if whole else [each[0] for each in layers]
     kept = list(map(reduced, messages))
     vectors = settings.vectors(list(map(learned_reading, kept)) if whole else messages)
     ids = list(map(identity, messages))
@@ -143,12 +143,12 @@ def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) 
         [bytes(deflate.zlib_compress(data, _COMPRESSION_LEVEL)) for data in kept],
         list(map(pack, vectors)),
         [arrival_time(it.header, filing_time(at)) for it, at in zip(messages, mail, strict=True)],
-        [author_of(each[-1].header, settings) for each in ways],
-        list(map(_wrapper_id, mail, ways, ids)),
+        [author_of(each[-1].header, settings) for each in layers],
+        list(map(_wrapper_id, mail, layers, ids)),
     )
     return list(map(Prepared, *columns))
 
 
-def _wrapper_id(found: Found, ways: Sequence[Message], own_id: str) -> str | None:
-    outer_id = identity(Message(found.raw)) if len(ways) > 1 else own_id
+def _wrapper_id(found: Found, layers: Sequence[Message], own_id: str) -> str | None:
+    outer_id = identity(Message(found.raw)) if len(layers) > 1 else own_id
     return None if outer_id == own_id else outer_id

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from typing import NamedTuple
 
-from spamsvm.decision.likeness import are_alike, bands_of
+from spamsvm.features.minhash import bands_of, first_near_copy
 
 _COUNTED_SECONDS = 30 * 86_400
 _REPORTS = "FROM reports JOIN samples USING (number)"
@@ -42,7 +42,7 @@ class Reports:
             f"WHERE band IN ({', '.join('?' * len(bands))}) ORDER BY number",
             bands,
         )
-        campaign = next((each for each, first in near if are_alike(sketch, first)), None)
+        campaign = first_near_copy(sketch, near.fetchall())
         if sketch and campaign is None:
             self._stand_for(campaign := number, sketch)
         self._run("INSERT INTO reports VALUES (?, ?, ?)", (number, campaign, sketch))

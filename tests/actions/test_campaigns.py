@@ -15,7 +15,7 @@ from spamsvm.actions.senders import set_rules
 from spamsvm.actions.undo import undo
 from spamsvm.decision.decide import decide
 from spamsvm.decision.filter import Filter
-from spamsvm.decision.likeness import sketch_of
+from spamsvm.features.minhash import sketch_of
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
 from spamsvm.server.lessons.batch import outcomes

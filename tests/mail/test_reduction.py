@@ -7,7 +7,7 @@ from mail.generators import identity_of, multipart, plain, random_message
 from spamsvm.mail.identity.cuts import original_size
 from spamsvm.mail.identity.reduction import reduced
 from spamsvm.mail.message import Message
-from spamsvm.mail.wrapper import readings
+from spamsvm.mail.wrapper import layers_of
 
 
 def outline(message):
@@ -79,6 +79,6 @@ def test_another_message_has_another_identity(other):
 
 @pytest.mark.parametrize("report", [b"Not spam: the offer", b"the offer"])
 def test_an_imitated_wrapper_hides_no_text(report):
-    messages = readings(wrapped(plain(1), report))
+    messages = layers_of(wrapped(plain(1), report))
     text = " ".join(part.utf8().decode() for message in messages for part in message.shown_parts())
     assert "the offer" in text and "Text 1." in text

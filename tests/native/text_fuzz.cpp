@@ -101,8 +101,8 @@ std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::si
         if (round % 5 == 0) {
             add_keywords(features, message);
         } else {
-            const Habits habits{trusts[round % 3], boilerplate, round % 7 == 0};
-            prose = add_views(features, message, suffixes, habits);
+            const ExtractionOptions options{trusts[round % 3], boilerplate, round % 7 == 0};
+            prose = add_views(features, message, suffixes, options);
         }
         return features.take(true);
     };

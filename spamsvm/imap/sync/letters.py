@@ -13,7 +13,7 @@ from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
-from spamsvm.mail.wrapper import readings
+from spamsvm.mail.wrapper import layers_of
 
 OPENING_BYTES = 2 * KB  # they hold what the last server wrote, and so differ for each delivery
 
@@ -37,14 +37,14 @@ class Letter:
         self._decided: tuple[Filter, Decision] | None = None
 
     @cached_property
-    def readings(self) -> list[Message]:
-        return readings(self._raw)
+    def layers(self) -> list[Message]:
+        return layers_of(self._raw)
 
     @cached_property
     def kept(self) -> bytes:
         """The message without the parts that are never read. Its identity is the same."""
-        is_worth_it = len(self._raw) > _WORTH_REDUCING and len(self.readings) == 1
-        return reduced(self.readings[0]) if is_worth_it else self._raw
+        is_worth_it = len(self._raw) > _WORTH_REDUCING and len(self.layers) == 1
+        return reduced(self.layers[0]) if is_worth_it else self._raw
 
     @property
     def size(self) -> int:
@@ -53,7 +53,7 @@ class Letter:
     @property
     def header(self) -> Header:
         """The outermost, which is the one that the user's server saw."""
-        return self.readings[-1].header
+        return self.layers[-1].header
 
     @cached_property
     def regular_address(self) -> str:
@@ -61,12 +61,12 @@ class Letter:
 
     def decision(self, spam_filter: Filter) -> Decision:
         if not self._decided or self._decided[0] is not spam_filter:
-            self._decided = spam_filter, decide(spam_filter, self.readings)
+            self._decided = spam_filter, decide(spam_filter, self.layers)
         return self._decided[1]
 
     def delivery(self, state: State) -> Delivery:
         """Mail to two aliases of one person comes twice, and differs only in its envelope."""
-        fields, own_id = self.header.fields(), identity(self.readings[0])
+        fields, own_id = self.header.fields(), identity(self.layers[0])
         route = route_of(self.header).split()
         envelope = b" ".join(value for name, value in fields if name in _ENVELOPE_FIELDS).split()
         key = digest(b" ".join([own_id.encode(), *route]))  # as format 1 made them

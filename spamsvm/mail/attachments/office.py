@@ -32,7 +32,7 @@ def text_of(data: bytes, most_unpacked: int) -> bytes:
     if data.count(_DIRECTORY_ENTRY) <= limits.OFFICE_MEMBERS:
         with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(data)) as archive:
             _Package(archive, most_unpacked).read_into(page)
-    half = limits.READING_BYTES // 2
+    half = limits.EXTRACTED_BYTES // 2
     found = ("".join(page.texts), "\n".join(page.links))
     return b"\n".join(each[:half].encode()[: half - 1] for each in found).strip()
 
@@ -95,7 +95,7 @@ class _Package:
             folder, slash, file = name.rpartition("/")
             self._parse(f"{folder}{slash}_rels/{file}.rels", page.start)
         for name in shown:
-            if page.size < limits.READING_BYTES:
+            if page.size < limits.EXTRACTED_BYTES:
                 self._parse(name, page.start, page.end, page.characters)
 
     def _shown_members(self) -> list[str]:

@@ -31,7 +31,7 @@ def _library() -> str:
 
 class _Reader:
     def __init__(self) -> None:
-        bounds = (limits.PDF_PAGES, limits.PDF_SECONDS, limits.PDF_MEMORY, limits.READING_BYTES)
+        bounds = (limits.PDF_PAGES, limits.PDF_SECONDS, limits.PDF_MEMORY, limits.EXTRACTED_BYTES)
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._pid = os.posix_spawn(
@@ -55,7 +55,7 @@ class _Reader:
         self._socket.sendall(len(data).to_bytes(4) + data, getattr(socket, "MSG_NOSIGNAL", 0))
         with self._socket.makefile("rb") as answer:
             size = answer.read(4)
-            if len(size) < 4 or int.from_bytes(size) > limits.READING_BYTES:
+            if len(size) < 4 or int.from_bytes(size) > limits.EXTRACTED_BYTES:
                 raise ConnectionError("the reader of PDFs gave no answer")
             return answer.read(int.from_bytes(size))
 

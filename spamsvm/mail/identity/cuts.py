@@ -54,15 +54,15 @@ def original_size(attachment: Part) -> int:
     return int(note[1]) if note else attachment.end - attachment.start
 
 
-def kept_field(attachment: Part, reading: bytes) -> bytes:
+def kept_field(attachment: Part, extracted: bytes) -> bytes:
     """Returns the header field that keeps what was read of a long attachment."""
     its_digest = cut_body(attachment).rpartition(b" ")[2].rstrip(b"]")
-    starts = range(0, len(reading), _BYTES_IN_A_LINE)
-    lines = (b" " + binascii.b2a_base64(reading[at : at + _BYTES_IN_A_LINE]) for at in starts)
+    starts = range(0, len(extracted), _BYTES_IN_A_LINE)
+    lines = (b" " + binascii.b2a_base64(extracted[at : at + _BYTES_IN_A_LINE]) for at in starts)
     return _KEPT_FIELD % its_digest + b"".join(lines)
 
 
-def kept_reading(attachment: Part) -> bytes:
+def kept_text(attachment: Part) -> bytes:
     """Returns what `kept_field` kept of an attachment that is now cut, if anything."""
     note = note_in(attachment)
     if not note:

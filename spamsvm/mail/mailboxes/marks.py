@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 from spamsvm.mail import limits
-from spamsvm.mail.searching import find
+from spamsvm.mail._native import find
 
 SEEN, ANSWERED, FLAGGED = "seen", "answered", "flagged"
 _FLAGS = frozenset((SEEN, ANSWERED, FLAGGED))

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
+from spamsvm.mail._native import find
 from spamsvm.mail.mime.canonical import FIELD_START, without_byte_order_mark, without_lead_in
-from spamsvm.mail.searching import find
 
 _CHUNK = 64 * limits.KB  # the allocator would get a larger one anew from the system each time
 _LOOKAHEAD = 2 * limits.KB

@@ -1,6 +1,6 @@
 """The header of a message or of one of its parts.
 
-Identities rest on how parameters are found here, so new rules go into mending.py.
+Identities rest on how parameters are found here, so new rules go into lenient_parser.py.
 """
 
 import binascii

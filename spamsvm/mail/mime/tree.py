@@ -1,6 +1,6 @@
 """The tree of a message's parts, each a range of its bytes.
 
-Identities rest on the tree that `Parser` makes, so it is frozen: new rules go into mending.py.
+Stored identities depend on `Parser`, so it is frozen: new rules go into lenient_parser.py.
 """
 
 import re
@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from spamsvm.mail import limits
+from spamsvm.mail._native import find
 from spamsvm.mail.mime import charsets
 from spamsvm.mail.mime.canonical import ENVELOPE_LINES
 from spamsvm.mail.mime.decoding import header_text, undo_transfer_encoding
 from spamsvm.mail.mime.header import Header, read_header
-from spamsvm.mail.searching import find
 
 ATTACHED_MESSAGES = ("message/rfc822", "message/global")
+UUENCODINGS = frozenset(("x-uuencode", "uuencode", "x-uue", "uue", "x-uuencoded"))
+KNOWN_TYPE = rb"(?:text|multipart|message|application|image|audio|video|font|model)/[\w.+-]++"
 _ENVELOPE = re.compile(ENVELOPE_LINES)
 _DELIMITER_END = re.compile(rb"(--)?[ \t]*+(?:\n|\Z)")
 _MOST_FALSE_DELIMITERS = 100_000
@@ -185,3 +187,7 @@ class Parser:
                 return line_end
             self._false_delimiters_left -= 1
         return None
+
+
+def is_encoded(part: Part) -> bool:
+    return part.encoding in ("base64", "quoted-printable") or part.encoding in UUENCODINGS

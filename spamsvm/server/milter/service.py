@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from spamsvm.decision.decide import Decision, Readings, decide
+from spamsvm.decision.decide import Decision, Layers, decide
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.headers import OWN_NAMES, error_fields, verdict_fields
 from spamsvm.errors import SpamSVMError
@@ -148,7 +148,7 @@ async def _decide(core: Core, mail: Mail, raw: bytes, users: list[str], start: f
 
 def _judged(
     site: Filter,
-    layers: Readings,
+    layers: Layers,
     owner: str,
     users: Sequence[str],
     reject_score: float | None,

@@ -4,13 +4,12 @@ import os
 import re
 from typing import NamedTuple
 
-from spamsvm.decision.decide import Decision, Readings, decide
+from spamsvm.decision.decide import Decision, Layers, decide
 from spamsvm.decision.filter import Filter
-from spamsvm.decision.headers import stamped_with_error, stamped_with_verdict
-from spamsvm.decision.points import REQUIRED_POINTS
+from spamsvm.decision.headers import REQUIRED_POINTS, stamped_with_error, stamped_with_verdict
 from spamsvm.decision.reasons import reasons_for
+from spamsvm.mail._native import find
 from spamsvm.mail.limits import HEADER_BYTES
-from spamsvm.mail.searching import find
 from spamsvm.mail.stamp import header_end
 from spamsvm.server.recording import Recording
 from spamsvm.server.spamd import protocol
@@ -59,9 +58,7 @@ def as_delivered(raw: bytes) -> bytes:
     return b"".join([raw[: given.start()], b"Return-Path:", memoryview(raw)[given.end() :]])
 
 
-def answer(
-    site: Filter, layers: Readings, question: Question, recording: Recording | None
-) -> Answer:
+def answer(site: Filter, layers: Layers, question: Question, recording: Recording | None) -> Answer:
     request, user, raw, own_only = question
     spam_filter = site.for_user(user)
     decision = decide(spam_filter, layers)

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from spamsvm.decision.points import REQUIRED_POINTS
+from spamsvm.decision.headers import REQUIRED_POINTS
 from spamsvm.text import without_controls
 
 VERBS_WITH_MESSAGE = ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "PROCESS", "HEADERS", "TELL")

@@ -1,12 +1,11 @@
-"""A short sketch of a message's words, by which its near-copies are found among stored mail."""
+"""MinHash: a short sketch of a message's words, by which its near-copies are found."""
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from spamsvm.features.extraction import view_of
+from spamsvm.features.extraction import vector, view_of
 from spamsvm.mail.message import Message
-from spamsvm.model.settings import Settings
 
 _PLACES, _BANDS = 24, 6
 _LEAST_AGREEING = 17
@@ -19,7 +18,7 @@ def sketch_of(message: Message) -> bytes:
 
     Two messages agree at a place about as often as they share a word.
     """
-    ids = memoryview(Settings().vector(message)).cast("I")
+    ids = memoryview(vector(message, "views")).cast("I")
     if len(ids) < _FEWEST_WORDS or view_of(ids[_FEWEST_WORDS - 1]) != "words":
         return b""
     words = ids[: bisect_left(ids, _WORD_IDS)]
@@ -33,6 +32,11 @@ def bands_of(sketch: bytes) -> Sequence[bytes]:
     return [sketch[band * size : (band + 1) * size] for band in range(_BANDS)] if size else []
 
 
-def are_alike(one: bytes, other: bytes) -> bool:
+def first_near_copy(sketch: bytes, candidates: Iterable[tuple[int, bytes]]) -> int | None:
+    """Takes numbered sketches, and returns the number of the first that is a near-copy."""
+    return next((number for number, other in candidates if _are_alike(sketch, other)), None)
+
+
+def _are_alike(one: bytes, other: bytes) -> bool:
     pairs = zip(memoryview(one).cast("I"), memoryview(other).cast("I"), strict=False)
     return sum(mine == theirs for mine, theirs in pairs) >= _LEAST_AGREEING

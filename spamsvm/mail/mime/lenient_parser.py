@@ -1,6 +1,6 @@
-"""A second reading of a message whose MIME is odd, as forgiving as a mail program's.
+"""Parses malformed MIME a second time, as forgivingly as a mail program does.
 
-The first reading, in tree.py, decides a message's identity and so can never learn anything new.
+Stored identities depend on the strict parser in tree.py, so that one can never change.
 """
 
 import re
@@ -8,8 +8,7 @@ from collections.abc import Iterator
 
 from spamsvm.mail.mime import uuencoding
 from spamsvm.mail.mime.header import Header
-from spamsvm.mail.mime.oddities import KNOWN_TYPE, UUENCODINGS, is_encoded
-from spamsvm.mail.mime.tree import Parser, Part
+from spamsvm.mail.mime.tree import KNOWN_TYPE, UUENCODINGS, Parser, Part, is_encoded
 
 _CONTENT_TYPE = b"content-type"
 _HAS_TYPE = re.compile(rb"[\s\"']*+" + KNOWN_TYPE, re.IGNORECASE)
@@ -21,7 +20,7 @@ _MOST_TOKENS = 60
 _BYTES_SEARCHED = 128 << 20
 
 
-class MendedPart(Part):
+class LenientPart(Part):
     """A part that also knows uuencoding."""
 
     __slots__ = ()
@@ -32,7 +31,7 @@ class MendedPart(Part):
         return super().content()
 
 
-class MendingParser(Parser):
+class LenientParser(Parser):
     """Takes the first Content-Type, and the first spelling of its boundary, that leads anywhere."""
 
     def __init__(self, data: bytes) -> None:
@@ -46,15 +45,15 @@ class MendingParser(Parser):
             clean = _without_comments(value)
             if not _HAS_TYPE.match(clean):
                 continue
-            mended = Header.of((_CONTENT_TYPE, clean), *header.fields())
-            part = MendedPart(self._data, mended, start, end, default_type)
+            repaired = Header.of((_CONTENT_TYPE, clean), *header.fields())
+            part = LenientPart(self._data, repaired, start, end, default_type)
             if not part.type.startswith("multipart/"):
                 return part
             for boundary in dict.fromkeys(_spellings_of_boundary(clean, value)):
                 if self._opens_a_part(boundary, part):
                     self._boundaries[part] = boundary
                     return part
-        return MendedPart(self._data, header, start, end, default_type)
+        return LenientPart(self._data, header, start, end, default_type)
 
     def _boundary(self, parent: Part) -> bytes:
         return self._boundaries.get(parent) or super()._boundary(parent)
