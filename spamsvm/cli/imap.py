@@ -80,11 +80,11 @@ def add(name: str | None, config: str | None, model: str, dry_run: bool, **given
       spamsvm imap add kim@example.org
       spamsvm imap add work --password-command 'pass show work/mail'
     """
-    from spamsvm.cli.imap_add import Interview
+    from spamsvm.cli.imap_add import add_account
     from spamsvm.imap.setup.accounts import config_path
 
     settings = {key: value for key, value in given.items() if value not in (None, False)}
-    Interview(name, settings, config_path(config), dry_run).hold()
+    add_account(name, settings, config_path(config), dry_run)
 
 
 @imap.command()

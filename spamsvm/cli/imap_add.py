@@ -1,234 +1,64 @@
-"""The conversation of `spamsvm imap add`: which server, which secret, and what it will do there."""
+"""`spamsvm imap add`: the interview, held in a terminal."""
 
 import os
+import select
 import sys
-from contextlib import suppress
-from ipaddress import ip_address
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from spamsvm.cli.terminal import fitted, say, warn
-from spamsvm.errors import SpamSVMError
-from spamsvm.imap.errors import UntrustedError, WrongSecretError
-from spamsvm.imap.setup import accounts, secrets
-from spamsvm.imap.setup.accounts import Account
-from spamsvm.imap.setup.discovery import EmailAddress, find_server
-from spamsvm.imap.setup.providers import provider_at
-from spamsvm.imap.state.files import file_name
-from spamsvm.imap.wire.connection import Connection
-from spamsvm.imap.wire.folders import Layout
-from spamsvm.imap.wire.login import fingerprint_at
+from spamsvm.imap.setup.interview import Interview
 from spamsvm.text import printable
 
-_UNSURE = "Unsure"
-_USES = {
-    "sent": "not learned; those you wrote to are never junked",
-    "junk": "learned as spam",
-    "inbox": "watched; what you read, answer or flag is learned as good",
-    "unsure": "unsure mail",
-    "own": "learned as good mail",
-    "archive": "what you archived is learned as in the inbox",
-    "trash": "not learned",
-}
+
+def add_account(name: str | None, given: dict[str, Any], path: str, dry_run: bool) -> None:
+    interview = Interview(_Terminal(), name, given, path, dry_run)
+    interview.run()
+    if dry_run:
+        say("The account works. Nothing was saved.")
+        return
+    say(f"The account works, and is saved as {interview.save().name} in {path}.")
+    say(
+        "Next, run 'spamsvm service install' to keep it running, or 'spamsvm imap watch' to "
+        "see it work. It learns these folders, and then files new spam."
+    )
 
 
-class Interview:
-    """Nothing is saved until the account has worked."""
+class _Terminal:
+    def __init__(self) -> None:
+        self._pasted = b""
 
-    def __init__(self, name: str | None, given: dict[str, Any], path: str, dry_run: bool) -> None:
-        self._path, self._dry_run = path, dry_run
-        self._existing = {account.name: account for account in accounts.read_accounts(path)}
-        self._name = name or ""
-        self._settings = given  # that are to be written to the file
-        self._other_users: list[str] = []  # to try, if the first is refused
+    @property
+    def is_interactive(self) -> bool:
+        return sys.stdin.isatty()
 
-    def hold(self) -> None:
-        if self._name in self._existing and self._settings:
-            raise SpamSVMError(
-                f"there is an account {self._name} already; change it in {self._path}"
-            )
-        if self._name not in self._existing:
-            self._settle_server()
-        self._settle_trust()
-        self._settle_sign_in()
-        to_log_in, to_keep = self._ask_for_secret()
-        with self._connection(to_log_in) as connection:
-            layout = self._offer_folders(connection)
-        _show(layout)
-        if self._dry_run:
-            say("The account works. Nothing was saved.")
-            return
-        if to_keep:
-            secrets.keep_secret(self._account(), to_keep)
-        if self._settings:
-            accounts.save_account(self._name, self._settings, self._path)
-        say(f"The account works, and is saved as {self._name} in {self._path}.")
-        say(
-            "Next, run 'spamsvm service install' to keep it running, or 'spamsvm imap watch' to "
-            "see it work. It learns these folders, and then files new spam."
-        )
+    def say(self, text: str) -> None:
+        say(text)
 
-    def _account(self) -> Account:
-        if known := self._existing.get(self._name):
-            return known._replace(**self._settings)
-        return accounts.account_from(self._name, self._settings, self._path)
+    def warn(self, text: str) -> None:
+        warn(text)
 
-    def _settle_server(self) -> None:
-        settings = self._settings
-        typed = next((it for it in (self._name, settings.get("user", "")) if "@" in it), "")
-        if "host" not in settings:
-            address = EmailAddress.typed(typed or click.prompt("Your mail address"))
-            if not self._name or self._name == typed:
-                self._name = str(address)
-            if self._name in self._existing:
-                self._settings = {}
-                return
-            self._find(address)
-        elif typed:
-            settings.setdefault("user", typed)
-        if "user" not in settings:
-            settings["user"] = click.prompt("User name, often your address").strip()
-        host, _, port = settings["host"].strip().partition(":")
-        if port.isdecimal():
-            settings |= {"host": host, "port": int(port)}
-        if settings.get("port") == accounts.STARTTLS_PORT:
-            settings["starttls"] = True
-        for key in settings.keys() & {"ca_file", "secret_file"}:
-            settings[key] = os.path.abspath(os.path.expanduser(settings[key]))
-        self._name = self._name or self._free_name()
-        self._refuse_twin()
+    def show_link(self, sentence: str, link: str) -> None:
+        say(sentence)
+        click.echo(f"  {printable(link)}")
 
-    def _find(self, address: EmailAddress) -> None:
-        say(f"Looking for the server of {address.domain}.")
-        if found := find_server(address):
-            say(f"Found {found.host}, port {found.port}, from {found.source}.")
-        else:
-            say("None was found. Your provider's help pages name it, under IMAP.")
-        if found and (found.is_certain or click.confirm("Is that your provider's?")):
-            if "user" not in self._settings:
-                self._settings["user"], *self._other_users = found.users
-            self._settings["host"] = found.host
-            if "port" not in self._settings:
-                self._settings |= {"port": found.port, "starttls": found.starttls}
-        else:
-            self._settings["host"] = click.prompt("IMAP server, such as imap.example.org")
-            if "user" not in self._settings:
-                self._settings["user"] = click.prompt("User name", default=str(address)).strip()
+    def show_table(self, rows: Sequence[tuple[str, str]]) -> None:
+        width = min(36, max(len(name) for name, _ in rows) + 2)
+        for name, text in rows:
+            click.echo(f"  {fitted(name, width)}  {text}")
 
-    def _free_name(self) -> str:
-        names = ("home", *(f"account{number}" for number in range(2, len(self._existing) + 3)))
-        return next(name for name in names if name not in self._existing)
+    def ask(self, question: str, *, default: str | None = None, is_secret: bool = False) -> str:
+        return str(click.prompt(printable(question), default=default, hide_input=is_secret))
 
-    def _refuse_twin(self) -> None:
-        account = self._account()
-        for other in self._existing.values():
-            if (other.address, other.port) == (account.address, account.port):
-                raise SpamSVMError(
-                    f"this account is set up already; {other.command_to_add} tests it"
-                )
+    def confirm(self, question: str, *, default: bool = False) -> bool:
+        return click.confirm(printable(question), default=default)
 
-    def _settle_trust(self) -> None:
-        """A bridge on this computer signs its own certificate."""
-        account = self._account()
-        if account.ca_file or account.fingerprint or not _is_loopback(account.host):
-            return
-        with suppress(UntrustedError):
-            fingerprint_at(account, verifying=True)
-            return
-        fingerprint = fingerprint_at(account, verifying=False)
-        say(f"The server on this computer, port {account.port}, has a certificate of its own:")
-        click.echo(f"  SHA-256 {bytes.fromhex(fingerprint).hex(':').upper()}")
-        if not click.confirm("Trust this certificate, and no other?"):
-            raise SpamSVMError("the certificate is not trusted, so no password was sent")
-        self._settings["fingerprint"] = fingerprint
-
-    def _settle_sign_in(self) -> None:
-        account = self._account()
-        if account.password_command:
-            return
-        provider = provider_at(account.host, account.port)
-        if provider and not account.client_id:
-            say(f"This is {provider.name}. {provider.advice}")
-            if not provider.takes_passwords:
-                self._settings["client_id"] = click.prompt("Application (client) ID").strip()
-        if not (account.secret_file or self._dry_run or secrets.has_keyring()):
-            self._offer_file()
-
-    def _offer_file(self) -> None:
-        folder = os.path.dirname(os.path.abspath(self._path))
-        path = os.path.join(folder, "secrets", file_name(self._name))
-        say(
-            f"There is no keyring here, or it is locked. The secret can be kept in {path}, which "
-            "only you and root can read. It is not encrypted, so whoever gets this disk or a "
-            "backup of it can read your mail."
-        )
-        if not click.confirm("Keep it there?"):
-            raise SpamSVMError(
-                "there is nowhere to keep the secret; unlock the keyring, or give a "
-                "--password-command such as 'pass show mail'"
-            )
-        self._settings["secret_file"] = path
-
-    def _ask_for_secret(self) -> tuple[str, str]:
-        """Returns what to log in with, and what to keep."""
-        account = self._account()
-        if account.password_command:
-            return secrets.read_secret(account), ""
-        if not account.client_id:
-            question = printable(f"Password for {account.address}")
-            return (password := click.prompt(question, hide_input=True)), password
-        from spamsvm.imap.setup import oauth
-
-        issuer, client_secret = oauth.issuer_of(account), ""
-        if issuer.wants_client_secret:
-            client_secret = click.prompt("Client secret", hide_input=True).strip()
-        token, grant = oauth.sign_in(account, issuer, client_secret, _show_link)
-        return token, grant.secret
-
-    def _connection(self, secret: str) -> Connection:
-        for user in self._other_users:
-            with suppress(WrongSecretError):
-                return Connection(self._account(), lambda: secret)
-            self._settings["user"] = user
-        return Connection(self._account(), lambda: secret)
-
-    def _offer_folders(self, connection: Connection) -> Layout:
-        account = self._account()
-        layout = connection.layout(account)
-        connection.open(layout.inbox)
-        if self._dry_run or not sys.stdin.isatty():
-            return layout
-        if not (layout.junk or account.junk) and click.confirm(
-            "There is no folder for spam. Make Junk?", default=True
-        ):
-            connection.create("Junk")
-        if self._name not in self._existing and not account.unsure:
-            say("Mail that the filter is unsure of gets a keyword, which few mail programs show.")
-            if click.confirm(f"Move it to a folder {_UNSURE} instead?", default=True):
-                self._settings["unsure"] = _UNSURE
-                if not connection.layout(self._account()).unsure:
-                    connection.create(_UNSURE)
-        return connection.layout(self._account())
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host.lower() == "localhost"
-
-
-def _show_link(sentence: str, link: str) -> None:
-    say(sentence)
-    click.echo(f"  {printable(link)}")
-
-
-def _show(layout: Layout) -> None:
-    width = min(36, max(len(folder.name) for folder in layout.folders.values()) + 2)
-    for folder in layout.folders.values():
-        use = _USES.get(folder.role, "left alone") + "; new spam goes here" * (
-            folder == layout.junk
-        )
-        click.echo(f"  {fitted(folder.name, width)}  {use}")
-    for problem in layout.problems:
-        warn(problem)
+    def pasted_line(self) -> str:
+        if select.select([sys.stdin], [], [], 0)[0]:
+            self._pasted += os.read(sys.stdin.fileno(), 1 << 16)
+        if b"\n" not in self._pasted:
+            return ""
+        line, _, self._pasted = self._pasted.partition(b"\n")
+        return line.decode(errors="replace").strip()

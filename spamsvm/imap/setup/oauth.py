@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from authlib.integrations.requests_client import OAuth2Session
 from spamsvm.imap.errors import AccountError, UnreachableError, WrongSecretError
 from spamsvm.imap.setup import https, redirect
 from spamsvm.imap.setup.accounts import Account
+from spamsvm.imap.setup.dialogue import Dialogue
 from spamsvm.imap.setup.providers import Issuer, provider_at
 from spamsvm.imap.setup.secrets import keep_secret, read_secret
 from spamsvm.imap.state.locks import token_lock
@@ -55,13 +56,13 @@ def issuer_of(account: Account) -> Issuer:
 
 
 def sign_in(
-    account: Account, issuer: Issuer, client_secret: str, show: Callable[[str, str], None]
+    account: Account, issuer: Issuer, client_secret: str, dialogue: Dialogue
 ) -> tuple[str, Grant]:
-    """Returns an access token and the grant. `show` gets a sentence and the link below it."""
+    """Returns an access token and the grant."""
     with _session(account, client_secret, issuer.scope) as session:
         flow = _by_device if issuer.device_url else _by_redirect
         try:
-            token = flow(session, account, issuer, show)
+            token = flow(session, account, issuer, dialogue)
         except AuthlibBaseError as error:
             raise AccountError(
                 f"signing in failed ({_cause(error)}); check the client ID, and try again"
@@ -93,16 +94,14 @@ def access_token(account: Account) -> str:
             return str(token["access_token"])
 
 
-def _by_device(
-    session: OAuth2Session, account: Account, issuer: Issuer, show: Callable[[str, str], None]
-) -> Any:
+def _by_device(session: OAuth2Session, account: Account, issuer: Issuer, dialogue: Dialogue) -> Any:
     """RFC 8628."""
     asking = {"client_id": account.client_id, "scope": issuer.scope}
     asking |= {"client_secret": session.client_secret} if session.client_secret else {}
     offer = session.request("POST", issuer.device_url, data=asking, withhold_token=True).json()
     if "error" in offer:
         raise AuthlibBaseError(offer["error"], offer.get("error_description"))
-    show(
+    dialogue.show_link(
         f"Open this page on any device, type the code {offer['user_code']}, and sign in as "
         f"{account.user}:",
         offer["verification_uri"],
@@ -122,7 +121,7 @@ def _by_device(
 
 
 def _by_redirect(
-    session: OAuth2Session, account: Account, issuer: Issuer, show: Callable[[str, str], None]
+    session: OAuth2Session, account: Account, issuer: Issuer, dialogue: Dialogue
 ) -> Any:
     """RFC 8252, with PKCE. Without the last two parameters Google gives no refresh token."""
     verifier = generate_token(64)
@@ -135,12 +134,12 @@ def _by_redirect(
             access_type="offline",
             prompt="consent",
         )
-        show(
+        dialogue.show_link(
             f"Open this page, and sign in as {account.user}. If the browser is on another "
             "computer, it ends on a page that does not load: paste that page's address here.",
             link,
         )
-        answer = catcher.answer(state)
+        answer = catcher.answer(state, dialogue)
     if "code" not in answer:
         raise AuthlibBaseError(answer.get("error"), answer.get("error_description"))
     return session.fetch_token(

@@ -1,14 +1,12 @@
 """Gets the address that a browser is sent to after signing in: on loopback, or pasted by hand."""
 
-import os
-import select
-import sys
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import SimpleQueue
 from urllib.parse import parse_qsl, urlsplit
 
 from spamsvm.imap.errors import AccountError
+from spamsvm.imap.setup.dialogue import Dialogue
 
 _PATIENCE_SECONDS = 900
 
@@ -16,30 +14,24 @@ _PATIENCE_SECONDS = 900
 class Catcher(ThreadingHTTPServer):
     """Browsers open spare connections and say nothing on them, so each gets a thread."""
 
+    timeout = 0.1  # of each wait for a visit
+
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Visit)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.visited: SimpleQueue[str] = SimpleQueue()
 
-    def answer(self, state: str) -> dict[str, str]:
+    def answer(self, state: str, dialogue: Dialogue) -> dict[str, str]:
         """Returns the parameters of the first address that has this sign-in's `state`."""
-        sources = [self.fileno(), sys.stdin.fileno()]
-        deadline, pasted = time.monotonic() + _PATIENCE_SECONDS, b""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:
-            for source in select.select(sources, [], [], 0.1)[0]:
-                if source == self.fileno():
-                    self.handle_request()
-                elif piece := os.read(source, 1 << 16):
-                    pasted += piece
-                else:
-                    sources.remove(source)
+            self.handle_request()
             if not self.visited.empty() and (answer := _answer_in(self.visited.get(), state)):
                 return answer
-            *lines, pasted = pasted.split(b"\n")
-            for line in filter(bytes.strip, lines):
-                if answer := _answer_in(line.decode(errors="replace"), state):
+            if line := dialogue.pasted_line():
+                if answer := _answer_in(line, state):
                     return answer
-                print(f"That is not it. Paste the whole address that starts with {self.url}")
+                dialogue.say(f"That is not it. Paste the whole address that starts with {self.url}")
         raise AccountError("nobody signed in for 15 minutes; try again")
 
 
