@@ -26,17 +26,18 @@ def sketch_of(message: Message) -> bytes:
     return array("I", [words[bisect_left(words, start) % len(words)] for start in starts]).tobytes()
 
 
-def bands_of(sketch: bytes) -> Sequence[bytes]:
+def bands_of(sketch: bytes, count: int = _BANDS) -> Sequence[bytes]:
     """Returns pieces of a sketch, of which a near-copy's will almost surely share one."""
-    size = len(sketch) // _BANDS
-    return [sketch[band * size : (band + 1) * size] for band in range(_BANDS)] if size else []
+    size = len(sketch) // count
+    return [sketch[band * size : (band + 1) * size] for band in range(count)] if size else []
 
 
 def first_near_copy(sketch: bytes, candidates: Iterable[tuple[int, bytes]]) -> int | None:
     """Takes numbered sketches, and returns the number of the first that is a near-copy."""
-    return next((number for number, other in candidates if _are_alike(sketch, other)), None)
+    return next((number for number, other in candidates if agreement(sketch, other) >= _LEAST_AGREEING), None)
 
 
-def _are_alike(one: bytes, other: bytes) -> bool:
+def agreement(one: bytes, other: bytes) -> int:
+    """Returns at how many of their 24 places two sketches agree."""
     pairs = zip(memoryview(one).cast("I"), memoryview(other).cast("I"), strict=False)
-    return sum(mine == theirs for mine, theirs in pairs) >= _LEAST_AGREEING
+    return sum(mine == theirs for mine, theirs in pairs)
