@@ -19,12 +19,11 @@ def test_every_fact_is_of_a_family_that_exists():
     assert {name.partition(": ")[0] for name in FACTS} <= FAMILIES
 
 
-def test_reasons_quote_phrases_and_not_small_words(tmp_path):
-    pitch = "Your email was sent. Claim your lottery prize! It is for you.\n"
+def test_reasons_quote_only_telling_words_that_the_class_has(tmp_path):
+    pitch = "Your email was sent. Claim your lottery prize! See http://x.example/jackpot now.\n"
     spam = [message(prose("spam", n, 10) + pitch + prose("ham", n, 20), seed=n) for n in range(40)]
     spam_filter = SpamFilter(tmp_path)
     spam_filter.train([message(prose("ham", -n, 40), seed=-n) for n in range(1, 41)], spam)
-    quoted = re.findall(r'"(.*?)"', " ".join(spam_filter.explain(message(pitch))["reasons"]))
-    assert "Claim your lottery prize" in quoted and not {"your", "email", "sent"} & {
-        *map(str.lower, quoted)
-    }
+    reasons = spam_filter.explain(message(pitch.replace("your", "zorblat")))["reasons"]
+    (words,) = (reason for reason in reasons if "uses words" in reason)
+    assert set(re.findall(r'"(.*?)"', words)) == {"Claim", "lottery", "prize"}

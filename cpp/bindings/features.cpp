@@ -5,7 +5,9 @@
 #include "bindings/buffers.hpp"
 #include "bindings/features_fields.hpp"
 #include "bindings/features_views.hpp"
+#include "features/lookalikes.hpp"
 #include "features/message.hpp"
+#include "features/minhash.hpp"
 #include "html/page.hpp"
 #include "text/folding.hpp"
 
@@ -86,10 +88,45 @@ std::vector<std::string> checks_in(const mail::Header& header, const FieldChoice
                                    const Trust& trust) {
     const LearnedFields fields(header, choice);
     std::vector<std::string> found;
-    for (const auto& [method, result] : trusted_checks(fields.fields(), trust, suffixes)) {
-        found.push_back(method + "=" + result);
+    for (const Check& check : trusted_checks(fields.fields(), trust, suffixes)) {
+        found.push_back(check.method + "=" + check.result);
     }
     return found;
+}
+
+std::optional<std::string_view> proof_in(const mail::Header& header, std::string_view from_host,
+                                         const Trust& trust) {
+    constexpr std::size_t most_fields = 200;
+    std::vector<Field> fields;
+    for (std::size_t k = 0; k < header.size() && fields.size() < most_fields; ++k) {
+        const std::string_view name = header.name(k);
+        if (name == "authentication-results" || name == "received" || name == "received-spf") {
+            fields.push_back({name, header.value(k), header.value(k)});
+        }
+    }
+    const Proof proof = proof_of(fields, from_host, trust, suffixes);
+    if (proof == Proof::unknown) return std::nullopt;
+    return proof == Proof::passed ? "pass" : "fail";
+}
+
+py::list link_sites(const Views& views) {
+    py::list sites;
+    for (const std::string& host : views.prose.link_hosts) {
+        sites.append(py::bytes(std::string(suffixes.site_of(host))));
+    }
+    return sites;
+}
+
+py::bytes sketch_of(const Views& views) {
+    const std::optional<MinHash> sketch = minhash_of(views.ids);
+    return sketch ? packed(std::vector<Id>(sketch->begin(), sketch->end())) : py::bytes();
+}
+
+py::object lookalike_in(const SiteIndex& index, std::string_view host, std::string_view site) {
+    constexpr const char* names[] = {"confusable", "typo", "other suffix", "contains"};
+    const std::optional<Lookalike> found = index.find(host, site);
+    if (!found) return py::none();
+    return py::make_tuple(py::bytes(found->site), names[static_cast<int>(found->resemblance)]);
 }
 
 py::bytes site_of_checks(std::string_view results) { return checking_site(results, suffixes); }
@@ -130,6 +167,14 @@ PYBIND11_MODULE(_native, module) {
         .def(py::init<std::string, std::optional<std::vector<std::string>>>());
     py::class_<ExtractionOptions>(module, "ExtractionOptions").def(py::init<Trust, std::vector<Phrase>, bool>());
     module.def("checks_in", &checks_in);
+    module.def("proof_in", &proof_in);
+    module.def("link_sites", &link_sites);
+    module.def("sketch_of", &sketch_of);
+    module.def("first_near_copy", &first_near_copy);
+    module.def("skeleton", [](std::string_view utf8) { return py::bytes(skeleton(utf8)); });
+    py::class_<SiteIndex>(module, "SiteIndex")
+        .def(py::init<std::string_view>())
+        .def("find", &lookalike_in);
     module.def("checking_site", &site_of_checks);
     module.def("extract_views", &extract_views);
     module.def("extract_keywords", &extract_keywords);

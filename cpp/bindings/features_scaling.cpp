@@ -72,6 +72,7 @@ void bind_vocabulary(py::module_& module) {
 
 void bind_scaling(py::module_& module) {
     module.attr("UNSEEN_SCALE") = unseen_scale;
+    module.attr("PRIOR_STRENGTH") = prior_strength;
     bind_vocabulary(module);
     bind_terms(module);
 }

@@ -38,6 +38,7 @@ struct Prose {
     std::u32string subject, text;
     WordList words;                   // of the text
     std::vector<text::Range> layers;  // the parts of the text that could each be a message alone
+    std::vector<std::string> link_hosts;
 };
 
 // Adds the words and the 4-grams that a message would have with this subject and text.
@@ -58,7 +59,10 @@ public:
     // A plain part that says something else is a decoy: only that fact is learned.
     void compare_with_shown(std::string_view plain);
     void note_disguises();
-    Prose take_prose() { return std::move(prose_); }
+    Prose take_prose() {
+        prose_.link_hosts = links_.take_hosts();
+        return std::move(prose_);
+    }
 
 private:
     struct Amount {

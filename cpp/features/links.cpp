@@ -19,6 +19,7 @@ constexpr Family link_trait(View::structure, "link");
 
 constexpr std::size_t longest_path_word = 16;
 constexpr std::size_t enough_after_host = 400;  // bytes, for the part of a path that is read
+constexpr std::size_t most_hosts = 50;
 constexpr int most_wrappers = 6;
 
 bool ends_url(char32_t c) {
@@ -109,18 +110,26 @@ std::string LinkReader::follow(std::string_view link, bool adds_features) {
         const Url url(folded);
         const std::string host = text::to_utf8(url.host());
         if (is_known) destination = host;
-        const bool may_wrap =
-            wrappers < most_wrappers && !url.path.empty() && url.scheme != U"data";
+        const bool may_wrap = wrappers < most_wrappers && url.scheme != U"data";
         std::optional<Wrapped> wrapped = may_wrap ? unwrap(link, host, suffixes_) : std::nullopt;
         if (adds_features && !(wrapped && wrapped->kind == Wrapped::by_gateway)) {
             add_url(features_, url);
             if (wrapped && wrapped->kind == Wrapped::by_redirector)
                 features_.add(link_trait, "redirected");
         }
-        if (!wrapped) return destination;
+        if (!wrapped) {
+            const bool is_web = url.scheme.empty() || url.scheme == U"http" || url.scheme == U"https";
+            if (adds_features && is_web) note_host(destination);
+            return destination;
+        }
         is_known &= wrapped->kind != Wrapped::by_stranger;
         inner = std::move(wrapped->target);
     }
+}
+
+void LinkReader::note_host(const std::string& host) {
+    const bool is_new = std::find(hosts_.begin(), hosts_.end(), host) == hosts_.end();
+    if (is_new && host.find('.') != host.npos && hosts_.size() < most_hosts) hosts_.push_back(host);
 }
 
 // Whether a link's text reads as the address of a site other than the one that it leads to.

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "features/feature_set.hpp"
 #include "features/public_suffixes.hpp"
@@ -20,14 +21,18 @@ public:
     void read(std::string_view target, std::string_view shown);
     // Reads the first `most` links of folded text, and returns how many it found.
     std::size_t read_in_text(std::u32string_view text, std::size_t most);
+    // Returns the first few different hosts that the web links lead to.
+    std::vector<std::string> take_hosts() { return std::move(hosts_); }
 
 private:
     // Opens the link's wrappers, and returns the host that it is known to lead to.
     std::string follow(std::string_view link, bool adds_features);
+    void note_host(const std::string& host);
     bool names_another_host(std::string_view shown, std::string_view host);
 
     FeatureSet& features_;
     const PublicSuffixes& suffixes_;
+    std::vector<std::string> hosts_;
 };
 
 // Returns the link without the wrappers of gateways and known redirectors.

@@ -12,7 +12,6 @@ namespace {
 // Chosen by replay.
 constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
-constexpr float prior_strength = 0.013f;
 
 constexpr int rare = 32;
 

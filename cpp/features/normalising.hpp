@@ -15,6 +15,7 @@ using PerView = std::array<T, view_count>;
 // Chosen by replay.
 constexpr PerView<double> view_lengths{1, 1, 0.7, 1, 1, 0.5};
 constexpr float unseen_scale = 1;
+constexpr float prior_strength = 0.013f;  // of the naive Bayes weights that the SVM starts from
 constexpr double free_unseen_squares = 200;
 
 struct Normaliser {

@@ -56,6 +56,13 @@ std::string in_segment(Text rest, Text start) {
     return without_escapes(rest.substr(0, rest.find('/')));
 }
 
+// As in `en-de.en.1234/https/example.org/page`.
+std::string after_scheme_segment(Text rest, Text) {
+    const std::size_t scheme = rest.find("/http");
+    const std::size_t slash = scheme == rest.npos ? scheme : rest.find('/', scheme + 1);
+    return slash == rest.npos ? "" : std::string(rest.substr(slash + 1));
+}
+
 struct Wrapper {
     Text domain;  // with its subdomains; "google." is Google's in any country
     Text path;    // how it begins
@@ -102,7 +109,12 @@ constexpr Wrapper wrappers[] = {
     {"cdn.ampproject.org", "/c/s/", secure_path, "", redirector},
     {"cdn.ampproject.org", "/v/s/", secure_path, "", redirector},
     {"cdn.ampproject.org", "/c/", whole_path, "", redirector},
-    {"translate.google.com", "/translate", in_query, "u=", redirector},
+    {"google.", "/translate", in_query, "u=", redirector},
+    {"google.", "/website", in_query, "u=", redirector},
+    {"translatetheweb.com", "", in_query, "a=", redirector},
+    {"microsofttranslator.com", "/bv.aspx", in_query, "a=", redirector},
+    {"translate.yandex.com", "/translate", in_query, "url=", redirector},
+    {"translated.turbopages.org", "/proxy_u/", after_scheme_segment, "", redirector},
     {"googleadservices.com", "/pagead/aclk", in_query, "adurl=", redirector},
     {"doubleclick.net", "", in_query, "adurl=", redirector},
     {"youtube.com", "/redirect", in_query, "q=", redirector},
@@ -140,6 +152,20 @@ std::string any_link_in(Text rest) {
     return {};
 }
 
+// Google's translating proxy spells the host with "-" for a dot, and "--" for a hyphen.
+std::string behind_translator(Text host) {
+    constexpr Text proxy = ".translate.goog";
+    if (host.size() <= proxy.size() || host.substr(host.size() - proxy.size()) != proxy) return {};
+    host.remove_suffix(proxy.size());
+    std::string target;
+    for (std::size_t at = 0; at < host.size(); ++at) {
+        const bool is_hyphen = host.substr(at, 2) == "--";
+        target += host[at] == '-' && !is_hyphen ? '.' : host[at];
+        at += is_hyphen;
+    }
+    return target;
+}
+
 // Proofpoint can leave out a slash, and others the scheme.
 std::string with_scheme(std::string target) {
     return starts_with(target, "http:") || starts_with(target, "https:") ||
@@ -155,6 +181,10 @@ std::optional<Wrapped> unwrap(Text link, Text host, const PublicSuffixes& suffix
     const auto ends_host = [](char c) { return c == '/' || c == '?' || c == '\\' || c == '#'; };
     link.remove_prefix(std::min(authority, link.size()));
     while (!link.empty() && !ends_host(link[0])) link.remove_prefix(1);
+    if (const std::string hidden = behind_translator(host); !hidden.empty()) {
+        return Wrapped{redirector, "https://" + hidden + std::string(link)};
+    }
+    if (link.size() <= 1) return std::nullopt;
     for (const auto& [domain, path, read, key, kind] : wrappers) {
         if (!starts_with(link, path) || !is_of(host, domain, suffixes)) continue;
         std::string target = read(link.substr(path.size()), key);

@@ -15,7 +15,7 @@ from spamsvm.workers import in_batches
 
 COLUMNS = (
     *("source", "path", "index", "id", "message_id", "subject", "from"),
-    *("verdict", "score", "confidence", "probability", "cause"),
+    *("verdict", "score", "confidence", "probability", "cause", "warnings"),
 )
 
 
@@ -34,6 +34,7 @@ class Result(NamedTuple):
     confidence: float
     probability: float
     cause: str
+    warnings: Sequence[str] = ()  # their names
 
 
 def classify(spam_filter: Filter, batch: Sequence[Found]) -> list[Result]:
@@ -89,4 +90,5 @@ def result_of(found: Found, decision: Decision) -> Result:
         readable(message.header.text(b"from")),
         *(decision.verdict, decision.score, decision.confidence, decision.probability),
         decision.cause,
+        [warning.name for warning in decision.warnings],
     )

@@ -67,6 +67,7 @@ class Explanation(NamedTuple):
     resembling: list[Neighbour]  # those most like the message
     sorting: dict[str, Any] | None  # its best folder, if any folders are known
     passage: str | None  # the part that made it spam, if that is the cause
+    warnings: Sequence[str] = ()  # their names; the first of the reasons put them in words
 
     def as_dict(self) -> dict[str, Any]:
         """Returns what `spamsvm explain --format json` prints."""
@@ -82,7 +83,7 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
     bias = model.parameters.bias + (model.delta.bias if model.delta else 0)
     features = features_of(model, message)
     shares = [Share(each.view, each.name, each.contribution + 0.0) for each in features]
-    if model.pins and (pinned := score - model.scores([message])[0]):
+    if decision.cause == "correction" and (pinned := score - model.scores([message])[0]):
         shares.append(Share("taught", "this very message", pinned))
     if model.settings.reading.trusted_servers == () and not model.settings.authserv_id:
         # Until it is known which server checks the mail, these are seen but count for nothing.
@@ -112,6 +113,7 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
         resembling=nearest,
         sorting=sorting_of(model.directory, decision.message),
         passage=model.worst_passage(decision.message) if decision.cause == "passage" else None,
+        warnings=[warning.name for warning in decision.warnings],
     )
 
 

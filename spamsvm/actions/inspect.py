@@ -12,8 +12,8 @@ from spamsvm.decision.contributions import features_of
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.phrases import shown_text, weighed_words, word_weights
 from spamsvm.errors import ModelError
-from spamsvm.features.checks import site_of
 from spamsvm.features.links import links_in
+from spamsvm.features.names import site_of
 from spamsvm.mail.limits import KB
 from spamsvm.mail.sender import addresses_in, authors_of, spelled
 from spamsvm.mail.wrapper import layers_of
@@ -54,7 +54,10 @@ def inspect(directory: str, entry: Entry) -> Inspection:
     addresses, weights, checked = authors_of(header), {}, None
     with suppress(ModelError):
         model = Filter(directory).for_user(entry.user).model
-        weights, checked = word_weights(features_of(model, message)), model.settings.checked(header)
+        weights, checked = (
+            word_weights(features_of(model, message)),
+            model.settings.sender(header).proof,
+        )
     return Inspection(
         reasons,
         addresses,

@@ -4,12 +4,11 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from spamsvm.decision.authors import Author
 from spamsvm.decision.decide import decide
 from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.decision.filter import Filter
-from spamsvm.decision.senders import Author
 from spamsvm.learning.evidence.bulk_change_guard import require_yes, swept
-from spamsvm.learning.evidence.sender_rules import RuleChange, follow_decisions
 from spamsvm.learning.update_models import take_in
 from spamsvm.mail import forwarded
 from spamsvm.mail.contents import contents_of
@@ -20,6 +19,7 @@ from spamsvm.model.model import Model
 from spamsvm.model.pins import key_of
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import intake
+from spamsvm.store.automatic_rules import RuleChange, follow_decisions
 from spamsvm.store.samples import SITE, Evidence, Sample
 from spamsvm.store.transaction import Transaction, writing
 

@@ -12,11 +12,11 @@ from spamsvm.actions.learn import learn
 from spamsvm.actions.links import Viewer
 from spamsvm.actions.undo import undo
 from spamsvm.errors import MailError, ModelError, NotTrainedError
-from spamsvm.learning.evidence.sender_rules import RuleChange
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.model import Model
 from spamsvm.store import history, history_queries
+from spamsvm.store.automatic_rules import RuleChange
 from spamsvm.store.history import PROBABLY_WANTED, Entry
 from spamsvm.store.history_queries import Group, Selection
 from spamsvm.store.samples import SITE, reading, unpacked

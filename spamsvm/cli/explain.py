@@ -91,16 +91,19 @@ def _show(explanation: Explanation) -> None:
     verdict = f"{_VERDICTS[explanation.verdict]}, with score {explanation.score:+.2f}"
     click.echo(f"From:    {fitted(explanation.sender, width)}".rstrip())
     click.echo(f"Subject: {fitted(explanation.subject, width)}".rstrip())
-    reasons = explanation.reasons
-    if explanation.cause == "model":
-        click.echo(
-            f"Verdict: {verdict}; about {_chance(explanation.probability)} likely to be spam"
-        )
-    else:
-        click.echo(f"Verdict: {verdict}")
+    count = len(explanation.warnings)
+    warnings, reasons = explanation.reasons[:count], explanation.reasons[count:]
+    is_by_score = explanation.cause == "model"
+    if is_by_score and not warnings:
+        verdict += f"; about {_chance(explanation.probability)} likely to be spam"
+    click.echo(f"Verdict: {verdict}")
+    for warning in warnings:
+        say(warning, bullet="Warning: ")
+    if explanation.cause not in ("model", "warning"):
         cause, *reasons = reasons
         say(f"{cause[0].upper()}{cause[1:]}.", bullet="Cause:   ")
-    click.echo("\nWhy" if explanation.cause == "model" else "\nBesides")
+    if reasons:
+        click.echo("\nWhy" if is_by_score else "\nBesides")
     for reason in reasons:
         say(reason, bullet="  - ")
     if explanation.sorting and explanation.verdict != "spam":

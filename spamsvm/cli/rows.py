@@ -1,5 +1,6 @@
 """The output formats of `classify`."""
 
+import json
 import sys
 from functools import cached_property
 from json.encoder import encode_basestring_ascii
@@ -32,7 +33,8 @@ class _Table(OutputFormat):
     def row(self, found: Found, decision: Decision) -> bytes:
         result = result_of(found, decision)
         score, source = f"{result.score:+.2f}", source_text(result.source)
-        note = f"[{result.cause}] " * (result.cause != "model")
+        note = " ".join(result.warnings) or ("" if result.cause == "model" else result.cause)
+        note = note and f"[{note}] "
         return self._line(result.verdict, score, result.sender, note + result.subject, source)
 
     def _line(self, verdict: str, score: str, sender: str, subject: str, source: str) -> bytes:
@@ -47,11 +49,12 @@ class _Json(OutputFormat):
     _LINE = "{" + ", ".join(f'"{column}": %s' for column in COLUMNS) + "}\n"
 
     def row(self, found: Found, decision: Decision) -> bytes:
+        *plain, warnings = result_of(found, decision)
         cells = [
             encode_basestring_ascii(cell) if type(cell) is str else "null" if cell is None else cell
-            for cell in result_of(found, decision)
+            for cell in plain
         ]
-        return (self._LINE % tuple(cells)).encode()
+        return (self._LINE % (*cells, json.dumps(warnings) if warnings else "[]")).encode()
 
 
 class _Csv(OutputFormat):
@@ -59,7 +62,8 @@ class _Csv(OutputFormat):
         return csv_line(COLUMNS)
 
     def row(self, found: Found, decision: Decision) -> bytes:
-        return csv_line(result_of(found, decision))
+        result = result_of(found, decision)
+        return csv_line([*result[:-1], " ".join(result.warnings)])
 
 
 class _Mbox(OutputFormat):

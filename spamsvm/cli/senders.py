@@ -9,11 +9,11 @@ from spamsvm.actions import senders as ruling
 from spamsvm.cli import listing, options
 from spamsvm.cli.terminal import progress_bars, say, warn
 from spamsvm.errors import MailError
-from spamsvm.learning.evidence.sender_rules import RuleChange
 from spamsvm.stdin import standard_input
+from spamsvm.store.automatic_rules import RuleChange
 from spamsvm.text import printable
 
-_MOST_NAMED = 5
+_MOST_NAMED, _MOST_PROBLEMS = 5, 50
 
 
 def _rule_options(command: options.Function) -> options.Function:
@@ -26,7 +26,8 @@ def senders() -> None:
     """Always or never let a sender's mail through.
 
     A SENDER is an address, or @domain, which covers its subdomains. With none, they are read from
-    stdin: one a line, or a vCard or CSV export of your contacts. `undo` takes a change back.
+    stdin: one a line, or a vCard, CSV or LDIF export of your contacts. `undo` takes a change
+    back.
 
     \b
     Example:
@@ -85,7 +86,8 @@ def list_rules(model: str, user: str, form: str) -> None:
 
     def line(row: listing.Row) -> str:
         start = f"{row['rule']:5}  {row['origin']:11}  {row['since']:%Y-%m-%d}"
-        return f"{start}  {printable(row['sender'])}"
+        covers = f"  ({row['covers']})" if row["covers"] else ""
+        return f"{start}  {printable(row['sender'] + covers)}"
 
     rows = (rule._asdict() for rule in ruling.rules(model, user))
     heading = f"{'rule':5}  {'origin':11}  {'since':10}  sender"
@@ -95,17 +97,30 @@ def list_rules(model: str, user: str, form: str) -> None:
 def say_rule_changes(changes: Sequence[RuleChange]) -> None:
     if blocked := [change.address for change in changes if change.is_blocked]:
         say(
-            f"Blocked {_named(blocked)}, whose mail you junked twice in a row. Rescuing one "
-            "message, or 'spamsvm senders remove', lifts that."
+            f"Blocked {_named(blocked)}, for mail of the kind that you junked twice in a row. "
+            "Rescuing one message, or 'spamsvm senders remove', lifts that."
         )
     if lifted := [change.address for change in changes if not change.is_blocked]:
         say(f"Lifted the block on {_named(lifted)}.")
 
 
 def _set(model: str, user: str, rule: str | None, given: Sequence[str], verb: str) -> None:
-    wanted = _piped() if given in ((), ("-",)) else given
-    with progress_bars() as progress:
-        done = ruling.set_rules(model, rule, wanted, user=user, progress=progress)
+    problems: list[str] = []
+    if given in ((), ("-",)):
+        given, problems = ruling.sorted_out(_piped()) if rule else (_piped(), [])
+    if given:
+        with progress_bars() as progress:
+            _say_done(
+                ruling.set_rules(model, rule, given, user=user, progress=progress), rule, verb
+            )
+    for problem in problems[:_MOST_PROBLEMS]:
+        warn(problem)
+    if problems:
+        entries = f"{len(problems):,} entries were" if len(problems) > 1 else "1 entry was"
+        raise MailError(f"{entries} left out; correct the list, and send it again")
+
+
+def _say_done(done: ruling.Ruled, rule: str | None, verb: str) -> None:
     if done.changed:
         say(f"{verb} {_named(done.changed)}.")
     if done.unchanged and rule:
@@ -123,11 +138,13 @@ def _piped() -> list[str]:
         raise click.UsageError("give a SENDER, or send a list of them to stdin")
     if not (found := addresses_listed(standard_input().read())):
         raise MailError(
-            "stdin holds no address; send one a line, or a vCard or CSV file of contacts"
+            "stdin holds no address; send one a line, or a vCard, CSV or LDIF file of contacts"
         )
     return found
 
 
 def _named(addresses: Sequence[str]) -> str:
     more = len(addresses) - _MOST_NAMED
-    return ", ".join(addresses[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+    return printable(", ".join(addresses[:_MOST_NAMED])) + (
+        f" and {more:,} more" if more > 0 else ""
+    )

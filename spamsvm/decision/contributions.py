@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spamsvm.features.extraction import view_of
-from spamsvm.features.matrix import UNSCALED
+from spamsvm.features.matrix import PRIOR_STRENGTH, UNSCALED
 from spamsvm.mail.message import Message
 from spamsvm.model.model import Model
 
@@ -16,6 +16,7 @@ class Feature(NamedTuple):
     name: str
     contribution: float  # 0 in a kernel model
     is_known: bool  # whether training saw it
+    is_attested: bool  # whether it surely occurs in mail of the class that it leans to
 
 
 def features_of(model: Model, message: Message) -> list[Feature]:
@@ -26,11 +27,16 @@ def features_of(model: Model, message: Message) -> list[Feature]:
     ids = memoryview(vector).cast("I").tolist()
     columns = list(map(machine.vocabulary.column, ids))
     values = machine.vocabulary.values_of(vector, machine.scales or UNSCALED)
-    weights = _weights(model, ids, columns)
-    return [
-        Feature(each, view_of(each), names[each].decode(errors="replace"), w * value, column >= 0)
-        for each, column, value, w in zip(ids, columns, values, weights, strict=True)
-    ]
+    weights, scales = _weights(model, ids, columns), model.parameters.scales
+    features = []
+    for each, column, value, weight in zip(ids, columns, values, weights, strict=True):
+        # Only a support vector that has the feature can take its weight beyond the prior.
+        prior = PRIOR_STRENGTH * scales[column] if scales is not None and column >= 0 else 0
+        name = names[each].decode(errors="replace")
+        features.append(
+            Feature(each, view_of(each), name, weight * value, column >= 0, abs(weight) > prior)
+        )
+    return features
 
 
 def _weights(model: Model, ids: list[int], columns: list[int]) -> Iterator[float]:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from spamsvm.decision import senders
+from spamsvm.decision.address_book import Acquaintance
 from spamsvm.decision.exemptions import is_own_digest, is_test_spam
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.headers import points_for
-from spamsvm.decision.senders import Ruling, ruling_on, taught_label
-from spamsvm.decision.warnings import FraudWarning
+from spamsvm.decision.senders import Ruling
+from spamsvm.decision.warnings import FraudWarning, is_fraud, warnings_for
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import layers_of
 from spamsvm.model import pins
+from spamsvm.model.senders import CORRECTED, TAUGHT
 
-Layers = Sequence[Message]  # a message, and then any covers that it came wrapped in
+Layers = Sequence[Message]  # a message, and then any SpamAssassin reports that wrap it
 
 
 class Decision(NamedTuple):
@@ -47,85 +50,156 @@ class Decision(NamedTuple):
 
 
 def decide(spam_filter: Filter, message: bytes | Layers) -> Decision:
-    """Takes a raw message, or its layers if the caller has them already."""
+    """Takes a raw message, or its layers if the caller has parsed it already."""
     layers = layers_of(message) if isinstance(message, bytes) else message
     return decide_all(spam_filter, [layers])[0]
 
 
 def decide_all(spam_filter: Filter, messages: Sequence[Layers]) -> list[Decision]:
-    """Scoring many at once is quicker, and no different."""
+    """Gives the same results as `decide`, sooner: each step is taken for all messages in turn."""
     weighed = iter(spam_filter.model.weigh(list(chain.from_iterable(messages))))
-    return [
-        _decision(spam_filter, layers, list(islice(weighed, len(layers)))) for layers in messages
-    ]
+    cases = [_Case(spam_filter, each, list(islice(weighed, len(each)))) for each in messages]
+    return list(map(_decision, cases))
 
 
-def _decision(spam_filter: Filter, layers: Layers, weighed: list[tuple[float, bool]]) -> Decision:
-    scores = [score for score, _ in weighed]
-    calibration, pinned = spam_filter.model.calibration, spam_filter.model.pins
-    labels = [pinned.get(pins.key_of_message(way)) for way in layers] if pinned else ()
-    for place, label in enumerate(labels):
-        scores[place] = (
-            pins.pinned_score(label, scores[place], calibration) if label else scores[place]
-        )
-    # Anyone can imitate a cover, so one decides that reads as spam, more so than what it holds.
-    scored_layer = scores.index(max(scores)) if len(layers) > 1 and max(scores) > 0 else 0
-    score = scores[scored_layer]
-    verdict, cause = calibration.verdict(score), "model"
-    is_pinned = bool(labels and labels[scored_layer])
-    has_passage = verdict != "spam" and weighed[0][1]  # not a cover's, which quotes spam
-    if ruling := _overruling(spam_filter, layers, verdict, score, is_pinned, has_passage):
-        verdict, cause = ruling[:2]
+class _Case:
+    """All that the causes go by: one message, its score, and what is known of its sender."""
+
+    def __init__(self, spam_filter: Filter, layers: Layers, weighed: list[tuple[float, bool]]):
+        model, header = spam_filter.model, layers[-1].header  # the one that the server checked
+        self.filter, self.layers, self.message = spam_filter, layers, layers[0]
+        self.known = Acquaintance(model.settings.sender(header), header, spam_filter.address_book)
+        self.warnings = warnings_for(self.known, self.message)
+        scores = [score for score, _ in weighed]
+        labels = self._taught_labels()
+        for at, label in enumerate(labels):
+            if label:
+                scores[at] = pins.pinned_score(label, scores[at], model.calibration)
+        # A wrapper can be forged. So score both it and the message inside, and use the higher
+        # score if that is positive.
+        self.scored_layer = scores.index(max(scores)) if len(layers) > 1 and max(scores) > 0 else 0
+        self.score = scores[self.scored_layer]
+        self.taught = labels[self.scored_layer] if labels else None
+        self.verdict = model.calibration.verdict(weighed[self.scored_layer][0])
+        # A wrapper quotes spam, so only the message's own passages count.
+        self.suspicion = self._campaign() or self._passage(weighed[0][1])
+
+    def _taught_labels(self) -> list[str | None]:
+        """Returns the label that the user gave each layer. Identities are slow to work out."""
+        book, pinned = self.known.book, self.filter.model.pins
+        may_be_report = bool(self.message.root.children) and book.has_taught_reports
+        if not (self.known.flags & CORRECTED or may_be_report or pinned or book.is_old):
+            return []
+        labels: list[str | None] = []
+        for its_id in map(identity, self.layers):
+            if entry := book.find(TAUGHT, its_id):
+                labels.append("ham" if entry.is_wanted else "spam")
+            else:
+                labels.append(pinned.get(pins.key_of(its_id)))
+        return labels
+
+    def _campaign(self) -> Ruling | None:
+        campaigns = self.filter.campaigns
+        return campaigns.ruling_on(self.message, self.known, self.verdict) if campaigns else None
+
+    def _passage(self, has_passage: bool) -> Ruling | None:
+        return Ruling("spam", "passage") if has_passage and self.verdict != "spam" else None
+
+
+def _digest(case: _Case) -> Ruling | None:
+    is_own = len(case.layers) == 1 and is_own_digest(case.message, case.filter.directory)
+    return Ruling("ham", "digest") if is_own else None
+
+
+def _test(case: _Case) -> Ruling | None:
+    return Ruling("spam", "test") if is_test_spam(case.message.data) else None
+
+
+def _correction(case: _Case) -> Ruling | None:
+    """It is named as the cause only where the message would otherwise get another verdict."""
+    if not case.taught:
+        return None
+    other = _first_ruling(case, _CAUSES[_CAUSES.index(_correction) + 1 :])
+    if case.taught == case.verdict and (not other or other.verdict == case.taught):
+        return other
+    return Ruling(case.taught, "correction")
+
+
+def _rule(case: _Case) -> Ruling | None:
+    return senders.rule_for(case.known, case.message, case.verdict)
+
+
+def _fraud(case: _Case) -> Ruling | None:
+    is_news = case.warnings and case.verdict != "spam" and is_fraud(case.warnings)
+    return Ruling("spam", "warning") if is_news else None
+
+
+def _impersonated(case: _Case) -> Ruling | None:
+    if case.warnings or not (case.suspicion or case.verdict == "spam"):
+        return None
+    return senders.impersonated_ruling(case.known, case.message)
+
+
+def _friend(case: _Case) -> Ruling | None:
+    if case.warnings or not (case.suspicion or case.verdict != "ham"):
+        return None
+    return senders.friend_ruling(case.known, case.verdict)
+
+
+def _familiar(case: _Case) -> Ruling | None:
+    """Someone whom the user knows may quote spam, so for them a suspicion is only a doubt."""
+    if case.warnings or case.verdict == "spam" or not (case.suspicion or case.verdict == "unsure"):
+        return None
+    return Ruling("ham", "familiar") if senders.is_familiar(case.known) else None
+
+
+def _campaign_or_passage(case: _Case) -> Ruling | None:
+    return case.suspicion
+
+
+def _warning(case: _Case) -> Ruling | None:
+    return Ruling("unsure", "warning") if case.warnings and case.verdict == "ham" else None
+
+
+# The first of these that applies gives the verdict. If none does, the model's stands.
+_CAUSES: Sequence[Callable[[_Case], Ruling | None]] = (
+    _digest,
+    _test,
+    _correction,
+    _rule,
+    _fraud,
+    _impersonated,
+    _friend,
+    _familiar,
+    _campaign_or_passage,
+    _warning,
+)
+
+
+def _first_ruling(case: _Case, causes: Sequence[Callable[[_Case], Ruling | None]]) -> Ruling | None:
+    for cause in causes:
+        if ruling := cause(case):
+            return ruling
+    return None
+
+
+def _decision(case: _Case) -> Decision:
+    ruling, sorter = _first_ruling(case, _CAUSES), case.filter.sorter
+    verdict, cause = ruling[:2] if ruling else (case.verdict, "model")
     folder = None
-    if (
-        spam_filter.sorter
-        and verdict == "ham"
-        and cause != "digest"
-        and (guess := spam_filter.sorter.guess(layers[0])).sure
-    ):
-        folder = guess.folder
-    points = points_for(verdict, score, calibration)
+    if sorter and verdict == "ham" and cause != "digest":
+        guess = sorter.guess(case.message)
+        folder = guess.folder if guess.sure else None
+    calibration = case.filter.model.calibration
     return Decision(
         verdict,
         cause,
-        score,
-        calibration.probability(score),
-        points,
+        case.score,
+        calibration.probability(case.score),
+        points_for(verdict, case.score, calibration),
         folder,
         ruling,
-        layers,
-        scored_layer,
+        case.layers,
+        case.scored_layer,
+        case.warnings if verdict != "ham" else (),  # the user's own word has overruled them
     )
-
-
-def _overruling(
-    spam_filter: Filter,
-    layers: Layers,
-    verdict: str,
-    score: float,
-    is_pinned: bool,
-    has_passage: bool,
-) -> Ruling | None:
-    """Returns the first cause that applies, other than the model."""
-    if len(layers) == 1 and is_own_digest(layers[0], spam_filter.directory):
-        return Ruling("ham", "digest")
-    if is_test_spam(layers[0].data):
-        return Ruling("spam", "test")
-    if is_pinned:
-        return Ruling(verdict, "correction")
-    books, ruling = spam_filter.books, None
-    campaigns, settings = spam_filter.campaigns, spam_filter.model.settings
-    suspicion = campaigns.ruling_on(layers, books, settings) if campaigns else None
-    if has_passage and not suspicion:
-        suspicion = Ruling("spam", "passage")
-    # Someone whom the user knows may quote spam, so for them that only raises a doubt.
-    doubt = "unsure" if suspicion and verdict == "ham" else verdict
-    if books and (doubt == "unsure" or any(book.has_overruling for book in books)):
-        # The outermost header is the one that the user's server checked.
-        ruling = ruling_on(layers[-1].header, doubt, score, books, settings)
-    ruling = ruling or suspicion
-    # Working out an identity is slow, so a correction is looked for only where it may not hold:
-    # against a rule, and for a user, whose fit lags behind what the site has learned since.
-    label = taught_label(identity(layers[0]), books) if ruling or spam_filter.user else None
-    is_overruled = label and label != (ruling.verdict if ruling else verdict)
-    return Ruling(str(label), "correction") if is_overruled else ruling

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 
+from spamsvm.decision.address_book import AddressBook
 from spamsvm.errors import ModelError
 from spamsvm.model import file as model_file
-from spamsvm.model.directory import CAMPAIGNS, FOLDERS, MODEL, SENDERS
+from spamsvm.model.directory import CAMPAIGNS, MODEL, SCORING_FILES, SENDERS
 from spamsvm.model.model import Model
-from spamsvm.model.senders import SenderBook, book_file, parse_book, read_book
+from spamsvm.model.senders import book_file, parse_book, read_book
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from spamsvm.decision.campaigns import CampaignIndex
     from spamsvm.model.sorter import Sorter
 
-_PARSED = ("books", "campaigns", "sorter")
+_PARSED = ("address_book", "campaigns", "sorter")
 
 
 class Filter:
@@ -30,7 +31,7 @@ class Filter:
     ) -> None:
         self.directory = directory
         self.user = ""
-        self._watched = [MODEL, SENDERS, CAMPAIGNS, *[FOLDERS] * sorting]
+        self._watched = SCORING_FILES if sorting else (MODEL, SENDERS, CAMPAIGNS)
         self._fingerprints = self._fingerprints_now()
         self.model = model or Model(directory)
         self._book_data = None if model else self._load(SENDERS)
@@ -52,11 +53,13 @@ class Filter:
             return self
         model = self.model.for_user(user)
         book = read_book(os.path.join(self.directory, book_file(user)))
-        if model is self.model and not book:
-            return self
+        books = self.address_book.books
         own = object.__new__(Filter)
-        vars(own).update(vars(self), user=user, model=model)
-        own.books = [book, *self.books] if book else self.books
+        # Users who have taught nothing have no name here, so that they can share one decision.
+        vars(own).update(vars(self), user=user if book or model.delta else "", model=model)
+        own.address_book = AddressBook(
+            [book._replace(is_personal=True), *books] if book else books, user
+        )
         return own
 
     def is_current(self) -> bool:
@@ -65,15 +68,16 @@ class Filter:
 
     def _open(self) -> None:
         path = os.path.join(self.directory, SENDERS)
-        # The user's own comes first.
-        self.books: list[SenderBook] = (
+        self.address_book = AddressBook(
             [] if self._book_data is None else [parse_book(self._book_data, path)]
         )
         self.campaigns: CampaignIndex | None = None
         if self._campaign_data is not None:
-            from spamsvm.decision.campaigns import index_of  # only a site has any
+            from spamsvm.decision.campaigns import CampaignIndex  # only a site has any
+            from spamsvm.model.campaigns import parse_campaigns
 
-            self.campaigns = index_of(self._campaign_data, os.path.join(self.directory, CAMPAIGNS))
+            path = os.path.join(self.directory, CAMPAIGNS)
+            self.campaigns = CampaignIndex(parse_campaigns(self._campaign_data, path))
         self.sorter: Sorter | None = None
         self.sorter_problem: ModelError | None = None
         if self._sorting:

@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from spamsvm.decision.decide import Decision
     from spamsvm.model.calibration import Calibration
 
-OWN_NAMES = VERDICT, FOLDER, _MAILDIR = "X-SpamSVM", "X-SpamSVM-Folder", "X-SpamSVM-Maildir"
+VERDICT, FOLDER = "X-SpamSVM", "X-SpamSVM-Folder"
+_MAILDIR, _WARNING = "X-SpamSVM-Maildir", "X-SpamSVM-Warning"
+OWN_NAMES = VERDICT, FOLDER, _MAILDIR, _WARNING
 VERDICT_NAMES = (*OWN_NAMES, "X-Spam-Flag", "X-Spam-Status", "X-Spam-Level")
 REQUIRED_POINTS = 5.0  # where spam begins on SpamAssassin's scale
 _POINTS_PER_UNIT = 5.0
@@ -34,6 +36,8 @@ def verdict_fields(decision: Decision, own_only: bool = False) -> list[tuple[str
     verdict, points = decision.verdict, decision.points
     own = f"{verdict}; score={decision.score:.4f}; confidence={decision.confidence:.4f}"
     fields = [(VERDICT, own if decision.cause == "model" else f"{own}; cause={decision.cause}")]
+    if decision.warnings:
+        fields.append((_WARNING, ", ".join(warning.name for warning in decision.warnings)))
     fields += folder_fields(decision.folder) if decision.folder else []
     if own_only:
         return fields

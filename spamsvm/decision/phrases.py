@@ -1,7 +1,7 @@
-"""The pieces of a message's own text that weighed most, as a person would quote them."""
+"""The words of a message's own text that weighed most, as a person would quote them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from spamsvm.decision.contributions import Feature
@@ -11,11 +11,10 @@ from spamsvm.mail.message import Message
 from spamsvm.mail.mime.charsets import to_bytes
 
 _MOST_TEXT = 24 * KB
-_LONGEST_PHRASE, _MOST_WORDS = 48, 4
-_SHORTEST_LONE_WORD = 6
+_SHORTEST_QUOTED, _LONGEST_QUOTED = 4, 24
 # Scripts without spaces are weighed by pairs of characters.
 _WORD = re.compile(r"[\u3000-\uffef](?<=\w)|[^\W\u3000-\uffef]+(?:['’][^\W\d]+)?")
-_PLAIN_GAP = re.compile(r"[ ,-]{0,2}|\n")
+_LINK_OR_ADDRESS = re.compile(r"(?<![!-~])(?=[!-~]*?(?:://|@|\w\.[a-z]{2}))[!-~]++")
 # These may weigh something, but nobody would take one for a reason.
 _COMMONEST_WORDS = """
     a about after all also an and any are as at be because been but by can could did do does for
@@ -68,34 +67,17 @@ def weighed_words(text: str, weights: Mapping[str, float]) -> list[Word]:
     return words
 
 
-def telling_phrases(text: str, weights: Mapping[str, float], side: int, most: int) -> list[str]:
-    """Returns the runs of a few words that lean most to spam (+1) or to ham (-1)."""
-    runs = sorted(_runs(text, weighed_words(text, weights), side), reverse=True)
-    phrases: list[str] = []
-    used: set[str] = set()
-    for _, start, end in runs:
-        own = set(_WORD.findall(text[start:end].lower())) - _SAY_NOTHING
-        if not own & used:
-            phrases.append(" ".join(text[start:end].split()))
-            used |= own
-            if len(phrases) == most:
-                break
-    return phrases
+def telling_words(text: str, weights: Mapping[str, float], side: int, most: int) -> list[str]:
+    """Returns the words that lean most to spam (+1) or to ham (-1).
 
-
-def _runs(text: str, words: Sequence[Word], side: int) -> Iterator[tuple[float, int, int]]:
-    """Yields the weight and the place of each run that begins and ends with a word that leans."""
-
-    def leans(word: Word) -> bool:
-        return word.is_telling and side * word.weight > 0
-
-    for first, start in enumerate(words):
-        weight, end = 0.0, start.start
-        for word in words[first : first + _MOST_WORDS] if leans(start) else ():
-            if word.end - start.start > _LONGEST_PHRASE or not _PLAIN_GAP.fullmatch(
-                text, end, word.start
-            ):
-                break
-            weight, end = weight + side * word.weight * word.is_telling, word.end
-            if leans(word) and (word is not start or word.end - word.start >= _SHORTEST_LONE_WORD):
-                yield weight, start.start, end
+    The model knows single words, so no longer phrase can be said to be typical of anything.
+    """
+    text = _LINK_OR_ADDRESS.sub(" ", text)
+    quoted: dict[str, str] = {}
+    for word in sorted(weighed_words(text, weights), key=lambda word: -side * word.weight):
+        is_unspaced = text[word.start] >= "\u3000"
+        written = text[word.start : word.end + is_unspaced]
+        is_readable = is_unspaced or _SHORTEST_QUOTED <= len(written) <= _LONGEST_QUOTED
+        if word.is_telling and side * word.weight > 0 and is_readable:
+            quoted.setdefault(written.casefold(), written)
+    return list(quoted.values())[:most]

@@ -8,83 +8,97 @@ from typing import NamedTuple
 from spamsvm.decision import wording
 from spamsvm.decision.contributions import Feature, features_of
 from spamsvm.decision.decide import Decision
-from spamsvm.decision.phrases import shown_text, telling_phrases, word_weights
+from spamsvm.decision.phrases import shown_text, telling_words, word_weights
 from spamsvm.mail.message import Message
+from spamsvm.mail.sender import FAILED
 from spamsvm.model.model import Model
 from spamsvm.text import printable
 
-_FEWEST, _MOST, _MOST_AGAINST = 3, 5, 2
+_FEWEST, _MOST = 3, 5
 _MOST_EXAMPLES = 3
 _LONGEST_EXAMPLE, _LONGEST_PASSAGE = 40, 160
 _WORTH_SAYING = 0.1  # as a share of the strongest reason
-_TELLING = 5  # one fact that a person can check is worth more than a likeness of that weight
-_VAGUE = 0.5  # and a likeness that they cannot see is worth less
+# A fact that a person can check counts for more than its weight, and a vague likeness for less.
+_FACT_BOOST, _VAGUE_DISCOUNT = 5, 0.5
 _MOSTLY = 0.5
 
 
 class _Reason(NamedTuple):
     weight: float  # toward spam
     text: str
+    topic: str = ""
 
 
 def reasons_for(model: Model, decision: Decision, features: Sequence[Feature] = ()) -> list[str]:
-    """Returns up to five reasons, the strongest first. One against the verdict starts with "but".
+    """Returns the warnings, then any other cause, then what the model went by, the strongest first.
 
-    `features` are those of the scored_layer reading, if the caller has them.
+    At most one reason is against the verdict, and it starts with "but". `features` are those of
+    the layer that gave the score, if the caller has them.
     """
     message = decision.layers[decision.scored_layer]
-    texts = _of_the_model(model, message, features or features_of(model, message), decision.score)
-    if decision.ruling:
-        if decision.verdict != "unsure" and (decision.verdict == "spam") != (decision.score > 0):
-            texts = [f"but {text}" for text in texts if not text.startswith("but ")][:_MOST_AGAINST]
-        cause = wording.ruling_in_words(decision.ruling)
+    features = features or features_of(model, message)
+    texts = [warning.text for warning in decision.warnings]
+    if decision.ruling and decision.cause != "warning":
+        texts.append(wording.ruling_in_words(decision.ruling))
         if decision.cause == "passage":
-            cause += f': "{_start_of(model.worst_passage(decision.message))}"'
-        texts = [cause, *texts][:_MOST]
-    return list(map(printable, texts))
+            texts[-1] += f': "{_start_of(model.worst_passage(decision.message))}"'
+    is_spamlike = decision.score > 0 if decision.verdict == "unsure" else decision.verdict == "spam"
+    side = 1 if is_spamlike or decision.warnings else -1
+    risks = list(_risks(model, decision, features))
+    found = [it for it in _found(model, message, features) if it.text not in risks]
+    if decision.warnings:  # an impostor's name and address are meant to look like good ones
+        found = [it for it in found if it.weight > 0 or it.topic != "sender"]
+    found.sort(key=lambda reason: -side * reason.weight)
+    strongest = max((abs(reason.weight) for reason in found), default=0)
+    supporting = [
+        reason.text
+        for place, reason in enumerate(found)
+        if side * reason.weight > 0
+        and (place < _FEWEST or abs(reason.weight) >= _WORTH_SAYING * strongest)
+    ]
+    against = [reason.text for reason in reversed(found) if side * reason.weight < 0][:1]
+    is_doubtful = decision.verdict == "unsure" or side * decision.score < 0
+    if not (is_doubtful or len(supporting) + len(texts) < _FEWEST):
+        against = []
+    if side > 0:
+        supporting = risks + supporting
+    elif risks:
+        against = [", and ".join(risks)]
+    closing = [f"but {text}" for text in against]
+    remarks = list(_remarks(model, features, decision.verdict == "unsure"))
+    if is_doubtful or len(texts + supporting + closing) < _FEWEST:
+        closing += remarks[:1]
+    room = max(_MOST - len(texts) - len(closing), len(risks) if side > 0 else 0)
+    return list(map(printable, texts + supporting[:room] + closing))
+
+
+def _risks(model: Model, decision: Decision, features: Sequence[Feature]) -> Iterator[str]:
+    """Yields what a person should know whatever its weight: a failed check, and foreign links."""
+    is_warned = any(warning.name == "failed_checks" for warning in decision.warnings)
+    if not is_warned and model.settings.sender(decision.layers[-1].header).proof == FAILED:
+        yield wording.FORGED
+    names = {feature.name for feature in features if feature.view != "words"}
+    yield from [wording.FACTS[name].text for name in wording.LINK_RISKS if name in names][:1]
 
 
 def _start_of(passage: str) -> str:
     return passage if len(passage) <= _LONGEST_PASSAGE else f"{passage[:_LONGEST_PASSAGE]}..."
 
 
-def _of_the_model(
-    model: Model, message: Message, features: Sequence[Feature], score: float
-) -> list[str]:
-    side = 1 if score > 0 else -1
-    found = sorted(_found(model, message, features), key=lambda reason: -side * reason.weight)
-    strongest = max((abs(reason.weight) for reason in found), default=0)
-    supporting = [reason for reason in found if side * reason.weight > 0]
-    texts = [
-        reason.text
-        for place, reason in enumerate(supporting)
-        if place < _FEWEST or abs(reason.weight) >= _WORTH_SAYING * strongest
-    ]
-    is_unsure = model.calibration.verdict(score) == "unsure"
-    against = [f"but {reason.text}" for reason in reversed(found) if side * reason.weight < 0]
-    texts = texts[: _MOST - 2] + against[:1] if is_unsure else texts[:_MOST]
-    remarks = list(_remarks(model, features, is_unsure))
-    spare = [text for text in against + remarks if text not in texts]
-    texts += remarks[:1] if is_unsure else []
-    texts += [text for text in spare if text not in texts][: max(0, _FEWEST - len(texts))]
-    return texts
-
-
 def _found(model: Model, message: Message, features: Sequence[Feature]) -> Iterator[_Reason]:
     topics: dict[str, list[Feature]] = defaultdict(list)
     for feature in features:
-        fact = wording.fact_in(feature)
+        fact, topic = wording.fact_in(feature), wording.topic_of(feature)
         if fact and fact.sign * feature.contribution > 0:
-            yield _Reason(_TELLING * feature.contribution, fact.text)
+            yield _Reason(_FACT_BOOST * feature.contribution, fact.text, topic)
         else:
-            topics[wording.topic_of(feature)].append(feature)
+            topics[topic].append(feature)
     for topic, members in topics.items():
         if weight := _weight_of(model, members, features):
             side = 1 if weight > 0 else -1
-            weight *= _VAGUE if topic in wording.VAGUE_TOPICS else 1
-            yield _Reason(
-                weight, wording.likeness(topic, side, _examples(topic, message, members, side))
-            )
+            weight *= _VAGUE_DISCOUNT if topic in wording.VAGUE_TOPICS else 1
+            examples = _examples(topic, message, [it for it in members if it.is_attested], side)
+            yield _Reason(weight, wording.likeness(topic, side, examples), topic)
 
 
 def _weight_of(model: Model, members: Sequence[Feature], features: Sequence[Feature]) -> float:
@@ -99,11 +113,11 @@ def _weight_of(model: Model, members: Sequence[Feature], features: Sequence[Feat
 
 def _examples(topic: str, message: Message, members: Sequence[Feature], side: int) -> list[str]:
     if topic == "words":
-        return telling_phrases(shown_text(message), word_weights(members), side, _MOST_EXAMPLES)
+        return telling_words(shown_text(message), word_weights(members), side, _MOST_EXAMPLES)
     if topic == "subject":
-        return telling_phrases(message.subject, word_weights(members, "subject"), side, 1)
+        return telling_words(message.subject, word_weights(members, "subject"), side, 1)
     leaning = sorted(members, key=lambda feature: -side * feature.contribution)
-    tokens = (wording.example_in(each) for each in leaning if side * each.contribution > 0)
+    tokens = (wording.example_in(each, topic) for each in leaning if side * each.contribution > 0)
     examples: list[str] = []
     for token in tokens:
         if token and len(token) <= _LONGEST_EXAMPLE and all(_differ(token, e) for e in examples):
@@ -120,7 +134,9 @@ def _differ(one: str, other: str) -> bool:
 def _remarks(model: Model, features: Sequence[Feature], is_unsure: bool) -> Iterator[str]:
     """Yields what is worth knowing about how little there was to go by."""
     words = [feature.is_known for feature in features if feature.view == "words"]
-    if len(words) < _MOST:
+    if not model.summary.spam:
+        yield "the filter has learned no spam yet, so it goes only by senders and attachments"
+    elif len(words) < _MOST:
         yield "it has almost no text to go by"
     elif sum(words) < _MOSTLY * len(words):
         yield "most of its words are new to the filter"

@@ -3,88 +3,135 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from spamsvm.decision.address_book import Acquaintance, AddressBook
+from spamsvm.decision.authors import is_discussion, kind_of, manner_of
+from spamsvm.features.extraction import word_ids
+from spamsvm.features.names import site_of
+from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
-from spamsvm.mail.sender import RECIPIENT_FIELDS, addresses_in, authors_of, list_of, message_ids_in
-from spamsvm.model import senders as book
-from spamsvm.model.senders import SenderBook, SenderFact, key_for
+from spamsvm.mail.sender import FAILED, PASSED, addresses_in, mailbox_of, message_ids_in
+from spamsvm.model import senders as keys
+from spamsvm.model.senders import SenderBook, key_for
 from spamsvm.model.settings import Settings
 
 _MOST_LABELS = 12  # of a domain, from its end
-_FAILED = "fail"
-
-
-class Author(NamedTuple):
-    """A sender, as automatic rules tell one from another."""
-
-    address: str  # no text if the header leaves any doubt of it
-    # Whether it passed its checks, and its list. So junking a forgery does not block the real
-    # sender, and junking a shop's newsletter does not block its receipts.
-    manner: str
+_LEAST_SHARED_WORDS = 0.6  # of those that the junked messages had in common
 
 
 class Ruling(NamedTuple):
+    """A verdict that has another cause than the model's score."""
+
     verdict: str
     cause: str
     since: int = 0  # when a rule was made
     is_automatic: bool = False
+    is_sites: bool = False  # the site's rule, on one user's mail
 
 
-def author_of(header: Header, settings: Settings) -> Author:
-    return _author(header, authors_of(header), settings)
-
-
-def ruling_on(
-    header: Header, verdict: str, score: float, books: Sequence[SenderBook], settings: Settings
-) -> Ruling | None:
-    """Takes the model's verdict, and returns what the sender makes of it, if anything."""
-    addresses = authors_of(header)
-    author = _author(header, addresses, settings)
-    is_genuine = bool(author.address) and not author.manner.startswith(_FAILED)
-    for ruling in _rules(author, addresses[-1], books) if addresses else ():
-        if ruling.verdict == "spam" or is_genuine:
-            return ruling
-    if verdict == "ham" or author.manner.startswith(_FAILED):
+def rule_for(known: Acquaintance, message: Message | None, verdict: str) -> Ruling | None:
+    """Returns the strongest rule that holds. Takes the model's verdict."""
+    sender, book = known.sender, known.book
+    if not (book.has_rules and sender.addresses):
         return None
-    # Spam often claims to be from its own recipient.
-    is_other = is_genuine and author.address not in addresses_in(header, *RECIPIENT_FIELDS)
-    if is_other and _first(books, book.WRITTEN_TO, author.address):
-        return Ruling(_for_a_friend(verdict), "correspondent")
-    answered = message_ids_in(header, b"references", b"in-reply-to")
-    if any(_first(books, book.SENT, message_id) for message_id in answered):
-        return Ruling(_for_a_friend(verdict), "reply")
-    known = _first(books, book.FAMILIAR, *author) if is_other and verdict == "unsure" else None
-    return Ruling("ham", "familiar") if known and known.is_wanted else None
+    by_hand = [key_for(keys.RULE, each, "") for each in _spellings(sender.addresses[-1])]
+    for each in book.books:
+        is_sites = book.is_someone_elses(each)
+        for entry in filter(None, map(each.look_up, by_hand)):
+            if not entry.is_wanted:
+                return Ruling("spam", "blocked", entry.number, False, is_sites)
+            if allowed := _verdict_if_allowed(known, verdict):
+                return Ruling(allowed, "allowed", entry.number, False, is_sites)
+        if message and (automatic := _automatic_rule(each, known, message, verdict)):
+            return automatic._replace(is_sites=is_sites)
+    return None
 
 
-def taught_label(identity: str, books: Sequence[SenderBook]) -> str | None:
-    """Returns the label that this very message was given in a correction."""
-    known = _first(books, book.TAUGHT, identity)
-    return known and ("ham" if known.is_wanted else "spam")
+def friend_ruling(known: Acquaintance, verdict: str) -> Ruling | None:
+    """Spares mail from someone whom the user wrote to, and replies to the user's own mail.
+
+    A friend's account can be stolen, so what reads as spam is still marked as unsure.
+    """
+    sender, book = known.sender, known.book
+    familiarity = known.familiarity()
+    if sender.proof == FAILED or (familiarity and familiarity.number & keys.JUNKED):
+        return None
+    spared = "unsure" if verdict == "spam" else "ham"
+    if sender.address and book.written_to(sender.address) and not known.is_user:
+        return Ruling(spared, "correspondent")
+    answered = message_ids_in(known.header, b"references", b"in-reply-to")
+    if any(book.find(keys.SENT, message_id) for message_id in answered):
+        return Ruling(spared, "reply")
+    return None
 
 
-def _for_a_friend(verdict: str) -> str:
-    """A friend's account can be stolen, so what reads as spam is still marked."""
-    return "unsure" if verdict == "spam" else "ham"
+def is_familiar(known: Acquaintance) -> bool:
+    """Whether the user has kept this sender's mail, and none of it was spam."""
+    familiarity = known.familiarity()
+    is_wanted = familiarity is not None and familiarity.is_wanted
+    return is_wanted and known.sender.proof != FAILED and not known.is_user
 
 
-def _author(header: Header, addresses: Sequence[str], settings: Settings) -> Author:
-    manner = f"{settings.checked(header) or 'unchecked'} {list_of(header)}"
-    return Author(addresses[0] if len(addresses) == 1 else "", manner)
+def impersonated_ruling(known: Acquaintance, message: Message) -> Ruling | None:
+    """Protects a sender whom junked mail posed as, since the model learned their text as spam."""
+    familiarity, sender = known.familiarity(), known.sender
+    if not (familiarity and familiarity.number & keys.IMPERSONATED and is_familiar(known)):
+        return None
+    site = site_of(sender.domain)
+    is_genuine = sender.proof == PASSED or site in known.book.imitated_sites(message)
+    is_as_usual = not (known.book.foreign_links(message, site) or known.diverts_replies())
+    return Ruling("ham" if is_genuine and is_as_usual else "unsure", "familiar")
 
 
-def _rules(author: Author, address: str, books: Sequence[SenderBook]) -> Iterator[Ruling]:
-    """Yields the rules that fit, the strongest first."""
+def is_vouched_for(header: Header, books: Sequence[SenderBook], settings: Settings) -> bool:
+    """Whether the sender is allowed or a correspondent, or this is a reply. It needs no model."""
+    known = Acquaintance(settings.sender(header), header, AddressBook(books))
+    ruling = rule_for(known, None, "spam") or friend_ruling(known, "spam")
+    return ruling is not None and ruling.cause != "blocked"
+
+
+def _spellings(address: str) -> Iterator[str]:
+    """Yields all that a rule for this address may name, the closest first."""
+    mailbox = mailbox_of(address)
+    yield from dict.fromkeys([address, mailbox])
     labels = address.rpartition("@")[2].split(".")[-_MOST_LABELS:]
-    domains = ("@" + ".".join(labels[start:]) for start in range(len(labels)))
-    keys = [key_for(book.RULE, sender, "") for sender in (address, *domains)]
-    automatic = key_for(book.RULE, *author)
-    for each in books:
-        for key in (*keys, automatic):
-            if known := each.look_up(key):
-                verdict, cause = ("ham", "allowed") if known.is_wanted else ("spam", "blocked")
-                yield Ruling(verdict, cause, known.since, key == automatic)
+    yield from ("@" + ".".join(labels[start:]) for start in range(len(labels)))
 
 
-def _first(books: Sequence[SenderBook], kind: str, *texts: str) -> SenderFact | None:
-    key = key_for(kind, *texts)
-    return next(filter(None, (each.look_up(key) for each in books)), None)
+def _verdict_if_allowed(known: Acquaintance, verdict: str) -> str | None:
+    """A forgery is not allowed. The user's own address is forged most, so it needs proof."""
+    sender = known.sender
+    if not sender.address or sender.proof == FAILED:
+        return None
+    if sender.proof == PASSED or verdict == "ham":
+        return "ham"
+    if known.is_user:
+        return None
+    # People also address mail to themselves when all others are in Bcc.
+    is_to_self = list(map(mailbox_of, addresses_in(known.header, b"to"))) == [sender.mailbox]
+    return "unsure" if is_to_self and verdict == "spam" else "ham"
+
+
+def _automatic_rule(
+    book: SenderBook, known: Acquaintance, message: Message, verdict: str
+) -> Ruling | None:
+    sender, header = known.sender, known.header
+    if book.is_old:
+        # Its rules were for all of an address's mail, which is right only for a newsletter.
+        if verdict == "ham" and (not sender.list_id or is_discussion(sender, header)):
+            return None
+        rule = sender.address, manner_of(sender)
+    elif known.flags & keys.RULED:
+        rule = sender.mailbox, kind_of(sender, header)
+    else:
+        return None
+    if not (entry := book.look_up(key_for(keys.RULE, *rule))):
+        return None
+    if entry.is_wanted:
+        return Ruling("ham", "allowed", entry.number, True) if sender.proof != FAILED else None
+    # Where no header sets a shop's offers apart from its sign-in codes, their words must.
+    if verdict == "ham" and (place := book.look_up(key_for(keys.RULE_WORDS, *rule))):
+        start = place.number + 1
+        junked = set(book.words[start : start + book.words[place.number]])
+        if len(junked.intersection(word_ids(message))) < _LEAST_SHARED_WORDS * len(junked):
+            return None
+    return Ruling("spam", "blocked", entry.number, True)

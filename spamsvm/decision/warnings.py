@@ -1,15 +1,212 @@
-"""Signs that a message poses as someone whom the user knows, or carries a program."""
+"""Signs that a message poses as someone whom the user knows, or carries a program.
 
-from collections.abc import Sequence
+What is worth imitating is what the user's own mail shows: there is no list of brands.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from spamsvm.decision.address_book import Acquaintance, AddressBook
+from spamsvm.decision.authors import is_discussion, route_of
+from spamsvm.features import names
+from spamsvm.features.extraction import link_sites
+from spamsvm.features.names import in_unicode, is_provider, site_of
+from spamsvm.mail.message import Message
+from spamsvm.mail.sender import FAILED, mailbox_of, spelled
+from spamsvm.model import senders as keys
+from spamsvm.model.senders import key_for
+from spamsvm.text import printable
+
+_ADDRESS_IN_NAME = r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+"
+_COMMON_TEMPLATE = 3  # mail that so many sites send is a service's, and nobody's own
+_LONGEST_QUOTE = 80
 
 
 class FraudWarning(NamedTuple):
     name: str  # docs/commands.md lists them
     text: str  # whole sentences for a person, which quote the message's sender
     is_sure: bool = False  # honest mail does not show this sign
+    is_weak: bool = False  # honest mail shows it together with a known name, so the two are one
 
 
 def is_fraud(warnings: Sequence[FraudWarning]) -> bool:
     """Whether the warnings are enough to call a message spam, and not only unsure."""
-    return any(warning.is_sure for warning in warnings)
+    return any(it.is_sure for it in warnings) or sum(not it.is_weak for it in warnings) > 1
+
+
+def warnings_for(known: Acquaintance, message: Message) -> list[FraudWarning]:
+    found: list[FraudWarning | None] = []
+    is_failed = known.sender.proof == FAILED
+    if known.book.books and (is_failed or not known.has_usual_name):
+        found += _of_the_sender(known, message)
+    if message.root.children or message.root.filename:
+        found.append(_dangerous_attachment(known, message))
+    return [it._replace(text=printable(it.text)) for it in found if it]
+
+
+def _of_the_sender(known: Acquaintance, message: Message) -> Iterator[FraudWarning | None]:
+    sender, book = known.sender, known.book
+    mailbox = mailbox_of(sender.addresses[-1]) if sender.addresses else ""
+    host = mailbox.rpartition("@")[2]
+    site = site_of(host)
+    is_new = not (known.flags & keys.KEPT or (book.find(keys.SITE, site) and not is_provider(site)))
+    if not known.has_usual_name:
+        yield _known_address(known, mailbox, site) or _known_name(known, mailbox, site)
+    if is_new and not is_provider(site):
+        yield _lookalike_domain(book, host, site)
+    failure = _failed_checks(known, message, site) if sender.proof == FAILED else None
+    yield failure
+    if failure or is_new:
+        yield _imitation(known, message, site)
+
+
+def _known_address(known: Acquaintance, mailbox: str, site: str) -> FraudWarning | None:
+    """As in: "dana@firm.example" <thief@elsewhere.example>"""
+    sender, book = known.sender, known.book
+    shown = list(sender.addresses[:-1])
+    if "@" in sender.name:
+        shown += map(spelled, re.findall(_ADDRESS_IN_NAME, sender.name))
+    for address in shown:
+        its_site = site_of(address.rpartition("@")[2])
+        is_other = mailbox_of(address) != mailbox if is_provider(site) else its_site != site
+        replies_reach_them = sender.reply_to == mailbox_of(address)
+        if is_other and book.knows(address) and not _sends_for_others(known, replies_reach_them):
+            text = f"It shows the address {_quoted(address)}, but it {_origin(mailbox)}."
+            # Lists and services do this too, and people who write from a second address.
+            is_honest = is_discussion(sender, known.header) or replies_reach_them
+            return FraudWarning("known_name", text, not (is_honest or known.is_known))
+    return None
+
+
+def _known_name(known: Acquaintance, mailbox: str, site: str) -> FraudWarning | None:
+    sender, book = known.sender, known.book
+    for claimed in names.keys_claimed_by(sender.name):
+        key = key_for(keys.NAME, claimed)
+        for each in book.books:
+            if not (entry := each.look_up(key)):
+                continue
+            if _is_known_at(book, key, mailbox) or book.written_to(mailbox):
+                return None
+            replies_reach_them = _is_known_at(book, key, sender.reply_to)
+            if _sends_for_others(known, replies_reach_them):
+                return None
+            name, usual = _quoted(sender.name), each.site(entry.number)
+            if book.is_someone_elses(each):
+                start = f"The name {name} is known here at another address."
+            elif not entry.is_wanted:
+                start = f"{name} is your own name."
+            elif usual == site:
+                start = f"You know {name} at another address of {usual}."
+            else:
+                start = f"You know {name} at {usual}."
+            new = "not used that name before" if known.flags & keys.KEPT else "never written to you"
+            text = f"{start} This {_origin(mailbox)}, which has {new}."
+            if names.is_disguised(sender.name):
+                return FraudWarning("known_name", f"{text} The name has disguised letters.", True)
+            return FraudWarning("known_name", text)
+    return None
+
+
+def _is_known_at(book: AddressBook, name_key: int, mailbox: str) -> bool:
+    site = site_of(mailbox.rpartition("@")[2])
+    return bool(book.find(keys.NAME_AT, str(name_key), mailbox if is_provider(site) else site))
+
+
+def _sends_for_others(known: Acquaintance, replies_reach_them: bool) -> bool:
+    """Whether it is a known list or service, or a new one that has replies go to the person."""
+    sender = known.sender
+    if sender.proof == FAILED and not sender.list_id:
+        return False
+    is_open = is_discussion(sender, known.header)
+    if known.flags & keys.RELAY or (is_open and known.flags & keys.KEPT):
+        return True
+    return is_open and replies_reach_them
+
+
+def _lookalike_domain(book: AddressBook, host: str, site: str) -> FraudWarning | None:
+    for each in book.books:
+        if found := each.sites and names.lookalike_among(each.sites, host, site):
+            usual, how = found
+            is_weak = how in ("other suffix", "contains")
+            # These have one label under many suffixes, and so do the names reserved for examples.
+            if is_weak and (is_provider(usual) or usual.startswith("example.")):
+                continue
+            shown = _quoted(host if how == "contains" else site)
+            if book.is_someone_elses(each):
+                text = f"Its domain, {shown}, is new here, and looks like one that is known."
+            else:
+                text = f"You know {usual}. This comes from {shown}, which only looks like it."
+            return FraudWarning("lookalike_domain", text, how == "confusable", is_weak)
+    return None
+
+
+def _failed_checks(known: Acquaintance, message: Message, site: str) -> FraudWarning | None:
+    sender, book = known.sender, known.book
+    route = route_of(sender, known.header)
+    if route and not book.find(keys.ROUTE, route):
+        route = ""  # a forger can claim any list
+    passes = (book.find(keys.ALWAYS_PASSES, each, route) for each in (sender.mailbox, site))
+    if not (entry := next(filter(None, passes), None)) or not entry.is_wanted:
+        return None
+    text = (
+        f"Your server found that it may be forged. Mail from {_quoted(site)} has always passed "
+        "that check, and this does not."
+    )
+    if known.diverts_replies():
+        text += f" Replies would go to {_quoted(sender.reply_to)}."
+        return FraudWarning("failed_checks", text, True)
+    has_steady_links = book.flags(keys.SITE, site) & keys.STEADY_LINKS and not sender.list_id
+    if has_steady_links and (foreign := book.foreign_links(message, site)):
+        text += f" It links to {_quoted(foreign[0])}, which their mail never has."
+        return FraudWarning("failed_checks", text, True)
+    return FraudWarning("failed_checks", text)
+
+
+def _imitation(known: Acquaintance, message: Message, site: str) -> FraudWarning | None:
+    book = known.book
+    if not link_sites(message) or not (originals := book.imitated_sites(message)):
+        return None
+    if len(originals) >= _COMMON_TEMPLATE or (known.is_known and known.sender.proof != FAILED):
+        return None
+    foreign = set.intersection(*(set(book.foreign_links(message, each)) for each in originals))
+    if not foreign:
+        return None
+    original, its_book = next(iter(originals.items()))
+    whose = (
+        "a sender who is known here" if book.is_someone_elses(its_book) else in_unicode(original)
+    )
+    origin = "" if site == original else f"comes from {_quoted(site)} and "
+    text = f"It copies mail from {whose}, but it {origin}links to {_quoted(min(foreign))}."
+    return FraudWarning("imitation", text)
+
+
+def _dangerous_attachment(known: Acquaintance, message: Message) -> FraudWarning | None:
+    if not any(part.filename for part in message.parts):
+        return None
+    from spamsvm.mail.attachments.programs import programs_in
+
+    for program in sorted(programs_in(message), key=lambda it: not it.is_disguised):
+        name = _quoted(program.name)
+        if program.is_disguised:
+            text = f"The attachment {name} looks like a document, but opening it runs a program."
+            return FraudWarning("dangerous_attachment", text, True)
+        # Programmers send each other scripts, also on lists.
+        is_expected = known.sender.proof != FAILED and (
+            known.is_known or known.book.find(keys.ROUTE, known.sender.list_id)
+        )
+        if not (program.is_source and is_expected):
+            text = f"Opening the attachment {name} runs a program."
+            return FraudWarning("dangerous_attachment", text)
+    return None
+
+
+def _origin(mailbox: str) -> str:
+    return f"comes from {_quoted(mailbox) if mailbox else 'no address'}"
+
+
+def _quoted(text: str) -> str:
+    """Shortens a long text in the middle, since an address or a file name is told by its end."""
+    half = _LONGEST_QUOTE // 2
+    text = " ".join(text.split())
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:half]}...{text[-half:]}"

@@ -26,7 +26,13 @@ _CAUSES = {
     "reported": "many users here have junked mail like this since {day}",
     "familiar": "you have kept mail from this sender, and none of it was spam",
 }
-_BLOCKED_BY_CORRECTIONS = "this sender is blocked since {day}, when you had junked them twice"
+_SITES_RULE = "the administrator {cause} this sender for everyone on {day}"
+_BLOCKED_BY_CORRECTIONS = (
+    "this kind of mail from this sender is blocked since {day}, when it had been junked twice"
+)
+_LIFTED = "you rescued such mail from this sender on {day}"
+FORGED = "your server found that the sender may be forged"
+LINK_RISKS = ("disguise: link text names another host", "other site than From: links")
 
 FACTS = {
     "other site than From: links": Fact(1, "its links go to another site than the sender's"),
@@ -35,7 +41,7 @@ FACTS = {
     "other site than From: signature": Fact(1, "it is signed by another site than the sender's"),
     "same site as From: signature": Fact(-1, "it is signed by the sender's own site"),
     "authentication: dmarc=pass": Fact(-1, "your server found that the sender is genuine"),
-    "authentication: dmarc=fail": Fact(1, "your server found that the sender may be forged"),
+    "authentication: dmarc=fail": Fact(1, FORGED),
     "authentication: spf=fail": Fact(1, "it came from a server that may not send for that site"),
     "authentication: dkim=fail": Fact(1, "its signature is broken"),
     "has header: in-reply-to": Fact(-1, "it is a reply to another message"),
@@ -57,7 +63,7 @@ FACTS = {
 _LIKENESSES = {
     "words": (
         "its words are typical of your {kind}",
-        "it says {}, which is typical of your {kind}",
+        "it uses words that are typical of your {kind}: {}",
     ),
     "subject": (
         "its subject is like those of your {kind}",
@@ -68,13 +74,19 @@ _LIKENESSES = {
         "its sender is like those of your {kind}",
         "its sender ({}) is like those of your {kind}",
     ),
-    "recipients": ("it is addressed the way your {kind} is", ""),
-    "list": ("it is sent in bulk or by a list the way your {kind} is", ""),
-    "route": ("it came through servers that your {kind} comes through", ""),
+    "recipients": ("in To and Cc it is addressed the way your {kind} is", ""),
+    "list": (
+        "it is sent in bulk or by a list the way your {kind} is",
+        "its headers for lists and bulk mail ({}) are like those of your {kind}",
+    ),
+    "route": ("its Received headers name servers that your {kind} comes through", ""),
     "links": ("its links are like those in your {kind}", "it links to {}, as your {kind} does"),
     "attachments": ("its attachments are like those of your {kind}", ""),
     "layout": ("it is built and laid out like your {kind}", ""),
-    "headers": ("its hidden headers look like those of your {kind}", ""),
+    "headers": (
+        "the wording and order of its headers are like those of your {kind}",
+        "its headers {} are like those of your {kind}",
+    ),
 }
 VAGUE_TOPICS = ("phrasing", "headers")
 TOPIC_BY_FAMILY = {
@@ -107,9 +119,12 @@ def ruling_in_words(ruling: Ruling) -> str:
     if ruling.cause == "correction":
         return f"this very message was taught as {KINDS[1 if ruling.verdict == 'spam' else -1]}"
     day = time.localtime(ruling.since)
-    year = f" {day.tm_year}" * (day.tm_year != time.localtime().tm_year)
-    text = _BLOCKED_BY_CORRECTIONS if ruling.is_automatic else _CAUSES[ruling.cause]
-    return text.format(day=f"{day.tm_mday} {time.strftime('%B', day)}{year}")
+    year = f" {day.tm_year}" if day.tm_year != time.localtime().tm_year else ""
+    if ruling.is_automatic:
+        text = _BLOCKED_BY_CORRECTIONS if ruling.cause == "blocked" else _LIFTED
+    else:
+        text = _SITES_RULE if ruling.is_sites else _CAUSES[ruling.cause]
+    return text.format(cause=ruling.cause, day=f"{day.tm_mday} {time.strftime('%B', day)}{year}")
 
 
 def fact_in(feature: Feature) -> Fact | None:
@@ -122,10 +137,14 @@ def topic_of(feature: Feature) -> str:
     return by_family or _TOPIC_BY_VIEW.get(feature.view, "headers")
 
 
-def example_in(feature: Feature) -> str | None:
-    """Returns the address or the site that a feature stands for, if a person would know it."""
-    family, _, token = feature.name.rpartition(": ")
-    return token if family in ("from", "link host") and _ADDRESS_OR_SITE.fullmatch(token) else None
+def example_in(feature: Feature, topic: str) -> str | None:
+    """Returns the address, the site or the header that a feature stands for, if it has one."""
+    family, _, token = feature.name.partition(": ")
+    if family in ("from", "link host"):
+        return token if _ADDRESS_OR_SITE.fullmatch(token) else None
+    if topic not in ("headers", "list") or family in ("header text", "header order"):
+        return None
+    return {"has header": token, "message-id shape": "message-id"}.get(family, family).title()
 
 
 def likeness(topic: str, sign: int, examples: list[str]) -> str:
@@ -133,5 +152,7 @@ def likeness(topic: str, sign: int, examples: list[str]) -> str:
     if not (examples and with_examples):
         return plain.format(kind=KINDS[sign])
     quoted = [f'"{example}"' for example in examples[: 1 if topic == "sender" else None]]
+    if topic in ("headers", "list"):  # quotes are for what the message says
+        quoted = examples
     listed = " and ".join(filter(None, [", ".join(quoted[:-1]), quoted[-1]]))
     return with_examples.format(listed, kind=KINDS[sign])

@@ -5,15 +5,10 @@ from functools import lru_cache
 
 from spamsvm.features import _native
 from spamsvm.features.fields import ALL_FIELDS
-from spamsvm.mail.mime.charsets import to_bytes, to_text
+from spamsvm.mail.mime.charsets import to_bytes
 from spamsvm.mail.mime.header import Header
 
 _RESULTS = b"authentication-results"
-
-
-def site_of(host: str) -> str:
-    """Returns the part of a host's name that has one owner: example.co.uk for www.example.co.uk."""
-    return to_text(_native.site_of(to_bytes(host.lower().rstrip("."))))
 
 
 def checking_server(header: Header) -> str | None:
@@ -26,15 +21,12 @@ def checking_server(header: Header) -> str | None:
     return _native.checking_site(header.raw(_RESULTS)).decode(errors="replace")
 
 
-def dmarc_result(
-    header: Header, authserv_id: str | None, trusted_servers: Collection[str] | None
-) -> str | None:
-    """Returns "pass" or "fail" if the trusted server says so, by the same rule as the features."""
-    if _RESULTS not in header:
-        return None
-    checks = _native.checks_in(header, ALL_FIELDS, trust_in(authserv_id, trusted_servers))
-    first = next((check for check in checks if check.startswith("dmarc=")), "")
-    return {"dmarc=pass": "pass", "dmarc=fail": "fail"}.get(first)
+def proof_of(trust: _native.Trust, header: Header, domain: str) -> str | None:
+    """Returns "pass" or "fail" if the trusted server checked that the message is from this domain.
+
+    Until it is known which server that is, only a failure is believed.
+    """
+    return _native.proof_in(header, to_bytes(domain), trust) if _RESULTS in header else None
 
 
 def claimed_passes(header: Header) -> list[str]:

@@ -17,7 +17,7 @@ from spamsvm.mail.mime.header import Header
 __all__ = ["FEATURE_VERSION", "TOKENIZERS", "Scorer", "ViewReader", "Views", "vector", "view_of"]
 
 # Raise it with any change to a message's ids or to their scaling.
-FEATURE_VERSION = 3
+FEATURE_VERSION = 4
 
 Fact = tuple[str, bytes]  # the name of a family of features, and a token
 _Texts = list[Text]
@@ -97,7 +97,9 @@ class ViewReader:
     def views(
         self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
     ) -> Views:
-        return _native.extract_views(*self._shown_of(message), self._options, in_order, names)
+        views = _native.extract_views(*self._shown_of(message), self._options, in_order, names)
+        message.views = views
+        return views
 
     def all_views(self, messages: Sequence[Message], *, in_order: bool = True) -> list[Views]:
         """Takes each step for all messages in turn, which keeps its code in the processor's cache.
@@ -107,7 +109,10 @@ class ViewReader:
         for message in messages:
             contents_of(message)
         shown = list(map(self._shown_of, messages))
-        return [_native.extract_views(*each, self._options, in_order, None) for each in shown]
+        found = [_native.extract_views(*each, self._options, in_order, None) for each in shown]
+        for message, views in zip(messages, found, strict=True):
+            message.views = views
+        return found
 
     def _shown_of(self, message: Message) -> _Shown:
         contents = contents_of(message)
@@ -123,6 +128,22 @@ class ViewReader:
             [part.utf8() for part in message.passed_over_parts()] if message.root.children else [],
             _facts(message),
         )
+
+
+def views_of(message: Message) -> Views:
+    """Returns the views from when the message was scored, which saves tokenising it again."""
+    return message.views if isinstance(message.views, Views) else ViewReader().views(message)
+
+
+def word_ids(message: Message) -> list[int]:
+    ids = memoryview(views_of(message).vector()).cast("I")
+    return [each for each in ids if not each >> _native.HASH_BITS]
+
+
+def link_sites(message: Message) -> list[str]:
+    """Returns the sites that a message's links lead to, behind any gateway."""
+    sites = _native.link_sites(views_of(message))
+    return list(dict.fromkeys(site.decode(errors="replace") for site in sites))
 
 
 def view_of(feature: int) -> str:

@@ -6,9 +6,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spamsvm.features import _native
-from spamsvm.features._native import UNSEEN_SCALE, ScaledRows, Vocabulary, pack, unpack
+from spamsvm.features._native import (
+    PRIOR_STRENGTH,
+    UNSEEN_SCALE,
+    ScaledRows,
+    Vocabulary,
+    pack,
+    unpack,
+)
 
 __all__ = [
+    "PRIOR_STRENGTH",
     "UNSCALED",
     "UNSEEN_SCALE",
     "Matrix",

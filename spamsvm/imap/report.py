@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
-from spamsvm.learning.evidence.sender_rules import RuleChange
 from spamsvm.progress import Progress
+from spamsvm.store.automatic_rules import RuleChange
 from spamsvm.text import printable
 
 

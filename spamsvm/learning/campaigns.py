@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 
+from spamsvm.decision.campaigns import opening_of, origin_key
 from spamsvm.errors import ModelError
 from spamsvm.features.minhash import sketch_of
+from spamsvm.mail.sender import PASSED
 from spamsvm.model import file as model_file
 from spamsvm.model.campaigns import Stopped, parse_campaigns, write_campaigns
 from spamsvm.model.directory import CAMPAIGNS
@@ -27,9 +29,14 @@ _DAY = 86_400
 
 def sort_reports(site: Store, user: str) -> None:
     """Puts each of a user's new corrections with its near-copies."""
+    settings = site.settings()
     for number in site.reports.unsorted(user):
         raw = site.message(number)
-        site.reports.add(number, sketch_of(learned_reading(raw)) if raw else b"")
+        message = learned_reading(raw or b"")
+        settings.vector(
+            message
+        )  # so that its sketch lacks the boilerplate, as a new message's will
+        site.reports.add(number, sketch_of(message))
 
 
 def standings(site: Store) -> Iterator[tuple[Tallied, str]]:
@@ -52,9 +59,16 @@ def stage_campaigns(transaction: Transaction) -> None:
     site.reports.drop_orphans()
     for campaign, standing in list(standings(site)):
         if standing == STOPPED and not _is_established(site, campaign):
-            stopped.append(Stopped(campaign.sketch, campaign.since))
+            stopped.append(_as_stopped(site, campaign))
     if stopped != _stopped_in(os.path.join(transaction.directory, CAMPAIGNS)):
         transaction.stage(CAMPAIGNS, partial(write_campaigns, stopped) if stopped else None)
+
+
+def _as_stopped(site: Store, campaign: Tallied) -> Stopped:
+    junked = site.reports.junked_in(campaign.number)
+    origins = {origin_key(mailbox, manner.startswith(PASSED)) for _, mailbox, manner in junked}
+    first = learned_reading(site.message(junked[0][0]) or b"" if junked else b"")
+    return Stopped(campaign.sketch, campaign.since, sorted(origins), opening_of(first))
 
 
 def _is_established(site: Store, campaign: Tallied) -> bool:

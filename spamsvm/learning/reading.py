@@ -10,7 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from spamsvm.features.checks import checking_server, site_of
+from spamsvm.features.checks import checking_server
+from spamsvm.features.names import site_of
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import list_of, sole_author
 from spamsvm.model.settings import Reading

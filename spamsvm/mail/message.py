@@ -34,7 +34,7 @@ class Message:
 
     __slots__ = (
         *("contents", "data", "defects", "header", "parts", "root", "skips_attachments"),
-        *("strict_parts", "subject", "untagged_subject"),
+        *("strict_parts", "subject", "untagged_subject", "views"),
     )
 
     def __init__(self, raw: bytes, *, skips_attachments: bool = False) -> None:
@@ -56,6 +56,7 @@ class Message:
         self.untagged_subject = untagged(self.subject)
         self.skips_attachments = skips_attachments
         self.contents: object = None  # contents.py keeps its result here
+        self.views: object = None  # and features/extraction.py its latest
 
     def _parse(self, parser: Parser) -> None:
         self.root = parser.parse()

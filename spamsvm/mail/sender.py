@@ -4,6 +4,7 @@ A decoded or shortened From must never be parsed again, since its name can then 
 """
 
 import re
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from spamsvm.mail.stamp import header_end
 
 RECIPIENT_FIELDS = (b"delivered-to", b"x-original-to")  # which the user's own server adds
 PASSED, FAILED = "pass", "fail"
+
+Prover = Callable[[Header, str], str | None]  # takes the domain in From, and gives the proof
 
 # These are compiled on first use, since most mail needs only the first.
 _PLAIN_MAILBOX = rb'\s*+(?:([\w .-]*+)|"([^"\\?]*+)" ?)<([\w.+=-]++@[\w.-]+\w)>\s*+'
@@ -46,8 +49,8 @@ class Sender(NamedTuple):
         return self.mailbox.rpartition("@")[2]
 
 
-def read_sender(header: Header, proof: str | None = None) -> Sender:
-    """`Settings.sender` also works out the proof, for which it must know the user's server."""
+def read_sender(header: Header, prove: Prover | None = None) -> Sender:
+    """`Settings.sender` gives `prove`, which needs to know the user's server."""
     written = header.all(b"from")
     name, addresses = _name_and_addresses(written[0]) if written else ("", [])
     if len(written) > 1:
@@ -63,6 +66,7 @@ def read_sender(header: Header, proof: str | None = None) -> Sender:
         or b"list-unsubscribe" in header
         or header.keyword(b"precedence") in _BULK_PRECEDENCES
     )
+    proof = prove(header, addresses[-1].rpartition("@")[2]) if prove and addresses else None
     return Sender(address, mailbox, name, tuple(addresses), proof, list_id, is_bulk, reply_to)
 
 
@@ -145,7 +149,7 @@ def _name_and_addresses(value: bytes) -> tuple[str, list[str]]:
     for found in re.finditer(_ADDRESS, _without_names(value)):
         pieces.append(value[position : found.start()].removesuffix(b"<"))
         position = found.end() + value.startswith(b">", found.end())
-    name = header_text(b" ".join([*pieces, value[position:]]))
+    name = header_text(b" ".join([*pieces, value[position:]])).encode(errors="replace").decode()
     name = " ".join(name.replace("\\", "").replace('"', " ").split())
     if name.startswith("(") and name.endswith(")"):
         name = name[1:-1]

@@ -10,17 +10,24 @@ from spamsvm.model import file as model_file
 class Stopped(NamedTuple):
     sketch: bytes  # see features/minhash.py
     since: int
+    # Files of earlier releases have neither of these.
+    origins: Sequence[int] = ()  # a digest of each site that it came from, and of its proof there
+    opening: Sequence[int] = ()  # a digest of each of its first words
 
 
 def parse_campaigns(data: bytes, path: str) -> list[Stopped]:
-    _, arrays = model_file.parse(data, path)
+    header, arrays = model_file.parse(data, path)
     sketches, times = bytes(arrays["sketches"]), arrays["times"].cast("I")
     size = len(sketches) // max(1, len(times))
-    return [Stopped(sketches[at * size : (at + 1) * size], since) for at, since in enumerate(times)]
+    details = header.get("details") or [()] * len(times)
+    return [
+        Stopped(sketches[at * size : (at + 1) * size], since, *details[at])
+        for at, since in enumerate(times)
+    ]
 
 
 def write_campaigns(campaigns: Sequence[Stopped], path: str) -> None:
+    header = {"details": [[each.origins, each.opening] for each in campaigns]}
+    sketches = b"".join(each.sketch for each in campaigns)
     times = array("I", [each.since for each in campaigns])
-    model_file.write(
-        path, {}, {"sketches": b"".join(it.sketch for it in campaigns), "times": times}
-    )
+    model_file.write(path, header, {"sketches": sketches, "times": times})

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from spamsvm.errors import NewerReleaseError, SettingsError
+from spamsvm.features.checks import proof_of, trust_in
 from spamsvm.features.extraction import TOKENIZERS, ViewReader, vector
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
+from spamsvm.mail.sender import Prover, Sender, read_sender
 from spamsvm.svm.solvers import Kernel
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
@@ -92,18 +94,9 @@ class Settings(NamedTuple):
         """Returns what would be left of this `ham_loss` for whole messages."""
         return ham_loss - self._replace(ham_loss=ham_loss).passage_loss
 
-    def checked(self, header: Header) -> str | None:
-        """Returns "pass" or "fail" if the sender's address was checked, by DMARC.
-
-        Until it is known which server does that, only a failure is believed.
-        """
-        if b"authentication-results" not in header:
-            return None
-        from spamsvm.features.checks import dmarc_result
-
-        if self.authserv_id or self.reading.trusted_servers:
-            return dmarc_result(header, self.authserv_id, self.reading.trusted_servers)
-        return "fail" if dmarc_result(header, None, None) == "fail" else None
+    def sender(self, header: Header) -> Sender:
+        """Returns who a message is from, with what the trusted server found of that."""
+        return read_sender(header, _prover(self.authserv_id, self.reading.trusted_servers))
 
     def kernel_function(self) -> Kernel:
         """The defaults suit vectors of length 1, and are shrunk for the textbook's longer ones."""
@@ -128,6 +121,11 @@ class Settings(NamedTuple):
         }
         values = self._asdict() | kernel._asdict() | {"C": "inf" if math.isinf(self.C) else self.C}
         return {name: values[name] for name in applies if applies[name]}
+
+
+@lru_cache(8)
+def _prover(authserv_id: str | None, servers: tuple[str, ...] | None) -> Prover:
+    return partial(proof_of, trust_in(authserv_id, servers))
 
 
 def _is_one_word(value: Any) -> bool:

@@ -10,8 +10,8 @@ from spamsvm.errors import DamagedSamplesError, ForeignFileError, NewerReleaseEr
 from spamsvm.model.directory import OWN_FILES, SAMPLES, create_file, replace_file
 from spamsvm.progress import Progress
 from spamsvm.store import database, sqlite
+from spamsvm.store.automatic_rules import read_missing_authors
 from spamsvm.store.erasure import Erasure, erase
-from spamsvm.store.intake import read_missing_authors
 from spamsvm.store.samples import Store
 
 _KEPT = re.compile(r"backup-[\d-]+-\w{4}\.sqlite")

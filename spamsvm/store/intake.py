@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import deflate  # writes zlib's format in half of zlib's time
 
-from spamsvm.decision.senders import Author, author_of
+from spamsvm.decision.authors import Author, author_of
 from spamsvm.features.matrix import pack
 from spamsvm.mail.arrival import arrival_time, filing_time
 from spamsvm.mail.identity.reduction import identity, reduced
@@ -116,17 +116,6 @@ def stored_header(store: Store, number: int) -> Header:
     return header_of(unpacked(store.packed_message(number)[:_HEAD_BYTES], whole=False) or b"")
 
 
-def read_missing_authors(store: Store) -> None:
-    """Samples have none after an upgrade or an `undo`, or once another server is trusted."""
-    settings = store.settings()
-    trust = [settings.authserv_id, list(settings.reading.trusted_servers or ())]
-    if trust != store.fact("authors checked by"):
-        store.senders.drop_authors()
-        store.set_fact("authors checked by", trust)
-    for number in store.senders.without_author():
-        store.senders.set_author(number, author_of(stored_header(store, number), settings))
-
-
 def digest_of(raw: bytes) -> bytes:
     return hashlib.sha256(raw).digest()[:16]
 
@@ -143,7 +132,7 @@ def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) 
         [bytes(deflate.zlib_compress(data, _COMPRESSION_LEVEL)) for data in kept],
         list(map(pack, vectors)),
         [arrival_time(it.header, filing_time(at)) for it, at in zip(messages, mail, strict=True)],
-        [author_of(each[-1].header, settings) for each in layers],
+        [author_of(each[-1].header, settings, each[0]) for each in layers],
         list(map(_wrapper_id, mail, layers, ids)),
     )
     return list(map(Prepared, *columns))

@@ -5,6 +5,31 @@ A new file takes every step, and an old one those that it lacks. Never edit a re
 
 APPLICATION_ID = 0x5353564D  # "SSVM"
 
+# The authors are read from the samples again, and the automatic rules are then worked out anew.
+_TO_ADDRESS_BOOK = """
+    DROP TABLE authors;
+    CREATE TABLE authors (
+        number INTEGER PRIMARY KEY,
+        address TEXT NOT NULL,
+        manner TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        route TEXT NOT NULL,
+        site TEXT NOT NULL,
+        name TEXT NOT NULL,
+        name_key TEXT NOT NULL,
+        reply_to TEXT NOT NULL,
+        links TEXT NOT NULL,
+        sketch BLOB NOT NULL,
+        rule_words BLOB,
+        is_excused INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX authors_by_address ON authors (address, manner);
+    ALTER TABLE sent ADD name INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE sent ADD site TEXT NOT NULL DEFAULT '';
+    ALTER TABLE sent ADD noted INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX sent_by_message ON sent (message);
+"""
+
 STEPS = [
     f"""
     PRAGMA application_id = {APPLICATION_ID};
@@ -96,4 +121,5 @@ STEPS = [
     CREATE TABLE taken_back (id TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID
     """,
+    _TO_ADDRESS_BOOK,
 ]

@@ -2,31 +2,35 @@
 
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from spamsvm.decision.senders import Author
+from spamsvm.decision.authors import Author
+from spamsvm.features.names import name_key, site_of
 from spamsvm.mail.mime.header import Header
-from spamsvm.mail.sender import addresses_in, authors_of, message_ids_in
-from spamsvm.model import senders as book
+from spamsvm.mail.sender import mailbox_of, message_ids_in, named_addresses_in
+from spamsvm.mail.sent import is_redirected, is_written_by_hand
+from spamsvm.model import senders as keys
 from spamsvm.model.senders import SenderBook, key_for
+from spamsvm.store import address_book
+from spamsvm.store.address_book import IS_DECIDED
 from spamsvm.store.undo_log import UndoLog
 
-_BY_HAND = ""  # in place of a manner, in a rule that the user made
-_DECIDED = "(origin = 'correction' OR evidence = 3)"
+_BY_HAND = ""  # in place of a kind of mail, in a rule that the user made
 _OF_USER = "FROM authors JOIN samples USING (number) WHERE +user = ?"
-_NOBODY = 0  # in place of an address, so that mail with no recipient is remembered too
+_COLUMNS = ", ".join(Author._fields)
+_HEADER_COLUMNS = Author._fields[: Author._fields.index("links")]
 
 
 class SenderRule(NamedTuple):
     sender: str  # an address, or "@domain"
     rule: str  # "allow" or "block"
     since: int
-    manner: str = _BY_HAND  # an automatic rule holds only for mail that comes this way
+    kind: str = _BY_HAND  # an automatic rule holds only for this kind of mail
 
     @property
     def origin(self) -> str:
-        return "corrections" if self.manner else "you"
+        return "corrections" if self.kind else "you"
 
 
 class Past(NamedTuple):
@@ -34,29 +38,48 @@ class Past(NamedTuple):
 
     number: int
     label: str
-    manner: str
+    kind: str
     arrived: int
     is_decided: bool  # the user corrected, moved, answered or flagged it
     is_correction: bool
+    is_excused: bool  # it led to a block that the user removed
+
+
+class Party(NamedTuple):
+    """The author or a recipient of a sent message. Only the site is readable."""
+
+    address: int
+    name: int = 0
+    site: str = ""
+
+    @staticmethod
+    def of(name: str, address: str) -> "Party":
+        mailbox = mailbox_of(address)
+        site = site_of(mailbox.rpartition("@")[2])
+        key = name_key(name, site)
+        return Party(key_for(keys.WRITTEN_TO, mailbox), key_for(keys.NAME, key) if key else 0, site)
 
 
 class SentMail(NamedTuple):
-    """All that is kept of a message that the user sent: digests."""
+    """All that is kept of a message that the user sent."""
 
     message: int
-    authors: Collection[int]
-    recipients: Collection[int]
+    authors: Collection[Party]
+    recipients: Collection[Party]
 
     @staticmethod
     def of(header: Header) -> "SentMail":
-        # An automatic reply goes to whoever wrote, spammers too.
-        is_automatic = header.keyword(b"auto-submitted") not in ("", "no")
-        recipients = [] if is_automatic else addresses_in(header, b"to", b"cc", b"bcc")
-        message_id = message_ids_in(header, b"message-id")[:1]
+        # The From and To of a redirected message are those of the original.
+        prefix = b"resent-" if is_redirected(header) else b""
+        authors = named_addresses_in(header, prefix + b"from")
+        recipients = named_addresses_in(header, *(prefix + it for it in (b"to", b"cc", b"bcc")))
+        if not is_written_by_hand(header, [address for _, address in recipients]):
+            recipients = []
+        message_id = message_ids_in(header, prefix + b"message-id")[:1]
         return SentMail(
-            key_for(book.SENT, *message_id or recipients),
-            [key_for(book.WRITTEN_TO, address) for address in authors_of(header)],
-            [key_for(book.WRITTEN_TO, address) for address in recipients],
+            key_for(keys.SENT, *message_id or [address for _, address in recipients]),
+            [Party.of(*each) for each in authors],
+            [Party.of(*each) for each in recipients],
         )
 
 
@@ -68,32 +91,54 @@ class Senders:
         self._run = connection.execute
         self._user = user
         self._undo_log = undo_log
+        self._blocked: dict[int, str] | None = None  # automatically, by `Party.address`
         self.have_rules_changed = False
 
     def set_author(self, number: int, author: Author) -> None:
-        self._run("REPLACE INTO authors VALUES (?, ?, ?)", (number, *author))
+        places = ", ?" * len(author)
+        self._run(
+            f"REPLACE INTO authors (number, {_COLUMNS}) VALUES (?{places})", (number, *author)
+        )
+
+    def update_author(self, number: int, author: Author) -> None:
+        """Changes only what comes from the header."""
+        assignments = ", ".join(f"{name} = ?" for name in _HEADER_COLUMNS)
+        values = author[: len(_HEADER_COLUMNS)]
+        self._run(f"UPDATE authors SET {assignments} WHERE number = ?", (*values, number))
 
     def author(self, number: int) -> Author:
-        row = self._run(
-            "SELECT address, manner FROM authors WHERE number = ?", (number,)
-        ).fetchone()
+        row = self._run(f"SELECT {_COLUMNS} FROM authors WHERE number = ?", (number,)).fetchone()
         return Author(*row or ("", ""))
 
+    def mailboxes(self) -> dict[int, str]:
+        """Returns the sender of each of everyone's samples, by its number."""
+        return dict(self._run("SELECT number, address FROM authors WHERE address > ''"))
+
     def without_author(self) -> list[int]:
-        """Returns everyone's samples whose header has yet to be read. A mere cover has no say."""
+        """Returns everyone's samples whose sender has yet to be read.
+
+        It skips the outer message of a forwarded report: its sender is the person who reported it.
+        """
         rows = self._run(
             "SELECT number FROM samples WHERE evidence EXCEPT SELECT number FROM authors"
         )
         return [number for (number,) in rows]
 
-    def drop_authors(self) -> None:
-        self._run("DELETE FROM authors")
-
     def mail_from(self, address: str) -> list[Past]:
-        """Returns the samples with this sender, in the order in which they were learned."""
-        columns = f"number, label, manner, arrived, {_DECIDED}, origin = 'correction'"
+        """Returns the samples from this mailbox, in the order in which they were learned."""
+        columns = f"number, label, kind, arrived, {IS_DECIDED}, origin = 'correction', is_excused"
         query = f"SELECT {columns} {_OF_USER} AND address = ? ORDER BY learned, arrived, number"
-        return list(map(Past._make, self._run(query, (self._user, address))))
+        return list(map(Past._make, self._run(query, (self._user, mailbox_of(address)))))
+
+    def set_rule_words(self, number: int, words: bytes) -> None:
+        """Keeps, with a junked sample, the word ids that it shares with the one junked before."""
+        self._run("UPDATE authors SET rule_words = ? WHERE number = ?", (words, number))
+
+    def excuse(self, address: str) -> None:
+        """Keeps the mail that was junked so far from counting toward another automatic block."""
+        junked = f"SELECT number {_OF_USER} AND address = ? AND label = 'spam'"
+        query = f"UPDATE authors SET is_excused = 1 WHERE number IN ({junked})"
+        self._run(query, (self._user, mailbox_of(address)))
 
     def rules(self, sender: str | None = None) -> list[SenderRule]:
         query = "SELECT sender, rule, since, manner FROM rules WHERE user = ?"
@@ -104,18 +149,33 @@ class Senders:
         )
         return list(map(SenderRule._make, rows))
 
-    def put_rule(self, sender: str, rule: str, manner: str = _BY_HAND) -> SenderRule:
-        self._before_change(sender, manner)
-        made = SenderRule(sender, rule, int(time.time()), manner)
+    def outdated_rules(self) -> list[tuple[str, SenderRule]]:
+        """Returns everyone's automatic rules that fit none of their sender's mail, with the user.
+
+        They were made by an earlier release, or while another server's checks were trusted.
+        """
+        its_mail = "SELECT 1 FROM authors WHERE address = sender"
+        after_proof = "substr({0}, instr({0}, ' '))".format
+        but_for_proof = f"{after_proof('kind')} = {after_proof('rules.manner')}"
+        rows = self._run(
+            "SELECT user, sender, rule, since, manner FROM rules WHERE manner > '' "
+            f"AND NOT EXISTS ({its_mail} AND kind = rules.manner) "
+            f"AND (NOT instr(manner, char(10)) OR EXISTS ({its_mail} AND {but_for_proof}))"
+        )
+        return [(user, SenderRule(*rule)) for user, *rule in rows]
+
+    def put_rule(self, sender: str, rule: str, kind: str = _BY_HAND, since: int = 0) -> SenderRule:
+        self._before_change(sender, kind)
+        made = SenderRule(sender, rule, since or int(time.time()), kind)
         self._run(
-            "REPLACE INTO rules VALUES (?, ?, ?, ?, ?)", (self._user, sender, manner, *made[1:3])
+            "REPLACE INTO rules VALUES (?, ?, ?, ?, ?)", (self._user, sender, kind, *made[1:3])
         )
         return made
 
     def remove_rule(self, rule: SenderRule) -> None:
-        self._before_change(rule.sender, rule.manner)
+        self._before_change(rule.sender, rule.kind)
         query = "DELETE FROM rules WHERE user = ? AND sender = ? AND manner = ?"
-        self._run(query, (self._user, rule.sender, rule.manner))
+        self._run(query, (self._user, rule.sender, rule.kind))
 
     def erase_automatic_rules(self, address: str) -> None:
         """Leaves no record that `undo` could bring back."""
@@ -127,72 +187,69 @@ class Senders:
         self._run("DELETE FROM rules WHERE user = ?", (self._user,))
 
     def note_sent(self, mail: Iterable[SentMail]) -> None:
-        rows = (
-            (sent.message, address, is_own)
-            for sent in mail
-            for addresses, is_own in ((sent.authors, 1), (sent.recipients or [_NOBODY], 0))
-            for address in addresses
-        )
-        self._connection.executemany("INSERT OR IGNORE INTO sent VALUES (?, ?, ?)", rows)
+        """Notes who wrote to whom. Writing to someone lifts the blocks that junking them made."""
+        now = int(time.time())
+        for sent in mail:
+            rows = {it.address: (False, it.name, it.site) for it in sent.recipients}
+            rows |= {it.address: (True, it.name, it.site) for it in sent.authors}
+            query = "SELECT address, is_own, name, site FROM sent WHERE message = ?"
+            noted = {address: tuple(rest) for address, *rest in self._run(query, (sent.message,))}
+            if noted == rows:
+                continue
+            self._run("DELETE FROM sent WHERE message = ?", (sent.message,))
+            for address, row in rows.items():
+                values = sent.message, address, *row, 0 if noted else now
+                self._run("INSERT INTO sent VALUES (?, ?, ?, ?, ?, ?)", values)
+                if not noted:
+                    self._lift_blocks_on(address)
 
     def erase_sent(self, mail: Iterable[SentMail] | None) -> None:
         """Erases what is kept of these messages, or of all."""
         if mail is None:
             self._run("DELETE FROM sent")
-        elif keys := ", ".join(str(sent.message) for sent in mail):
-            self._run(f"DELETE FROM sent WHERE message IN ({keys})")
+        elif digests := ", ".join(str(sent.message) for sent in mail):
+            self._run(f"DELETE FROM sent WHERE message IN ({digests})")
 
     def is_own(self, address: str) -> bool:
-        """Whether the user has sent mail from this address."""
-        return address == self._user or self._in_sent(address) == 1
+        """Whether this is one of the addresses from which the user sends mail."""
+        return mailbox_of(address) == self._user or self._in_sent(address) == 1
 
     def is_correspondent(self, address: str) -> bool:
         return self._in_sent(address) == 0
 
+    def count_known_at(self, domain: str) -> int:
+        """Returns how many mailboxes at a domain or below it have sent good mail, or got mail."""
+        query = f"SELECT DISTINCT address {_OF_USER} AND label = 'ham' AND site = ?"
+        kept = [it for (it,) in self._run(query, (self._user, site_of(domain)))]
+        known = {
+            key_for(keys.WRITTEN_TO, it) for it in kept if it.endswith((f"@{domain}", f".{domain}"))
+        }
+        if not self._user:
+            query = "SELECT address FROM sent WHERE site = ?1 OR site LIKE '%.' || ?1"
+            known.update(it for (it,) in self._run(query, (domain,)))
+        return len(known)
+
     def book(self) -> SenderBook:
         """Returns all that scoring needs to know of senders."""
-        overruling = [*self._rule_entries(), *([] if self._user else self._sent_entries())]
-        entries = [*overruling, *self._familiar_entries(), *self._taught_entries()]
-        return book.book_of(entries, has_overruling=bool(overruling))
+        return address_book.build(self._connection, self._user)
 
-    def _before_change(self, sender: str, manner: str) -> None:
+    def _before_change(self, sender: str, kind: str) -> None:
         self.have_rules_changed = True
-        self._undo_log.before_rule_change(sender, manner)
+        self._blocked = None
+        self._undo_log.before_rule_change(sender, kind)
+
+    def _lift_blocks_on(self, party: int) -> None:
+        if self._blocked is None:
+            blocks = (it.sender for it in self.rules() if it.kind and it.rule == "block")
+            self._blocked = {key_for(keys.WRITTEN_TO, sender): sender for sender in blocks}
+        if mailbox := self._blocked.get(party):
+            self.excuse(mailbox)
+            for rule in self.rules(mailbox):
+                if rule.kind and rule.rule == "block":
+                    self.remove_rule(rule)
 
     def _in_sent(self, address: str) -> int | None:
-        query = "SELECT max(is_own) FROM sent WHERE address = ?"
-        is_own: int | None = self._run(query, (key_for(book.WRITTEN_TO, address),)).fetchone()[0]
+        digests = [key_for(keys.WRITTEN_TO, each) for each in (address, mailbox_of(address))]
+        query = f"SELECT {address_book.IS_OWN} FROM sent WHERE address IN (?, ?)"
+        is_own: int | None = self._run(query, digests).fetchone()[0]
         return is_own
-
-    def _rule_entries(self) -> Iterator[tuple[int, bool, int]]:
-        for sender, rule, since, manner in self.rules():
-            # Writing to someone lifts a block that junking them made.
-            if not (manner and self.is_correspondent(sender)):
-                yield key_for(book.RULE, sender, manner), rule == "allow", since
-
-    def _sent_entries(self) -> Iterator[tuple[int, bool, int]]:
-        rows = self._run(
-            "SELECT message FROM sent UNION "
-            "SELECT address FROM sent GROUP BY address HAVING NOT max(is_own)"
-        )
-        return ((key, True, 0) for (key,) in rows)
-
-    def _familiar_entries(self) -> Iterator[tuple[int, bool, int]]:
-        """A user's own spam from a sender also cancels what the site knows of them."""
-        rows = self._run(
-            "SELECT address, manner, max(label = 'spam'), max(NOT doubted) "
-            f"{_OF_USER} AND address > '' GROUP BY address, manner",
-            (self._user,),
-        )
-        own = {key for (key,) in self._run("SELECT DISTINCT address FROM sent WHERE is_own")}
-        for address, manner, has_spam, is_trusted in rows:
-            is_wanted = is_trusted and not has_spam
-            if is_wanted and own:
-                is_wanted = key_for(book.WRITTEN_TO, address) not in own
-            if is_wanted or self._user:
-                yield key_for(book.FAMILIAR, address, manner), bool(is_wanted), 0
-
-    def _taught_entries(self) -> Iterator[tuple[int, bool, int]]:
-        query = "SELECT id, label FROM samples WHERE user = ? AND origin = 'correction'"
-        rows = self._run(query, (self._user,))
-        return ((key_for(book.TAUGHT, identity), label == "ham", 0) for identity, label in rows)

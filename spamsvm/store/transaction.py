@@ -24,8 +24,9 @@ from spamsvm.model.senders import book_file, read_book, write_book
 from spamsvm.model.settings import Reading, merged
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database
+from spamsvm.store.automatic_rules import read_missing_authors
 from spamsvm.store.cache import Cache
-from spamsvm.store.intake import Prepared, read_missing_authors, stored_vectors
+from spamsvm.store.intake import Prepared, stored_vectors
 from spamsvm.store.ownership import require_own_directory
 from spamsvm.store.samples import SITE, Sample, Store
 
@@ -249,7 +250,7 @@ def writing(
                 transaction.cache.open("" if fresh else site.generation)
             if fresh:
                 _start_over(site)
-            read_missing_authors(site)
+            read_missing_authors(site, jobs)
             yield transaction
             if not dry_run:
                 if fresh and had_samples:

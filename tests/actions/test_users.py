@@ -6,6 +6,8 @@ import pytest
 from support import counts, message, prose, results, run, sample, write_folder, write_mail
 
 from spamsvm import SpamFilter
+from spamsvm.decision.filter import Filter
+from spamsvm.mail.message import Message
 
 KIM = ["--user", "Kim@Example.org"]
 HAM, SPAM = sample("ham", 900), sample("spam", 900)
@@ -103,4 +105,5 @@ def test_a_users_correction_outlasts_what_the_site_learns_later(own_model):
     for number in range(600, 606):
         site.learn("ham", message(prose("spam", number), sender=f"new{number}@example.com"))
     (row,) = results(own_model, *KIM, stdin=junked)
-    assert (row["verdict"], row["cause"]) == ("spam", "correction") and row["score"] < 0.5
+    assert (row["verdict"], row["cause"]) == ("spam", "correction")
+    assert Filter(str(own_model)).for_user(KIM[1]).model.scores([Message(junked)])[0] < 0.5

@@ -27,6 +27,7 @@ def test_json_has_the_promised_keys(model):
         "from": "ada@example.org",
         "verdict": "ham",
         "cause": "model",
+        "warnings": [],
     }
 
 

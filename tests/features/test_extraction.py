@@ -29,7 +29,7 @@ def test_ids_are_pinned():
     assert (by_name["zebra"], by_name["text: zebr"]) == (0xCF0D0, 0x3947BE)
     messages = sorted((ROOT / "tests/actions/stored/mail").rglob("*.eml"))
     checksum = zlib.crc32(b"".join(ids(path.read_bytes()) for path in messages))
-    assert (FEATURE_VERSION, checksum) == (3, 0x43771607)
+    assert (FEATURE_VERSION, checksum) == (4, 0x43771607)
 
 
 def test_the_textbook_splits_at_white_space_and_nothing_else():

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from spamsvm.decision.decide import Decision
-from spamsvm.decision.senders import ruling_on
+from spamsvm.decision.senders import is_vouched_for
 from spamsvm.errors import NotTrainedError
 from spamsvm.imap.state.rows import Place, Task, Tracked
 from spamsvm.imap.sync.letters import Letter
@@ -51,10 +51,7 @@ def friends_test(directory: str) -> Callable[[Letter], bool]:
     with suppress(NotTrainedError), reading(directory) as store:
         if book := read_book(os.path.join(directory, SENDERS)):
             settings = store.settings()
-            return lambda letter: bool(
-                (ruling := ruling_on(letter.header, "spam", 0, [book], settings))
-                and ruling.cause in _VOUCHING
-            )
+            return lambda letter: is_vouched_for(letter.header, [book], settings)
     return lambda _: False
 
 

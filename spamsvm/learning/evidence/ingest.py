@@ -9,11 +9,11 @@ from spamsvm.features.matrix import unpack
 from spamsvm.learning.evidence.batch import Batch
 from spamsvm.learning.evidence.bulk_change_guard import is_sweeping, looks_like_junk
 from spamsvm.learning.evidence.filing import Filing
-from spamsvm.learning.evidence.sender_rules import RuleChange, follow_decisions
 from spamsvm.mail.arrival import route_of
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.sender import header_of
 from spamsvm.store import intake
+from spamsvm.store.automatic_rules import RuleChange, follow_decisions
 from spamsvm.store.samples import Evidence, Sample
 from spamsvm.store.sightings import DUPLICATES, UNDER_BOTH_LABELS, Conflict, Sightings
 from spamsvm.store.transaction import Transaction

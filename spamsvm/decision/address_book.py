@@ -1,0 +1,114 @@
+"""What the user's own mail says of one message's sender."""
+
+from collections.abc import Sequence
+
+from spamsvm.decision.authors import manner_of
+from spamsvm.features.extraction import link_sites
+from spamsvm.features.minhash import near_copies, sketch_of
+from spamsvm.features.names import in_unicode, is_provider
+from spamsvm.mail.message import Message
+from spamsvm.mail.mime.header import Header
+from spamsvm.mail.sender import RECIPIENT_FIELDS, Sender, addresses_in, mailbox_of, spelled
+from spamsvm.model import senders as keys
+from spamsvm.model.senders import Entry, SenderBook, key_for
+
+
+class AddressBook:
+    """A user's own book and the site's, asked in that order."""
+
+    def __init__(self, books: Sequence[SenderBook], user: str = "") -> None:
+        self.books = books
+        self.user = user
+        self.has_rules = any(book.has_rules for book in books)
+        self.is_old = any(book.is_old for book in books)
+        self.has_taught_reports = bool(self.find(keys.TAUGHT_REPORTS))
+
+    def find(self, *kind_and_texts: str) -> Entry | None:
+        key = key_for(*kind_and_texts)
+        for book in self.books:
+            if entry := book.look_up(key):
+                return entry
+        return None
+
+    def flags(self, *kind_and_texts: str) -> int:
+        key, flags = key_for(*kind_and_texts), 0
+        for book in self.books:
+            if entry := book.look_up(key):
+                flags |= entry.number
+        return flags
+
+    def is_someone_elses(self, book: SenderBook) -> bool:
+        """The site's book protects every user, but may come from the mail of others."""
+        return bool(self.user) and not book.is_personal
+
+    def written_to(self, address: str) -> Entry | None:
+        """An entry that is not wanted is one of the user's own addresses."""
+        mailbox = mailbox_of(address)
+        entry = self.find(keys.WRITTEN_TO, mailbox)
+        # Earlier releases kept the digest of the address as it was written.
+        return entry or (self.find(keys.WRITTEN_TO, address) if address != mailbox else None)
+
+    def knows(self, address: str) -> bool:
+        """Whether the user has kept mail from this address, allowed it, or written to it."""
+        flags = self.flags(keys.MAILBOX, mailbox_of(address))
+        return bool(flags & keys.KEPT or self.written_to(address))
+
+    def imitated_sites(self, message: Message) -> dict[str, SenderBook]:
+        """Returns the known sites whose mail this message is a near-copy of."""
+        sketch = sketch_of(message)
+        return {
+            spelled("@" + book.site(book.sketch_sites[at]))[1:]: book
+            for book in self.books
+            for at in near_copies(sketch, book.sketches)
+        }
+
+    def foreign_links(self, message: Message, site: str) -> list[str]:
+        """Returns the sites that a message links to, and that this site's mail never has."""
+        own = (site, in_unicode(site))
+        others = (each for each in link_sites(message) if each not in own)
+        return [each for each in others if not self.find(keys.LINKS_TO, site, each)]
+
+
+class Acquaintance:
+    """One message's sender, and how well the user knows them."""
+
+    __slots__ = ("book", "flags", "has_usual_name", "header", "sender")
+
+    def __init__(self, sender: Sender, header: Header, book: AddressBook) -> None:
+        self.sender = sender
+        self.header = header
+        self.book = book
+        # Most good mail needs just this one look-up, unless there is a second book.
+        self.flags = book.flags(keys.SEEN_AS, sender.mailbox, sender.name)
+        self.has_usual_name = bool(self.flags)
+        if not self.flags or len(book.books) > 1:
+            self.flags |= book.flags(keys.MAILBOX, sender.mailbox)
+
+    @property
+    def is_known(self) -> bool:
+        """Whether this mailbox has sent good mail, or been written to."""
+        if self.flags & keys.KEPT:
+            return True
+        entry = self.book.written_to(self.sender.address) or self.familiarity()
+        return bool(entry and entry.is_wanted)
+
+    @property
+    def is_user(self) -> bool:
+        """Whether the message claims to be from its own recipient, as spam often does."""
+        entry, mailbox = self.book.written_to(self.sender.address), self.sender.mailbox
+        if (entry and not entry.is_wanted) or mailbox == self.book.user:
+            return bool(mailbox)
+        return mailbox in map(mailbox_of, addresses_in(self.header, *RECIPIENT_FIELDS))
+
+    def familiarity(self) -> Entry | None:
+        """Returns what is known of this mailbox's mail with the same proof and list."""
+        return self.book.find(keys.FAMILIAR, self.sender.mailbox, manner_of(self.sender))
+
+    def diverts_replies(self) -> bool:
+        """Whether replies would go somewhere that is new for this sender."""
+        sender = self.sender
+        if not sender.reply_to or sender.reply_to.endswith("@" + sender.domain):
+            return bool(sender.reply_to) and is_provider(sender.domain)
+        return not (
+            sender.list_id or self.book.find(keys.REPLIES_TO, sender.mailbox, sender.reply_to)
+        )

@@ -1,0 +1,295 @@
+"""Works the address book out from the samples, the sent mail and the rules.
+
+model/senders.py says what each kind of key means.
+"""
+
+import sqlite3
+from array import array
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from spamsvm.features.minhash import near_copies
+from spamsvm.features.names import in_unicode, is_provider, lookalike_among, site_of
+from spamsvm.mail.sender import FAILED, PASSED, mailbox_of, spelled
+from spamsvm.model import senders as keys
+from spamsvm.model.senders import Entry, SenderBook, key_for
+
+# A friend's message can stray into Sent, so an address is the user's own only if it is the author
+# more often than a recipient.
+IS_OWN = "2 * sum(is_own) > count(*)"
+
+_OF_USER = "FROM authors JOIN samples USING (number) WHERE +user = ?"
+_IS_KEPT = "label = 'ham' AND NOT doubted"
+IS_DECIDED = "(origin = 'correction' OR evidence = 3)"
+_WELL_KNOWN = 2  # kept messages, or one that the user answered, rescued or wrote
+_COMMON_NAME = 4  # a name that so many sites use is nobody's
+_RELAY_NAMES = 3
+_SITE_PASSES = 3
+_JUNKED_OFTEN = 2
+_MOST_SKETCHES, _MOST_SKETCHES_A_SITE = 2000, 20
+_LATEST_SPAM = 1000
+_WANTED, _UNWANTED = Entry(True), Entry(False)
+
+
+class _Group(NamedTuple):
+    """The samples that have the same author in all but their text."""
+
+    mailbox: str
+    manner: str
+    route: str
+    site: str
+    name: str
+    name_key: str
+    reply_to: str
+    kept: int
+    firmly_kept: int
+    spam: int
+    junked: int  # by the user
+    last_junked: int
+    corrections: int
+
+    @property
+    def standing(self) -> int:
+        """Returns how well the user knows this sender, to compare with `_WELL_KNOWN`."""
+        return self.kept + self.firmly_kept
+
+    @property
+    def origin(self) -> str:
+        return self.mailbox if is_provider(self.site) else self.site
+
+
+def build(connection: sqlite3.Connection, user: str) -> SenderBook:
+    return _Builder(connection, user).book()
+
+
+class _Builder:
+    def __init__(self, connection: sqlite3.Connection, user: str) -> None:
+        self._run, self._user = connection.execute, user
+        rows = self._run(
+            "SELECT address, manner, route, site, name, name_key, reply_to, "
+            f"sum({_IS_KEPT}), sum(label = 'ham' AND {IS_DECIDED}), sum(label = 'spam'), "
+            f"sum(label = 'spam' AND {IS_DECIDED}), max((label = 'spam') * learned), "
+            f"sum(origin = 'correction') {_OF_USER} GROUP BY 1, 2, 3, 5, 7 "
+            f"HAVING max({_IS_KEPT} OR {IS_DECIDED}) OR ?1 > '' "
+            f"OR address IN (SELECT address {_OF_USER.replace('?', '?1')} AND {_IS_KEPT})",
+            (user,),
+        )
+        self._groups = list(map(_Group._make, rows))
+        self._kept = [group for group in self._groups if group.kept and group.mailbox]
+        self._entries: dict[int, Entry] = {}
+        self._flags: dict[str, int] = defaultdict(int)  # by mailbox
+        self._site_flags: dict[str, int] = {group.site: keys.KEPT for group in self._kept}
+        self._site_standing: Counter[str] = Counter()
+        self._name_standing: dict[int, Counter[str]] = defaultdict(Counter)  # at each site
+        self._own_names: set[int] = set()
+        self._last_written: dict[int, int] = {}  # when, by the digest of a mailbox
+        self._words = array("I")
+        self._sketches, self._sketch_sites = b"", array("I")
+
+    def book(self) -> SenderBook:
+        has_rules = self._add_rules()
+        self._add_corrections()
+        self._add_sent()
+        for group in self._kept:
+            self._site_standing[group.site] += group.standing
+        sites = sorted(it for it, count in self._site_standing.items() if count >= _WELL_KNOWN)
+        lines = {site: line for line, site in enumerate(sites)}
+        listed = "\n".join(map(in_unicode, sites)).encode(errors="replace")
+        self._add_names(lines)
+        self._add_links(lines)
+        self._add_proofs()
+        self._add_mailboxes()
+        self._add_familiarity(self._impersonated(sites, listed))
+        for site, flags in self._site_flags.items():
+            self._put(Entry(True, flags), keys.SITE, site)
+        return SenderBook(
+            *keys.table_of(self._entries),
+            has_rules,
+            listed,
+            self._sketches,
+            self._sketch_sites,
+            self._words,
+        )
+
+    def _put(self, entry: Entry, *kind_and_texts: str) -> None:
+        self._entries[key_for(*kind_and_texts)] = entry
+
+    def _add_rules(self) -> bool:
+        query = "SELECT sender, manner, rule, since FROM rules WHERE user = ? ORDER BY since"
+        rules = self._run(query, (self._user,)).fetchall()
+        for sender, kind, rule, since in rules:
+            # A rule that names a +tag is meant for just that tag.
+            spelling = sender if "+" in sender else mailbox_of(sender)
+            self._put(Entry(rule == "allow", since), keys.RULE, spelling, kind)
+            if kind:
+                self._flags[sender] |= keys.RULED
+                self._add_rule_words(sender, kind)
+            elif rule == "allow":
+                self._add_allowed(sender)
+        return bool(rules)
+
+    def _add_rule_words(self, mailbox: str, kind: str) -> None:
+        query = f"SELECT rule_words {_OF_USER} AND address = ? AND kind = ? AND rule_words NOTNULL"
+        row = self._run(f"{query} ORDER BY number DESC", (self._user, mailbox, kind)).fetchone()
+        if words := array("I", row[0] if row else b""):
+            self._put(Entry(True, len(self._words)), keys.RULE_WORDS, mailbox, kind)
+            self._words += array("I", [len(words), *words])
+
+    def _add_allowed(self, sender: str) -> None:
+        local, _, domain = sender.rpartition("@")
+        if local:
+            self._flags[mailbox_of(sender)] |= keys.KEPT
+        if "." in domain:
+            self._know_site(site_of(domain))
+
+    def _know_site(self, site: str) -> None:
+        self._site_flags[site] = keys.KEPT
+        self._site_standing[site] += _WELL_KNOWN
+
+    def _add_corrections(self) -> None:
+        query = "SELECT id, label, evidence FROM samples WHERE user = ? AND origin = 'correction'"
+        for identity, label, evidence in self._run(query, (self._user,)):
+            self._put(Entry(label == "ham"), keys.TAUGHT, identity)
+            if not evidence:  # the outer message of a report, which has no author
+                self._put(_WANTED, keys.TAUGHT_REPORTS)
+
+    def _add_sent(self) -> None:
+        query = f"SELECT address, {IS_OWN}, max(noted) FROM sent WHERE address GROUP BY address"
+        for address, is_own, noted in self._run(query):
+            self._last_written[address] = noted
+            if not self._user:
+                self._entries[address] = Entry(not is_own)
+        if self._user:
+            return
+        for (message,) in self._run(
+            "SELECT DISTINCT message FROM sent WHERE address AND NOT is_own"
+        ):
+            self._entries[message] = _WANTED
+        for address, name, site in self._run("SELECT DISTINCT address, name, site FROM sent"):
+            if site:
+                self._know_site(site)
+            if name:
+                self._name_standing[name][site] += _WELL_KNOWN
+                if not self._entries[address].is_wanted:
+                    self._own_names.add(name)
+                if not is_provider(site):
+                    self._put(_WANTED, keys.NAME_AT, str(name), site)
+
+    def _add_names(self, site_lines: dict[str, int]) -> None:
+        origins: dict[int, set[str]] = defaultdict(set)
+        for group in self._kept:
+            if group.name_key:
+                name = key_for(keys.NAME, group.name_key)
+                self._name_standing[name][group.site] += group.standing
+                origins[name].add(group.origin)
+        for name, by_site in self._name_standing.items():
+            site = max(by_site, key=by_site.__getitem__)
+            is_known = by_site[site] >= _WELL_KNOWN and len(origins[name]) < _COMMON_NAME
+            if is_known or name in self._own_names:
+                self._entries[name] = Entry(name not in self._own_names, site_lines[site])
+            if name in self._entries or self._user:  # the site's book may know the name
+                for origin in origins[name]:
+                    self._put(_WANTED, keys.NAME_AT, str(name), origin)
+
+    def _add_links(self, site_lines: dict[str, int]) -> None:
+        linking = f"{_OF_USER} AND {_IS_KEPT} AND links > ''"
+        messages: Counter[str] = Counter()
+        targets: dict[str, Counter[str]] = defaultdict(Counter)
+        query = f"SELECT site, links, count(*) {linking} GROUP BY 1, 2"
+        for site, links, count in self._run(query, (self._user,)):
+            if site in site_lines:
+                messages[site] += count
+                targets[site].update(dict.fromkeys(links.split(), count))
+        for site, counts in targets.items():
+            for target in counts:
+                self._put(_WANTED, keys.LINKS_TO, site, target)
+            seen_once = sum(count == 1 for count in counts.values())
+            if messages[site] > _WELL_KNOWN and 4 * seen_once <= messages[site]:
+                self._site_flags[site] |= keys.STEADY_LINKS
+        sketches: dict[str, list[bytes]] = defaultdict(list)
+        query = f"SELECT site, sketch {linking} AND length(sketch) ORDER BY number DESC LIMIT ?"
+        room = _MOST_SKETCHES
+        for site, sketch in self._run(query, (self._user, 5 * _MOST_SKETCHES)):
+            if not room or site not in site_lines or len(sketches[site]) == _MOST_SKETCHES_A_SITE:
+                continue
+            if next(near_copies(sketch, b"".join(sketches[site])), None) is None:
+                sketches[site].append(sketch)
+                room -= 1
+        self._sketches = b"".join(sketch for own in sketches.values() for sketch in own)
+        self._sketch_sites.extend(site_lines[site] for site, own in sketches.items() for _ in own)
+
+    def _add_proofs(self) -> None:
+        passes: Counter[tuple[str, str]] = Counter()  # by mailbox or site, and route
+        failures: set[tuple[str, str]] = set()
+        for group in self._kept:
+            whose = [group.mailbox] if is_provider(group.site) else [group.mailbox, group.site]
+            if group.manner.startswith(PASSED):
+                passes.update({(each, group.route): group.standing for each in whose})
+            elif group.manner.startswith(FAILED):
+                failures.update((each, group.route) for each in whose)
+        for (whose_mail, route), count in passes.items():
+            least = _WELL_KNOWN if "@" in whose_mail else _SITE_PASSES
+            if count >= least or key_for(keys.WRITTEN_TO, whose_mail) in self._last_written:
+                self._put(_WANTED, keys.ALWAYS_PASSES, whose_mail, route)
+        for failure in failures:
+            self._put(_UNWANTED, keys.ALWAYS_PASSES, *failure)
+        for route in {group.route for group in self._kept} - {""}:
+            self._put(_WANTED, keys.ROUTE, route)
+
+    def _add_mailboxes(self) -> None:
+        names: dict[str, set[str]] = defaultdict(set)
+        for group in self._groups:
+            if group.corrections:
+                self._flags[group.mailbox] |= keys.CORRECTED
+        for group in self._kept:
+            self._flags[group.mailbox] |= keys.KEPT
+            names[group.mailbox].add(group.name_key)
+            if group.reply_to and not group.route:
+                self._put(_WANTED, keys.REPLIES_TO, group.mailbox, group.reply_to)
+        for mailbox, used in names.items():
+            if len(used - {""}) >= _RELAY_NAMES:
+                self._flags[mailbox] |= keys.RELAY
+        for mailbox, flags in self._flags.items():
+            self._put(Entry(True, flags), keys.MAILBOX, mailbox)
+        for mailbox, name in {(group.mailbox, group.name) for group in self._kept}:
+            self._put(Entry(True, self._flags[mailbox]), keys.SEEN_AS, mailbox, name)
+
+    def _add_familiarity(self, impersonated: set[str]) -> None:
+        """A user's own spam from a sender also cancels what the site knows of them."""
+        by_manner: dict[tuple[str, str], list[_Group]] = defaultdict(list)
+        for group in self._groups:
+            if group.mailbox:
+                by_manner[group.mailbox, group.manner].append(group)
+        for (mailbox, manner), groups in by_manner.items():
+            kept, junked = sum(it.kept for it in groups), sum(it.junked for it in groups)
+            is_wanted = kept > 0 and not any(it.spam for it in groups)
+            flags = keys.IMPERSONATED if mailbox in impersonated else 0
+            if junked >= _JUNKED_OFTEN + kept:
+                written = self._last_written.get(key_for(keys.WRITTEN_TO, mailbox), 0)
+                if max(it.last_junked for it in groups) >= written:
+                    flags |= keys.JUNKED
+            if is_wanted or flags & keys.JUNKED or self._user:
+                self._put(Entry(is_wanted, flags), keys.FAMILIAR, mailbox, manner)
+
+    def _impersonated(self, sites: list[str], listed: bytes) -> set[str]:
+        """Returns the known mailboxes that some of the latest spam poses as."""
+        rows = self._run(
+            f"SELECT address, manner, site, name_key, sketch {_OF_USER} AND label = 'spam' "
+            "ORDER BY number DESC LIMIT ?",
+            (self._user, _LATEST_SPAM),
+        ).fetchall()
+        names = {name for _, _, _, name, _ in rows if name}
+        forged = {mailbox for mailbox, manner, *_ in rows if manner.startswith(FAILED)}
+        imitated = {
+            sites[self._sketch_sites[at]]
+            for *_, sketch in rows
+            for at in near_copies(sketch, self._sketches)
+        }
+        for site in {site for _, _, site, _, _ in rows} - self._site_flags.keys():
+            if (found := lookalike_among(listed, site, site)) and not is_provider(found[0]):
+                imitated.add(spelled("@" + found[0])[1:])
+        return {
+            it.mailbox
+            for it in self._kept
+            if it.name_key in names or it.mailbox in forged or it.site in imitated
+        }

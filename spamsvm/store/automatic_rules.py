@@ -1,0 +1,167 @@
+"""Automatic rules: junking one kind of a sender's mail twice in a row blocks that kind.
+
+One rescue lifts the block. It is only a guess, so it is not made where it might cost good mail.
+"""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations, product
+from statistics import mean
+from typing import NamedTuple
+
+from spamsvm.decision.authors import Author, author_of, is_bulk_kind
+from spamsvm.features.extraction import word_ids
+from spamsvm.mail.bounces import is_bounce
+from spamsvm.mail.message import Message
+from spamsvm.mail.sender import RECIPIENT_FIELDS, addresses_in, mailbox_of
+from spamsvm.mail.wrapper import layers_of
+from spamsvm.store.intake import stored_header
+from spamsvm.store.samples import SITE, Store
+from spamsvm.store.senders import Past, SenderRule
+from spamsvm.workers import in_batches
+
+_TIMES_JUNKED, _TIMES_FOR_A_CORRESPONDENT = 2, 3
+_MOST_COMPARED = 6
+_LEAST_RESEMBLANCE = 0.65  # as a share of how much the sender's good messages resemble each other
+_FEWEST_RULE_WORDS, _MOST_RULE_WORDS = 10, 200
+
+
+class RuleChange(NamedTuple):
+    address: str
+    is_blocked: bool  # or else the block was lifted
+
+
+def follow_decisions(store: Store, numbers: Iterable[int]) -> list[RuleChange]:
+    """Takes the samples that the user has just corrected or moved, in that order."""
+    by_kind: dict[tuple[str, str], set[int]] = defaultdict(set)
+    for number in numbers:
+        author = store.senders.author(number)
+        if author.address:
+            by_kind[author.address, author.kind].add(number)
+    changes = (_follow(store, *key, new) for key, new in by_kind.items())
+    return list(dict.fromkeys(filter(None, changes)))
+
+
+def read_missing_authors(site: Store, jobs: int = 1) -> None:
+    """Brings the table of authors, and the automatic rules that rest on it, up to date.
+
+    Samples have no author after an upgrade or an `undo`, and their proofs change once another
+    server is trusted.
+    """
+    settings, senders = site.settings(), site.senders
+    trust = [settings.authserv_id, list(settings.reading.trusted_servers or ())]
+    if trust != (site.fact("authors checked by") or [None, []]):
+        for number in senders.mailboxes():
+            senders.update_author(number, author_of(stored_header(site, number), settings))
+        site.set_fact("authors checked by", trust)
+
+    def authors(batch: list[tuple[int, bytes]]) -> list[Author]:
+        mail = [layers_of(raw) for _, raw in batch]
+        settings.vectors([each[0] for each in mail])  # so that boilerplate is not in the sketches
+        return [author_of(each[-1].header, settings, each[0]) for each in mail]
+
+    unread = ((number, site.message(number) or b"") for number in senders.without_author())
+    for batch, found in in_batches(authors, unread, lambda each: len(each[1]), jobs):
+        for (number, _), author in zip(batch, found, strict=True):
+            senders.set_author(number, author)
+    for user, rule in senders.outdated_rules():
+        _work_out_again(site.of_user(user), rule)
+
+
+def _follow(store: Store, mailbox: str, kind: str, new: set[int]) -> RuleChange | None:
+    rule, past = _rule_for(store, mailbox, kind), store.senders.mail_from(mailbox)
+    if any(each.label == "ham" and each.number in new for each in past):
+        is_blocked_by_site = store.user and _rule_for(store.of_user(SITE), mailbox, kind)
+        if is_blocked_by_site and not (rule and rule.rule == "allow"):
+            store.senders.put_rule(mailbox, "allow", kind)
+        elif rule and rule.rule == "block":
+            store.senders.remove_rule(rule)
+        else:
+            return None
+        return RuleChange(mailbox, is_blocked=False)
+    if (rule and rule.rule == "block") or not _block(store, mailbox, kind, past, new):
+        return None
+    return RuleChange(mailbox, is_blocked=True)
+
+
+def _work_out_again(store: Store, rule: SenderRule) -> None:
+    store.senders.remove_rule(rule)
+    mailbox = mailbox_of(rule.sender)
+    past = store.senders.mail_from(mailbox)
+    for kind, label in {each.kind: each.label for each in past if each.is_decided}.items():
+        if rule.rule == "block":
+            _block(store, mailbox, kind, past, set(), rule.since)
+        elif label == "ham":
+            store.senders.put_rule(mailbox, "allow", kind, rule.since)
+
+
+def _rule_for(store: Store, mailbox: str, kind: str) -> SenderRule | None:
+    return next((it for it in store.senders.rules(mailbox) if it.kind == kind), None)
+
+
+def _block(
+    store: Store, mailbox: str, kind: str, past: Sequence[Past], new: set[int], since: int = 0
+) -> bool:
+    """Makes the rule if the user's latest decisions call for it. Returns whether they do."""
+    run: list[int] = []
+    for each in past:
+        if each.kind == kind and (each.is_decided or each.number in new):
+            run = [*run, each.number] if each.label == "spam" and not each.is_excused else []
+    is_correspondent = store.senders.is_correspondent(mailbox)
+    if len(run) < (_TIMES_FOR_A_CORRESPONDENT if is_correspondent else _TIMES_JUNKED):
+        return False
+    site_past = store.of_user(SITE).senders.mail_from(mailbox) if store.user else []
+    before = [each for each in (*site_past, *past) if each.number not in run]
+    junked = [_message(store, number) for number in run[-2:]]
+    if _is_spared(store, mailbox, junked[-1], before):
+        return False
+    kept = [each.number for each in before if each.label == "ham" and each.kind == kind]
+    sends_both = any(each.label == "spam" and each.kind == kind for each in before)
+    if kept and (sends_both or is_correspondent or not _is_as_usual(store, run, junked, kept)):
+        return False
+    if not is_bulk_kind(kind):
+        shared = sorted(set.intersection(*(set(word_ids(it)) for it in junked)))[:_MOST_RULE_WORDS]
+        words = array("I", shared if len(shared) >= _FEWEST_RULE_WORDS else [])
+        store.senders.set_rule_words(max(run), words.tobytes())
+    store.senders.put_rule(mailbox, "block", kind, since)
+    return True
+
+
+def _is_spared(store: Store, mailbox: str, junked: Message, before: Sequence[Past]) -> bool:
+    """Whether no mail of this mailbox may ever be blocked automatically."""
+    ham = [each for each in before if each.label == "ham"]
+    recipients = addresses_in(junked.header, b"to", *RECIPIENT_FIELDS)
+    return (
+        any(each.is_decided and not each.is_correction for each in ham)  # answered or flagged
+        or 2 * len(ham) > store.of_user(SITE).counts()[0]  # a service that forwards all mail
+        or is_bounce(junked.root)  # a real one comes from the same server
+        or mailbox in map(mailbox_of, recipients)
+        or store.senders.is_own(mailbox)
+        or any(not rule.kind for rule in store.senders.rules(mailbox))
+    )
+
+
+def _is_as_usual(
+    store: Store, run: Sequence[int], junked: Sequence[Message], kept: Sequence[int]
+) -> bool:
+    """Whether the user junked what this sender always sends, and so has tired of it.
+
+    Otherwise someone else has used the address: a forger, or another user of a shared service.
+    """
+    bad = [set(word_ids(each)) for each in junked]
+    good = [set(word_ids(_message(store, number))) for number in kept[-_MOST_COMPARED:]]
+    usual = mean(_overlap(*pair) for pair in combinations(good if len(good) > 1 else bad, 2))
+    if mean(_overlap(*pair) for pair in product(bad, good)) < _LEAST_RESEMBLANCE * usual:
+        return False
+    # A forger copies the text, and changes the links.
+    links = [set(store.senders.author(number).links.split()) for number in (*run[-2:], *kept)]
+    return not (links[0] & links[1]).difference(*links[2:])
+
+
+def _overlap(one: set[int], other: set[int]) -> float:
+    return len(one & other) / max(1, len(one | other))
+
+
+def _message(store: Store, number: int) -> Message:
+    return layers_of(store.message(number) or b"")[0]
