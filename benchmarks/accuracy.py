@@ -71,7 +71,7 @@ def without_view(view: str) -> Callable[[list[Batch], str], Iterator[Judged]]:
 
     def replay(batches: list[Batch], _folder: str) -> Iterator[Judged]:
         mail = sum(batches, [])
-        labels = [SimpleNamespace(id="", label=it, origin="", evidence=2) for it, _ in mail]
+        labels = [SimpleNamespace(id="", label=it, origin="", strength=2) for it, _ in mail]
         examples = Examples(Matrix(map(kept, paths_of(mail))), labels)
         step = len(batches[0])
         for seen in range(step, len(mail), step):

@@ -15,6 +15,7 @@ from spamsvm.decision.reasons import reasons_for
 from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.features.checks import claimed_passes
 from spamsvm.features.matrix import unpack
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.message import Message
 from spamsvm.model.model import Model
 from spamsvm.model.sorter import read_sorter
@@ -68,6 +69,8 @@ class Explanation(NamedTuple):
     sorting: dict[str, Any] | None  # its best folder, if any folders are known
     passage: str | None  # the part that made it spam, if that is the cause
     warnings: Sequence[str] = ()  # their names; the first of the reasons put them in words
+    label: str | None = None  # that this very message was learned as, if it was
+    evidence: str | None = None  # why; as `samples` lists it
 
     def as_dict(self) -> dict[str, Any]:
         """Returns what `spamsvm explain --format json` prints."""
@@ -95,7 +98,10 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
         views[share.view] += share.contribution
     heaviest: list[Neighbour] = []
     nearest: list[Neighbour] = []
+    learned = None
     with suppress(ModelError), reading(model.directory) as store:
+        own_id = identity(decision.message)
+        learned = store.of_user(spam_filter.user).find(own_id) or store.find(own_id)
         if store.generation == model.summary.generation:
             heaviest, nearest = _neighbours(model, store, message, most_neighbours, jobs)
     return Explanation(
@@ -114,6 +120,8 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
         sorting=sorting_of(model.directory, decision.message),
         passage=model.worst_passage(decision.message) if decision.cause == "passage" else None,
         warnings=[warning.name for warning in decision.warnings],
+        label=learned.label if learned else None,
+        evidence=learned.evidence if learned else None,
     )
 
 

@@ -4,9 +4,10 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
-from spamsvm.learning.evidence.bulk_change_guard import require_yes, swept
+from spamsvm.learning.evidence.bulk_change_guard import Change
 from spamsvm.learning.personal_fit import refit_users
 from spamsvm.learning.update_models import refit_all
 from spamsvm.mail.identity.reduction import identity
@@ -57,7 +58,7 @@ def forget(
         directory, user=user, creating=False, dry_run=dry_run, jobs=jobs, progress=progress
     ) as transaction:
         store, site = transaction.store, transaction.site
-        had = dict(zip(("ham", "spam"), store.counts(), strict=True))
+        had = store.counts_by_label()
         identities = {whole if store.find(whole) else inner for whole, inner in named}
         present = _among_samples(store, identities, only_label)
         erasure = Erasure(user, present if only_label else identities, before, sent)
@@ -67,14 +68,15 @@ def forget(
         )
         if dry_run:
             return done
-        if not confirmed and (most := swept(Counter(it.label for it in gone[user]), had)):
-            require_yes(f"this would erase {most} for good", progress)
+        if not confirmed:
+            change = Change(Counter(it.label for it in gone[user]), had)
+            change.require_yes_if_bulk("this would erase {} for good", progress)
         if user == SITE and before is not None and before < math.inf:
             site.set_fact(
                 "forgotten before",
                 max(site.fact("forgotten before") or 0, min(before, time.time())),
             )
-        erasure = erasure._replace(ids={*erasure.ids, *done.ids})
+        erasure = erasure._replace(ids={*erasure.ids, *(it.id for it in chain(*gone.values()))})
         verdicts = history.erase(directory, erasure.ids, before, user or None)
         backups.erase_from_kept(directory, erasure, progress)
         transaction.has_erased = True

@@ -1,5 +1,6 @@
 """`learn`: corrections, which are in effect on return."""
 
+import time
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,21 +9,24 @@ from spamsvm.decision.authors import Author
 from spamsvm.decision.decide import decide
 from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.decision.filter import Filter
-from spamsvm.learning.evidence.bulk_change_guard import require_yes, swept
-from spamsvm.learning.update_models import take_in
+from spamsvm.learning.evidence.bulk_change_guard import Change
+from spamsvm.learning.update_models import update_models
 from spamsvm.mail import forwarded
 from spamsvm.mail.contents import contents_of
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found, Tally
+from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.model.model import Model
 from spamsvm.model.pins import key_of
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import intake
 from spamsvm.store.automatic_rules import RuleChange, follow_decisions
-from spamsvm.store.samples import SITE, Evidence, Sample
+from spamsvm.store.observations import Observation, PlacedBy, Strength, extended, resolve
+from spamsvm.store.samples import SITE, Record, Sample
 from spamsvm.store.transaction import Transaction, writing
 
+_ROLES = {"ham": Role.INBOX, "spam": Role.JUNK}
 _LONGEST_NOTE = 200  # bytes; a cover with more text may be a pitch of its own
 
 
@@ -54,12 +58,16 @@ def learn(
     user: str = SITE,
     confirmed: bool = False,
     attached: bool | None = False,
+    was_moved: bool = False,
     jobs: int = 1,
     progress: Progress = SILENT,
 ) -> Learning:
-    """Teaches the site's filter, or with `user` only that user's. See `Lesson.teach`."""
+    """Teaches the site's filter, or with `user` only that user's. See `Lesson.teach`.
+
+    `was_moved` says that the user gave the label by moving the mail on an account.
+    """
     with writing(directory, "learn", user=user, jobs=jobs, progress=progress) as transaction:
-        lesson = Lesson(transaction)
+        lesson = Lesson(transaction, was_moved=was_moved)
         lesson.teach(label, mail, attached=attached)
         return lesson.conclude(confirmed=confirmed)
 
@@ -70,25 +78,24 @@ def learn_own_verdict(directory: str, verdict: str, found: Found) -> None:
         store, mail = transaction.store, intake.fit_for(verdict, [found], Tally())
         for _, message in intake.prepared(mail, store.settings(), 1, lambda _: False):
             if not store.find(message.id) and message.id not in store.forgotten():
-                number = transaction.add(
-                    message, label=verdict, origin="folder", source=found.source
-                )
-                store.annotate(number, evidence=Evidence.WEAK)
-                take_in(transaction, [number])
+                seen = Observation(_ROLES[verdict], PlacedBy.FILTER, is_read=True, verdict=verdict)
+                record = _record([], seen._replace(delivery=message.delivery), found)
+                update_models(transaction, [transaction.add(message, record)], is_urgent=True)
 
 
 class Lesson:
     """Corrections inside one transaction, which the model takes in together."""
 
-    def __init__(self, transaction: Transaction) -> None:
+    def __init__(self, transaction: Transaction, *, was_moved: bool = False) -> None:
         self._transaction = transaction
+        self._was_moved = was_moved
         self._model = transaction.next_model(transaction.store.user)
         self._taught: dict[str, int] = {}  # each sample's number, by id
         self._covers: set[str] = set()  # the ids among those that are only pinned
         self._wrapped: list[tuple[Found, str]] = []
         self._outcomes: list[str] = []
         self._ids: list[str] = []
-        self._had = dict(zip(("ham", "spam"), transaction.store.counts(), strict=True))
+        self._had = transaction.store.counts_by_label()
         self._relabelled: Counter[str] = Counter()  # by the label that they had
         self._decided: set[str] = set()  # the ids of which the user's word is news
         self._reports = 0
@@ -127,12 +134,13 @@ class Lesson:
     def conclude(self, *, confirmed: bool) -> Learning:
         """Updates the model. Unless that is `confirmed`, it does not relabel most of a class."""
         transaction = self._transaction
-        if not confirmed and (most := swept(self._relabelled, self._had)):
-            require_yes(f"this would relabel {most}", transaction.progress)
+        if not confirmed:
+            change = Change(self._relabelled, self._had)
+            change.require_yes_if_bulk("this would relabel {}", transaction.progress)
         decided = [number for each, number in self._taught.items() if each in self._decided]
         rules = follow_decisions(transaction.store, decided)
         if self._taught or not transaction.model:
-            take_in(transaction, list(self._taught.values()))
+            update_models(transaction, self._taught.values(), is_urgent=True)
         alone = 0
         if self._taught and (model := transaction.next_model(transaction.store.user)):
             self._warn_of_covers(model)
@@ -173,7 +181,7 @@ class Lesson:
         """Anyone can attach a good message to spam, so that overrules only the filter's guess."""
         transaction, its_id = self._transaction, identity(unwrapped(found.raw))
         sample = transaction.store.find(its_id) or transaction.site.find(its_id)
-        if not sample or sample.label != "ham" or sample.doubted or sample.evidence < Evidence.SOME:
+        if not sample or sample.label != "ham" or sample.doubted or sample.strength < Strength.SOME:
             return False
         transaction.progress.warn(
             f"the attached message {found.source} is known as good mail, and stays so; if it is "
@@ -187,11 +195,17 @@ class Lesson:
         if is_never_learned(found.raw, transaction.directory):
             return "unchanged"
         outcome = _outcome(sample, label)
-        self._relabelled.update([sample.label] if sample and sample.label != label else [])
-        self._decided.update([message.id] * (outcome != "unchanged"))
+        if sample and sample.label != label:
+            self._relabelled[sample.label] += 1
+        if outcome != "unchanged":
+            self._decided.add(message.id)
         transaction.store.set_taken_back(message.id, False)
         if sample is None or outcome != "unchanged" or self._needs_renewing(sample, found):
-            self._store(label, found, message, sample)
+            seen = Observation(_ROLES[label], PlacedBy.TAUGHT, delivery=0)
+            if self._was_moved:
+                seen = Observation(seen.role, PlacedBy.USER, was_moved=True)
+                seen = seen._replace(delivery=message.delivery)
+            self._store(seen, found, message, sample)
             self._covers.discard(message.id)
         if message.wrapper_id:
             self._wrapped.append((found, label))
@@ -205,21 +219,20 @@ class Lesson:
         is_held = bool(sample and sample.is_only_pinned and sample.label == label)
         if is_held or is_never_learned(cover.raw, store.directory):
             return False
-        number = self._store(label, cover, message._replace(author=Author("", "")), sample)
-        store.annotate(number, evidence=Evidence.NONE)
+        seen = Observation(_ROLES[label], PlacedBy.REPORT, delivery=0)
+        self._store(seen, cover, message._replace(author=Author("", "")), sample)
         self._covers.add(message.id)
         return True
 
     def _store(
-        self, label: str, found: Found, message: intake.Prepared, sample: Sample | None
-    ) -> int:
+        self, seen: Observation, found: Found, message: intake.Prepared, sample: Sample | None
+    ) -> None:
         transaction = self._transaction
-        columns = {"label": label, "origin": "correction", "source": found.source}
         if sample is None:
-            self._taught[message.id] = transaction.add(message, **columns)
+            self._taught[message.id] = transaction.add(message, _record([], seen, found))
         else:  # the verdict must hold for this copy, which may have come by another route
-            self._taught[message.id] = transaction.replace(sample, message, **columns)
-        return self._taught[message.id]
+            record = _record(transaction.store.observations(sample.number), seen, found)
+            self._taught[message.id] = transaction.replace(sample, message, record)
 
     def _needs_renewing(self, sample: Sample, found: Found) -> bool:
         """Later updates can wear an old correction down, and a stored copy can be damaged."""
@@ -234,6 +247,13 @@ class Lesson:
                     f"the message inside {found.source} is learned as {label}, but the report "
                     "around it still reads as spam; take the message out of the report"
                 )
+
+
+def _record(known: Sequence[Observation], seen: Observation, found: Found) -> Record:
+    observations = extended(known, [seen._replace(time=round(time.time(), 3))])
+    label = resolve(observations)
+    assert label, "whatever is taught has a label"
+    return Record(observations, label, found.source)
 
 
 def _verdict(model: Model, found: Found) -> str:

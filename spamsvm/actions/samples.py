@@ -11,8 +11,26 @@ from spamsvm.text import readable
 
 COLUMNS = (
     *("id", "message_id", "label", "origin", "doubted", "from", "subject", "source", "learned"),
-    *("weight", "folder"),
+    *("weight", "folder", "evidence"),
 )
+
+
+EVIDENCE = {
+    "taught": "you said so",
+    "moved": "you moved it {way} Junk",
+    "answered": "you answered it",
+    "flagged": "you flagged it",
+    "filed": "you filed it",
+    "read": "you read it",
+    "regular": "you keep this sender's mail",
+    "junked": "it was left in Junk",
+    "folder": "it was in a folder that you gave as {label}",
+}
+
+
+def why_learned(label: str, evidence: str) -> str:
+    kind, way = ("spam", "into") if label == "spam" else ("good mail", "out of")
+    return f"It was learned as {kind}, because {EVIDENCE[evidence].format(way=way, label=kind)}."
 
 
 class Listed(NamedTuple):
@@ -29,6 +47,7 @@ class Listed(NamedTuple):
     learned: datetime
     weight: float
     folder: str | None  # that it is filed in, if it came from `train --folders`
+    evidence: str  # why it has its label; a key of EVIDENCE
 
 
 def samples(
@@ -72,6 +91,7 @@ def listed(store: Store, sample: Sample) -> Listed:
     return Listed(
         *(sample.id, message_id, sample.label, sample.origin, bool(sample.doubted), sender),
         *(subject, source, local_time(learned), sample.weight, (filed and filed.folder) or None),
+        sample.evidence,
     )
 
 

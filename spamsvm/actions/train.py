@@ -1,20 +1,18 @@
 """`train`: folders of labelled mail become samples, and the model is fitted anew."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from spamsvm.actions.samples import Listed, listed
 from spamsvm.errors import MissingClassError, ModelError
-from spamsvm.learning import user_refit_queue
 from spamsvm.learning.evidence.batch import Batch, with_reading_guessed
-from spamsvm.learning.evidence.bulk_change_guard import require_yes, swept
-from spamsvm.learning.evidence.ingest import Intake, Reader
-from spamsvm.learning.small_changes import is_small_change, screened
+from spamsvm.learning.evidence.bulk_change_guard import Change
+from spamsvm.learning.evidence.ingest import Ingest, Intake
 from spamsvm.learning.tuning import Trial
-from spamsvm.learning.update_models import refit_all, refit_folders, take_in
+from spamsvm.learning.update_models import refit_all, update_models
 from spamsvm.model import readiness
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store.samples import Store, reading
@@ -49,18 +47,19 @@ def train(
     dry_run: bool = False,
     fitting: bool = True,
     confirmed: bool = False,
+    is_undoable: bool = True,
     jobs: int = 1,
     progress: Progress = SILENT,
 ) -> Training:
     """With no mail, the model is fitted again even if nothing has changed.
 
     Without `fitting`, the mail is only stored, and the next writer fits the model. Unless it is
-    `confirmed`, a sweeping change is not made, and a folder that looks like Junk is not learned.
+    `confirmed`, a bulk change is not made, and a folder that looks like Junk is not learned.
     """
     done = Training()
     with writing(
         directory,
-        "train",
+        "train" if is_undoable else None,
         given=settings,
         reset_settings=reset_settings,
         fresh=fresh,
@@ -69,28 +68,28 @@ def train(
         progress=progress,
     ) as transaction:
         store = transaction.store
-        must_refit = store.changed or tune or not batches
+        must_refit = store.changed or not batches
         progress.start("reading")
         if not any(store.counts()):
             batches, guess = with_reading_guessed(batches)
             transaction.read_as(guess)
-        reader = Reader(transaction, done, holds_folders=not (confirmed or fresh))
+        ingest = Ingest(transaction, done, holds_folders=not (confirmed or fresh))
         for batch in batches:
-            reader.read(batch)
-        reader.settle()
+            ingest.read(batch)
+        ingest.settle()
         (done.ham, done.spam), done.folders = store.counts(), store.folder_count()
         if fresh and transaction.has_working_model and not (done.ham and done.spam):
             raise MissingClassError(done.ham, done.spam)  # rather than give up a working model
         if dry_run:
             return done
-        if done.seems_swapped and not confirmed:
-            require_yes(swapping(done, "would change"), progress)
+        if not confirmed:
+            ingest.relabelling.require_yes_if_bulk(swapping(done, "would change"), progress)
         if fresh and not confirmed:
             _ask_before_losing_most(store, progress)
-        taught = sorted(reader.taught)
-        del reader  # the fit needs its room
+        changed = None if must_refit or fresh else ingest.changed
+        del ingest  # the fit needs its room
         if fitting:
-            _fit(transaction, done, None if must_refit or fresh else taught, tune)
+            _fit(transaction, done, changed, tune)
         elif store.changed or store.refiled:
             transaction.leave_model_behind()
     if done.seems_swapped:
@@ -116,38 +115,30 @@ def swapping(done: Training, verb: str) -> str:
 
 
 def _ask_before_losing_most(store: Store, progress: Progress) -> None:
-    """Starting over on the wrong folders, or on a part of them, is a sweeping change too."""
+    """Starting over on the wrong folders, or on a part of them, is a bulk change too."""
     earlier = []
     with suppress(ModelError), reading(store.directory) as before:
         earlier = before.samples()
     kept = {(sample.id, sample.label) for sample in store.samples()}
     had = Counter(sample.label for sample in earlier)
     lost = Counter(it.label for it in earlier if (it.id, it.label) not in kept)
-    if most := swept(lost, had):
-        require_yes(f"starting over would drop or relabel {most}", progress)
+    Change(lost, had).require_yes_if_bulk("starting over would drop or relabel {}", progress)
 
 
 def _fit(
-    transaction: Transaction, done: Training, taught: Sequence[int] | None, tune: bool
+    transaction: Transaction, done: Training, changed: Collection[int] | None, tune: bool
 ) -> None:
-    """`taught` holds the samples that changed, or is None if all must be fitted anyway."""
-    model, has_changed = transaction.model, transaction.store.changed
-    must_refit = taught is None or not model or model.summary.quick_updates or has_changed
-    if must_refit and taught is not None and is_small_change(transaction, taught):
-        must_refit = False
-        if has_changed:
-            take_in(transaction, screened(transaction, taught))
-            user_refit_queue.begin(transaction)
-            model = transaction.next_model()
-    if must_refit or not model:
-        summary, done.trials, doubted = refit_all(transaction, tuning=tune)
+    """`changed` holds the numbers of the samples that did, or is None if all must be fitted."""
+    if changed is not None and transaction.store.changed and not transaction.removed_vectors:
+        changed = changed or None  # such as the way in which the mail is read
+    refit = refit_all(transaction, tuning=True) if tune else update_models(transaction, changed)
+    if refit:
+        summary, done.trials, doubted = refit
         done.most_doubted = [listed(transaction.store, each) for each in doubted[:_MOST_LISTED]]
-    else:
+    elif model := transaction.next_model():
         summary = model.summary
-        refit_folders(transaction)
-        user_refit_queue.go_on(transaction)
     if summary.ham and summary.spam:
         done.doubted, done.expected_spam_caught = summary.doubted, summary.expected_spam_caught
         done.ready, done.outlook = readiness.is_ready(summary), readiness.outlook(summary)
-    if summary.different_mailboxes and must_refit:
+    if summary.different_mailboxes and refit:
         transaction.progress.warn(readiness.DIFFERENT_MAILBOXES)

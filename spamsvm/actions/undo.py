@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spamsvm.actions.samples import local_time
 from spamsvm.errors import SpamSVMError
-from spamsvm.learning.update_models import refit_changed
+from spamsvm.learning.update_models import update_models
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store.samples import SITE
 from spamsvm.store.transaction import writing
@@ -62,7 +62,7 @@ def undo(
             transaction.cache.read_as(store.settings().vector_basis)
             store.begin_epoch()
         if (store.changed or not transaction.model) and not dry_run:
-            refit_changed(transaction)
+            update_models(transaction)
         removed = sum(store.find(sample.id) is None for sample in added)
         moment = local_time(step.time)
         counts = removed, restored, *store.counts(), len(earlier), rules

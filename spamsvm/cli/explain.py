@@ -9,6 +9,7 @@ import click
 
 from spamsvm.actions import explain as explaining
 from spamsvm.actions.explain import Explanation, Neighbour, Share
+from spamsvm.actions.samples import why_learned
 from spamsvm.cli import options
 from spamsvm.cli.inputs import Lookup, named_mail
 from spamsvm.cli.terminal import fitted, say, screen_width, sender_and_subject, short_id
@@ -106,6 +107,9 @@ def _show(explanation: Explanation) -> None:
         click.echo("\nWhy" if is_by_score else "\nBesides")
     for reason in reasons:
         say(reason, bullet="  - ")
+    if explanation.label and explanation.evidence:
+        click.echo()
+        say(why_learned(explanation.label, explanation.evidence))
     if explanation.sorting and explanation.verdict != "spam":
         click.echo()
         _show_folder(explanation.sorting)

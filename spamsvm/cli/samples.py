@@ -24,8 +24,9 @@ def samples(
 ) -> None:
     """List the messages that the filter has learned.
 
-    A doubted one looks mislabelled, and is left out until you say what it is with `learn`. An id,
-    or enough of its start, works in `explain`, `learn` and `forget`.
+    The column "why" says what gave each its label, such as that you answered it. A doubted one
+    looks mislabelled, and is left out until you say what it is with `learn`. An id, or enough of
+    its start, works in `explain`, `learn` and `forget`.
 
     \b
     Example:
@@ -38,17 +39,17 @@ def samples(
 
 
 def sample_heading() -> str:
-    return _line("id", "label", "learned", "", "from", "subject")
+    return _line("id", "label", "learned", "why", "from", "subject")
 
 
 def sample_line(row: listing.Row) -> str:
-    note = "doubted" if row["doubted"] else "taught" if row["origin"] == "correction" else ""
+    note = "doubted" if row["doubted"] else row["evidence"]
     day = f"{row['learned']:%Y-%m-%d}"
     return _line(short_id(row["id"]), row["label"], day, note, row["from"], row["subject"])
 
 
 def _line(identity: str, label: str, day: str, note: str, sender: str, subject: str) -> str:
-    start = f"{identity:12} {label:5} {day:10} {note:7} "
+    start = f"{identity:12} {label:5} {day:10} {note:8} "
     return start + sender_and_subject(sender, subject, screen_width() - len(start))
 
 

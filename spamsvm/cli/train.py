@@ -124,6 +124,11 @@ def _show_changes(done: training.Training, dry_run: bool) -> None:
         f"{added} {done.added['ham']:,} ham and {done.added['spam']:,} spam, "
         f"{relabelled} {done.relabelled:,}, and {left} {done.unchanged:,} unchanged."
     )
+    if done.withdrawn:
+        say(
+            f"{'Would unlearn' if dry_run else 'Unlearned'} {done.withdrawn:,} from strangers "
+            "that you only opened and then deleted, since that does not make them good mail."
+        )
     say_skipped(done.skipped)
     if done.skipped[FORGOTTEN]:
         say("To learn a forgotten message again, give it to 'spamsvm learn'.")

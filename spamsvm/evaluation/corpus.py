@@ -1,5 +1,6 @@
 """The labelled mail to measure on: folders, or the stored samples."""
 
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -7,16 +8,17 @@ from typing import Any, NamedTuple
 from spamsvm.errors import NotTrainedError
 from spamsvm.features.matrix import Matrix
 from spamsvm.learning.evidence.batch import Batch
+from spamsvm.learning.evidence.ingest import DUPLICATES, UNDER_BOTH_LABELS
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.reading import learn_reading, spread_over
-from spamsvm.mail.mailboxes.found import Tally
+from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import header_of
 from spamsvm.model.settings import Reading, Settings, merged
 from spamsvm.progress import Progress
 from spamsvm.store import intake
-from spamsvm.store.samples import Evidence, Store, reading, unpacked
-from spamsvm.store.sightings import DUPLICATES, UNDER_BOTH_LABELS, Sightings
+from spamsvm.store.observations import Observation, Strength, extended, is_contradictory, resolve
+from spamsvm.store.samples import Store, reading, unpacked
 
 
 class Specimen(NamedTuple):
@@ -26,7 +28,7 @@ class Specimen(NamedTuple):
     arrived: int
     head: bytes  # the start of the compressed message, for its header
     origin: str = "folder"
-    evidence: int = Evidence.SOME
+    strength: int = Strength.SOME
 
     def header(self) -> bytes:
         return unpacked(self.head, whole=False) or b""
@@ -64,27 +66,40 @@ def from_batches(
 ) -> Corpus:
     """Keeps what a first `train` on this mail would keep."""
     entries: list[Specimen] = []
-    best_rows: dict[str, int] = {}
-    sightings = Sightings()
+    best: dict[str, tuple[int, int]] = {}  # by id, the rank of the best copy and its row
+    looks: dict[str, list[Observation]] = defaultdict(list)
+    waiting: deque[Observation] = deque()
+
+    def mail_of(batch: Batch) -> Iterator[Found]:
+        for found, seen, _ in batch.labelled():
+            waiting.append(seen)
+            yield found
 
     def vectors() -> Iterator[bytes]:
-        for label, mail, weigh, *_ in batches:
-            keeps_wrapper = intake.wrapper_rule(label, sightings.label_of)
-            for found, message in intake.prepared(mail, settings, jobs, keeps_wrapper):
+        for batch in batches:
+            rule = intake.wrapper_rule(
+                batch.label, lambda it: looks[it][0].side if it in looks else None
+            )
+            for found, message in intake.prepared(mail_of(batch), settings, jobs, rule):
                 progress.advance()
-                sightings.note(label, message.id, found.source)
-                if sightings.is_best_copy(message):
-                    best_rows[message.id] = len(entries)
+                look = looks[message.id]
+                if any(seen.side == batch.label for seen in look):
+                    tally.skip(DUPLICATES)
+                look.append(waiting.popleft()._replace(delivery=message.delivery))
+                if message.id not in best or message.rank < best[message.id][0]:
+                    best[message.id] = message.rank, len(entries)
                     head = message.packed[:_HEAD_BYTES]
-                    entry = Specimen(message.id, label, found.source, message.arrived, head)
-                    entries.append(entry._replace(evidence=weigh(found)))
+                    entries.append(Specimen(message.id, "", found.source, message.arrived, head))
                     yield message.packed_vector
 
     progress.start("reading")
-    matrix = Matrix(vectors(), are_packed=True)
-    conflicts = sightings.take_conflicts()
-    tally.skipped += {DUPLICATES: sightings.duplicates, UNDER_BOTH_LABELS: len(conflicts)}
-    rows = [best_rows[identity] for identity in sorted(best_rows) if identity not in conflicts]
+    matrix, rows = Matrix(vectors(), are_packed=True), []
+    for identity, (_, row) in sorted(best.items()):
+        if is_contradictory(looks[identity]):
+            tally.skip(UNDER_BOTH_LABELS)
+        elif label := resolve(extended([], looks[identity])):
+            entries[row] = entries[row]._replace(label=label.label, strength=label.strength)
+            rows.append(row)
     return Corpus(Examples(matrix, entries), entries, rows)
 
 
@@ -103,7 +118,7 @@ def from_store(directory: str, settings: Settings, jobs: int, progress: Progress
             source, arrived, _ = store.provenance(sample.number)
             head = store.packed_message(sample.number)[:_HEAD_BYTES]
             entry = Specimen(sample.id, sample.label, source, arrived, head, sample.origin)
-            entries.append(entry._replace(evidence=sample.evidence))
+            entries.append(entry._replace(strength=sample.strength))
             yield vector
 
     with reading(directory) as store:

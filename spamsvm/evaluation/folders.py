@@ -35,7 +35,8 @@ def given_mail(
     def packed() -> Iterator[Packed]:
         seen = set()
         for batch in (each for each in batches if each.tree):
-            for found, message in intake.prepared(batch.mail, settings, jobs, lambda _: False):
+            mail = (sighting.found for sighting in batch.labelled())
+            for found, message in intake.prepared(mail, settings, jobs, lambda _: False):
                 if message.id not in seen:
                     seen.add(message.id)
                     yield Packed(message.packed, readable("/".join(found.folder)), message.arrived)

@@ -32,7 +32,7 @@ class AccountStatus(NamedTuple):
 
 
 class Held(NamedTuple):
-    """A sweep or a folder that teaches nothing until the user has answered."""
+    """A bulk move or a folder that teaches nothing until the user has answered."""
 
     id: str
     account: str
@@ -114,7 +114,7 @@ def _status(path: str) -> AccountStatus:
 
 def _held(directory: str) -> Iterator[tuple[str, Held]]:
     for path, state in _readable(directory):
-        answered = {each for order in queued_commands(path).values() for each in order.ids}
+        answered = {each for command in queued_commands(path).values() for each in command.ids}
         for hold in state.holds():
             if hold.answer is None and hold.id not in answered:
                 yield (

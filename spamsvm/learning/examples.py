@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Protocol
 
 from spamsvm.features.matrix import Matrix
-from spamsvm.store.samples import Evidence
+from spamsvm.store.observations import Strength
 
 # With fewer words, what a message shares with all mail is most of it. A fit that insisted on its
 # label would have to move all mail.
@@ -27,7 +27,7 @@ class Labelled(Protocol):
     @property
     def origin(self) -> str: ...
     @property
-    def evidence(self) -> int: ...
+    def strength(self) -> int: ...
 
 
 class Examples:
@@ -41,12 +41,12 @@ class Examples:
         self.weights = array("d", map(_weight, matrix.word_counts()))
         rows = list(enumerate(samples))
         self.corrections = {row for row, sample in rows if sample.origin == "correction"}
-        firm = {row for row, sample in rows if sample.evidence == Evidence.FIRM}
+        firm = {row for row, sample in rows if sample.strength == Strength.FIRM}
         self.vouched = self.corrections | firm
-        self.echoes = {row for row, sample in rows if sample.evidence == Evidence.WEAK}
+        self.echoes = {row for row, sample in rows if sample.strength == Strength.WEAK}
         for row in self.echoes:
             self.weights[row] *= _ECHO_WEIGHT
-        self.only_pinned = {row for row in self.corrections if not samples[row].evidence}
+        self.only_pinned = {row for row in self.corrections if not samples[row].strength}
         for row in self.only_pinned:
             self.weights[row] = 0
 

@@ -1,4 +1,4 @@
-"""Takes a few corrections into the site's model without fitting all of it again."""
+"""Takes a few changed samples into the site's model without fitting all of it again."""
 
 from __future__ import annotations
 
@@ -13,28 +13,15 @@ from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
 from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Model, Summary, write_model
-from spamsvm.store.samples import Evidence, Sample
+from spamsvm.store.observations import Evidence, Strength
+from spamsvm.store.samples import Sample
 from spamsvm.store.transaction import Transaction
 
-_ALWAYS_REFIT_SAMPLES = 200
-_GROWTH_BETWEEN_REFITS = 0.25
 _SUPPORT_VECTORS = 1500
 _CORRECTIONS = 200
 _OTHERS = 400
 
-_TAKEN_OUT = Sample(0, "", "ham", 0, "folder", None, Evidence.SOME, False)
-
-
-def suffices(transaction: Transaction, taught: int) -> bool:
-    """Whether a quick update for this many messages is as good as a full fit."""
-    model = transaction.model
-    if model is None or model.settings.needs_smo or model.summary.fitted < _ALWAYS_REFIT_SAMPLES:
-        return False
-    summary, (ham, _) = model.summary, transaction.site.counts()
-    # The cut-offs hang on the ham, and a quick update keeps them.
-    has_ham_grown = ham > (1 + _GROWTH_BETWEEN_REFITS) * (summary.ham - summary.quick_ham)
-    has_all_grown = summary.quick_updates + taught > _GROWTH_BETWEEN_REFITS * summary.fitted
-    return not (has_ham_grown or has_all_grown)
+_TAKEN_OUT = Sample(0, "", "ham", 0, "folder", Evidence.FOLDER, Strength.SOME, False)
 
 
 def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> None:
@@ -45,7 +32,7 @@ def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> Non
     store, old = transaction.site, model.parameters
     coefficient_of = dict(zip(old.support_numbers, old.coefficients, strict=True))
     draw = random.Random(model.summary.quick_updates)
-    # A replaced copy joins the block with no weight, which takes its share out of the model.
+    # A withdrawn sample joins the block with no weight, which takes its share out of the model.
     block = {*taught, *transaction.removed_vectors}
     block.update(store.trusted_numbers("correction")[-_CORRECTIONS:])
     for pool, most in (

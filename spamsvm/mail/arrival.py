@@ -2,11 +2,13 @@
 
 import re
 import time
+import zlib
 from email.utils import mktime_tz, parsedate_tz
 
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.mime.header import Header
 
+_WRITTEN_AT_DELIVERY = (b"delivered-to", b"x-original-to", b"x-spamsvm")
 _FETCHED = re.compile(rb"\swith\s++(?:IMAP|POP3)")
 _LOCAL_HOP = re.compile(rb"\s*+(?:by\s|\(|from\s[^;]{0,120}?(?:localhost|127\.0\.0\.1|::1\]))")
 
@@ -27,6 +29,12 @@ def filing_time(found: Found) -> float | None:
 def route_of(header: Header) -> bytes:
     """Returns the Received fields, which tell a second delivery from a copy of the first."""
     return b" ".join(b" ".join(header.all(b"received")).split())
+
+
+def delivery_of(header: Header) -> int:
+    """Returns a checksum that a message keeps as it is moved, and a second delivery of it lacks."""
+    written = b" ".join([*header.all(b"received"), *map(header.raw, _WRITTEN_AT_DELIVERY)])
+    return zlib.crc32(written.translate(None, b" \t\r\n"))
 
 
 def _last_delivery(header: Header) -> bytes:

@@ -20,7 +20,7 @@ IS_OWN = "2 * sum(is_own) > count(*)"
 
 _OF_USER = "FROM authors JOIN samples USING (number) WHERE +user = ?"
 _IS_KEPT = "label = 'ham' AND NOT doubted"
-IS_DECIDED = "(origin = 'correction' OR evidence = 3)"
+IS_DECIDED = "(origin = 'correction' OR strength = 3)"
 _WELL_KNOWN = 2  # kept messages, or one that the user answered, rescued or wrote
 _COMMON_NAME = 4  # a name that so many sites use is nobody's
 _RELAY_NAMES = 3
@@ -147,10 +147,10 @@ class _Builder:
         self._site_standing[site] += _WELL_KNOWN
 
     def _add_corrections(self) -> None:
-        query = "SELECT id, label, evidence FROM samples WHERE user = ? AND origin = 'correction'"
-        for identity, label, evidence in self._run(query, (self._user,)):
+        query = "SELECT id, label, strength FROM samples WHERE user = ? AND origin = 'correction'"
+        for identity, label, strength in self._run(query, (self._user,)):
             self._put(Entry(label == "ham"), keys.TAUGHT, identity)
-            if not evidence:  # the outer message of a report, which has no author
+            if not strength:  # the outer message of a report, which has no author
                 self._put(_WANTED, keys.TAUGHT_REPORTS)
 
     def _add_sent(self) -> None:

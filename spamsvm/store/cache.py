@@ -15,7 +15,7 @@ from spamsvm.mail.identity.reduction import IDENTITY_VERSION
 from spamsvm.mail.limits import MB
 from spamsvm.model.directory import CACHE, SAMPLES, create_file
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # A new file need not wait for the disk: it has no older entries that a power cut could bring back.
 _SCHEMA = """

@@ -10,7 +10,7 @@ import deflate  # writes zlib's format in half of zlib's time
 
 from spamsvm.decision.authors import Author, author_of
 from spamsvm.features.matrix import pack
-from spamsvm.mail.arrival import arrival_time, filing_time
+from spamsvm.mail.arrival import arrival_time, delivery_of, filing_time
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.mailboxes import file_names
 from spamsvm.mail.mailboxes.found import Found, Tally
@@ -41,6 +41,7 @@ class Prepared(NamedTuple):
     packed_vector: bytes
     arrived: int
     author: Author
+    delivery: int
     wrapper_id: str | None = None  # of the whole, if this came inside SpamAssassin's report
 
     @property
@@ -52,12 +53,18 @@ class Prepared(NamedTuple):
 def fit_for(label: str, mail: Iterable[Found], tally: Tally) -> Iterator[Found]:
     """Leaves out empty files, and the mail that is set aside below a named folder."""
     for found in mail:
-        if not found.raw or found.raw.isspace():
-            tally.skip(file_names.EMPTY)
-        elif found.aside is None or (label == "spam" and found.aside in (Role.JUNK, Role.SUSPECT)):
+        if is_fit_for(label, found, tally):
             yield found
-        else:
-            tally.skip(reason_to_skip(found.aside))
+
+
+def is_fit_for(label: str, found: Found, tally: Tally) -> bool:
+    if not found.raw or found.raw.isspace():
+        tally.skip(file_names.EMPTY)
+    elif found.aside is None or (label == "spam" and found.aside in (Role.JUNK, Role.SUSPECT)):
+        return True
+    else:
+        tally.skip(reason_to_skip(found.aside))
+    return False
 
 
 def reason_to_skip(role: str) -> str:
@@ -133,6 +140,7 @@ def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) 
         list(map(pack, vectors)),
         [arrival_time(it.header, filing_time(at)) for it, at in zip(messages, mail, strict=True)],
         [author_of(each[-1].header, settings, each[0]) for each in layers],
+        [delivery_of(each[-1].header) for each in layers],
         list(map(_wrapper_id, mail, layers, ids)),
     )
     return list(map(Prepared, *columns))

@@ -30,6 +30,53 @@ _TO_ADDRESS_BOOK = """
     CREATE INDEX sent_by_message ON sent (message);
 """
 
+# An old sample becomes an observation that gives it the same label. A correction that `train` had
+# seen in a folder keeps that as an earlier one, so that a move from there is still noticed.
+_OBSERVATION = (
+    "json_array(iif({label} = 'spam', 'junk', 'inbox'), {placed_by}, {is_read}, {mark}, {verdict}, "
+    "NULL, 0, 0, 0, 0, 0, {delivery}, {time})"
+)
+_AS_SEEN = _OBSERVATION.format(
+    label="label",
+    placed_by="""CASE
+        WHEN origin = 'correction' THEN iif(strength, 'taught', 'report')
+        WHEN strength = 2 THEN 'named'
+        WHEN label = 'ham' THEN 'unknown'
+        ELSE iif(strength = 3, 'user', 'filter') END""",
+    is_read="label = 'ham'",
+    mark="iif(label = 'ham' AND strength = 3, 'answered', NULL)",
+    verdict="iif(strength = 1, label, NULL)",
+    delivery="iif(origin = 'correction', 0, NULL)",
+    time="learned",
+)
+_AS_LAST_FOUND = _OBSERVATION.format(
+    label="folder_label",
+    placed_by="'named'",
+    is_read=0,
+    mark="NULL",
+    verdict="NULL",
+    delivery="NULL",
+    time="learned - 1",
+)
+_TO_OBSERVATIONS = f"""
+    ALTER TABLE {{table}} RENAME evidence TO strength;
+    ALTER TABLE {{table}} ADD evidence TEXT NOT NULL DEFAULT '';
+    ALTER TABLE {{table}} ADD observations TEXT NOT NULL DEFAULT '';
+    UPDATE {{table}} SET
+        observations = iif(
+            origin = 'correction' AND folder_label NOTNULL,
+            json_array({_AS_LAST_FOUND}, {_AS_SEEN}),
+            json_array({_AS_SEEN})
+        ),
+        evidence = CASE
+            WHEN origin = 'correction' THEN 'taught'
+            WHEN strength = 2 THEN 'folder'
+            WHEN label = 'ham' THEN iif(strength = 3, 'answered', 'read')
+            ELSE iif(strength = 3, 'moved', 'junked') END,
+        strength = iif(origin = 'correction' AND strength, 3, strength);
+    ALTER TABLE {{table}} DROP folder_label;
+"""
+
 STEPS = [
     f"""
     PRAGMA application_id = {APPLICATION_ID};
@@ -121,5 +168,7 @@ STEPS = [
     CREATE TABLE taken_back (id TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID
     """,
-    _TO_ADDRESS_BOOK,
+    _TO_OBSERVATIONS.format(table="samples")
+    + _TO_OBSERVATIONS.format(table="earlier")
+    + _TO_ADDRESS_BOOK,
 ]

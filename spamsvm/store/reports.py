@@ -28,7 +28,7 @@ class Reports:
     def unsorted(self, user: str) -> list[int]:
         """Returns this user's recent samples that are in no campaign yet, but no report's cover."""
         rows = self._run(
-            "SELECT number FROM samples WHERE user = ? AND learned > ? AND evidence > 0 "
+            "SELECT number FROM samples WHERE user = ? AND learned > ? AND strength > 0 "
             "AND number NOT IN (SELECT number FROM reports) ORDER BY number",
             (user, time.time() - _COUNTED_SECONDS),
         )

@@ -7,9 +7,8 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 from spamsvm.errors import ModelError
@@ -17,37 +16,45 @@ from spamsvm.model.directory import SAMPLES
 from spamsvm.model.settings import Reading, Settings, stored_settings
 from spamsvm.progress import Progress
 from spamsvm.store import database, sqlite
+from spamsvm.store.observations import Evidence, Label, Observation, Strength, decode, encode
 from spamsvm.store.reports import Reports
 from spamsvm.store.senders import Senders
 from spamsvm.store.undo_log import UndoLog
 
 SITE = ""  # in place of a user's name, for the samples that everyone shares
 _SECONDS_FOR_READERS = 30
-
-
-class Evidence(IntEnum):
-    """How much speaks for a message's label. The numbers are stored."""
-
-    NONE = 0  # the message is left waiting
-    WEAK = 1  # the label only echoes the filter's own verdict, so it counts for little
-    SOME = 2  # it holds, unless the message looks firmly like the other class
-    FIRM = 3  # the user decided, so it is never doubted
+_RECORD_COLUMNS = ("label", "origin", "evidence", "strength", "observations", "source", "learned")
 
 
 class Sample(NamedTuple):
+    """A stored message. Its label, origin, evidence and strength are what `resolve` gave."""
+
     number: int  # never used again, so one number always means the same bytes
     id: str
     label: str
     weight: float
     origin: str  # "folder" or "correction"
-    folder_label: str | None  # where `train` last saw it
-    evidence: int  # an Evidence
+    evidence: str  # an Evidence
+    strength: int  # a Strength
     doubted: bool  # it looked mislabelled in the last full fit, and was left out
 
     @property
+    def resolved(self) -> Label:
+        is_correction = self.origin == "correction"
+        return Label(self.label, Evidence(self.evidence), Strength(self.strength), is_correction)
+
+    @property
     def is_only_pinned(self) -> bool:
-        """The cover of a report keeps its verdict, but nothing is learned from it."""
-        return self.origin == "correction" and self.evidence == Evidence.NONE
+        """The outer message of a report keeps its verdict, but nothing is learned from it."""
+        return self.strength == Strength.NONE
+
+
+class Record(NamedTuple):
+    """All that was seen of a message, and the label that follows from it."""
+
+    observations: Sequence[Observation]
+    label: Label
+    source: str  # where it was seen with that label
 
 
 _SELECT = f"SELECT {', '.join(Sample._fields)} FROM samples"
@@ -106,6 +113,9 @@ class Store:
                     "text on disk; end that program, and run this again"
                 )
             progress.wait("another program that is reading the samples")
+
+    def counts_by_label(self) -> dict[str, int]:
+        return dict(zip(("ham", "spam"), self.counts(), strict=True))
 
     def counts(self) -> tuple[int, int]:
         """Returns the number of ham and the number of spam."""
@@ -180,26 +190,36 @@ class Store:
             f"skipped; teach it again with 'spamsvm learn', or run 'spamsvm forget {sample.id}'"
         )
 
-    def add(self, identity: str, packed: bytes, arrived: int, **columns: str | bool | None) -> int:
-        """Returns the new sample's number. `columns` holds its label, origin and source."""
-        row = _row(columns) | {"id": identity, "arrived": arrived, "user": self.user}
+    def observations(self, number: int) -> list[Observation]:
+        query = "SELECT observations FROM samples WHERE number = ?"
+        return decode(self._run(query, (number,)).fetchone()[0])
+
+    def all_observations(self) -> dict[int, str]:
+        """Returns each sample's, still encoded, by its number."""
+        query = f"SELECT number, observations FROM samples WHERE {self._is_own}"
+        return dict(self._run(query, (self.user,)))
+
+    def add(self, identity: str, packed: bytes, arrived: int, record: Record) -> int:
+        """Returns the new sample's number."""
         added = self._change(
-            f"INSERT INTO samples ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
-            *row.values(),
+            f"INSERT INTO samples (id, arrived, user, {', '.join(_RECORD_COLUMNS)}) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(identity, arrived, self.user, *_values_of(record)),
         )
         self._run("INSERT INTO messages VALUES (?, ?)", (added.lastrowid, packed))
         if self.user == SITE:
             self.unforget(identity)
         return added.lastrowid or 0
 
-    def relabel(self, number: int, **columns: str | bool | None) -> None:
-        """Gives a sample another label, origin or source, as if it were learned now."""
+    def relabel(self, number: int, record: Record) -> None:
+        """Gives a sample another record, as if it were learned now."""
         self.changed = True
-        self.annotate(number, **_row(columns), weight=1, evidence=Evidence.SOME, doubted=False)
+        columns = dict(zip(_RECORD_COLUMNS, _values_of(record), strict=True))
+        self.annotate(number, **columns, weight=1, doubted=False)
 
     def annotate(self, number: int, **columns: object) -> None:
         """Sets columns that the model does not depend on, or that it has already taken in."""
-        if not columns.keys() <= {"weight", "doubted"}:  # any fit sets those anew
+        if not columns.keys() <= {"weight", "doubted", "observations"}:  # no label changes
             self.undo_log.before_change(number)
         assignments = ", ".join(f"{name} = ?" for name in columns)
         self._run(f"UPDATE samples SET {assignments} WHERE number = ?", (*columns.values(), number))
@@ -326,5 +346,7 @@ def _sources(user: str) -> tuple[bytes, bytes]:
     return os.fsencode(f"user {user}"), b"adopted"
 
 
-def _row(columns: Mapping[str, Any]) -> dict[str, Any]:
-    return {**columns, "source": os.fsencode(columns["source"]), "learned": int(time.time())}
+def _values_of(record: Record) -> tuple[object, ...]:
+    label, source = record.label, os.fsencode(record.source)
+    resolved = label.label, label.origin, label.evidence.value, int(label.strength)
+    return *resolved, encode(record.observations), source, int(time.time())

@@ -120,7 +120,7 @@ class Senders:
         It skips the outer message of a forwarded report: its sender is the person who reported it.
         """
         rows = self._run(
-            "SELECT number FROM samples WHERE evidence EXCEPT SELECT number FROM authors"
+            "SELECT number FROM samples WHERE strength EXCEPT SELECT number FROM authors"
         )
         return [number for (number,) in rows]
 

@@ -28,7 +28,7 @@ from spamsvm.store.automatic_rules import read_missing_authors
 from spamsvm.store.cache import Cache
 from spamsvm.store.intake import Prepared, stored_vectors
 from spamsvm.store.ownership import require_own_directory
-from spamsvm.store.samples import SITE, Sample, Store
+from spamsvm.store.samples import SITE, Record, Sample, Store
 
 _STAGED = ".new"
 _NO_FEATURES = pack(b"")
@@ -44,7 +44,7 @@ class Transaction:
         self.cache = Cache(site.directory, site.settings().vector_basis)
         self.jobs = jobs
         self.progress = progress
-        self.removed_vectors: dict[int, bytes] = {}  # of the copies that `replace` took out
+        self.removed_vectors: dict[int, bytes] = {}  # of the samples that were withdrawn
         self._overflow: dict[int, bytes] = {}  # new vectors that wait here for the fit
         self._staged: dict[str, str | None] = {}  # by each file's path, its successor's if any
         self.afterwards: list[Callable[[], None]] = []  # for when the lock is free again
@@ -61,29 +61,33 @@ class Transaction:
         sample = self.store.find(identity) or self.site.find(identity)
         return sample and sample.label
 
-    def add(self, message: Prepared, **columns: str | bool | None) -> int:
+    def add(self, message: Prepared, record: Record) -> int:
         """Returns the new sample's number."""
-        number = self.store.add(message.id, message.packed, message.arrived, **columns)
+        number = self.store.add(message.id, message.packed, message.arrived, record)
         self.cache.put_vector(number, message.packed_vector)
         if self.cache.is_full:
             self._overflow[number] = message.packed_vector
         self.store.senders.set_author(number, message.author)
         return number
 
-    def replace(self, sample: Sample, message: Prepared, **columns: str | bool | None) -> int:
+    def replace(self, sample: Sample, message: Prepared, record: Record) -> int:
         """Puts another copy of a message in a sample's place, and returns its number."""
         if self.store.packed_message(sample.number) == message.packed:
-            self.store.relabel(sample.number, **columns)
+            self.store.relabel(sample.number, record)
             return sample.number
-        (vector,) = stored_vectors(self.store, [sample.number], self.site.settings(), 1)
-        if vector is None:
-            self.model = None  # what the damaged copy put into it cannot be taken out
-        self.removed_vectors[sample.number] = vector or _NO_FEATURES
         place = self.store.filing_of(sample.number)
-        self.remove(sample.number)
-        number = self.add(message, folder_label=sample.folder_label, **columns)
+        self.withdraw(sample.number)
+        number = self.add(message, record)
         self.store.file(number, place)
         return number
+
+    def withdraw(self, number: int) -> None:
+        """Removes a sample, and keeps its vector so that an incremental fit can take it out."""
+        (vector,) = stored_vectors(self.store, [number], self.site.settings(), 1)
+        if vector is None:
+            self.model = None  # what the damaged copy put into it cannot be taken out
+        self.removed_vectors[number] = vector or _NO_FEATURES
+        self.remove(number)
 
     def remove(self, number: int) -> None:
         self.store.remove(number)

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 KEPT_STEPS = 20
 
 _COLUMNS = (
-    "number, id, label, weight, origin, folder_label, source, arrived, learned, "
-    "evidence, doubted, user"
+    "number, id, label, weight, origin, source, arrived, learned, "
+    "strength, doubted, user, evidence, observations"
 )
 
 
@@ -51,7 +51,8 @@ class UndoLog:
         if not self._open or number > self._open.last_number:
             return
         self._run(
-            f"INSERT OR IGNORE INTO earlier SELECT ?, {_COLUMNS}, folder, root, NULL "
+            f"INSERT OR IGNORE INTO earlier (step, {_COLUMNS}, folder, root) "
+            f"SELECT ?, {_COLUMNS}, folder, root "
             "FROM samples LEFT JOIN filed USING (number) WHERE number = ?",
             (self._open.step, number),
         )
@@ -104,7 +105,9 @@ class UndoLog:
     def put_back(self, step: int) -> int:
         """Restores the samples that a step changed or removed, and returns how many."""
         earlier, at = "FROM earlier WHERE step = ?", (step,)
-        count = self._run(f"REPLACE INTO samples SELECT {_COLUMNS} {earlier}", at).rowcount
+        count = self._run(
+            f"REPLACE INTO samples ({_COLUMNS}) SELECT {_COLUMNS} {earlier}", at
+        ).rowcount
         self._run(f"REPLACE INTO messages SELECT number, zlib {earlier} AND zlib NOTNULL", at)
         self._run(f"DELETE FROM filed WHERE number IN (SELECT number {earlier})", at)
         self._run(f"INSERT INTO filed SELECT number, folder, root {earlier} AND folder NOTNULL", at)
@@ -117,6 +120,11 @@ class UndoLog:
         self._run(f"DELETE FROM rules WHERE ({key}) IN (SELECT {key} {earlier})", at)
         self._run(f"INSERT INTO rules SELECT {key}, rule, since {earlier} AND rule NOTNULL", at)
         return int(self._run(f"SELECT count(*) {earlier}", at).fetchone()[0])
+
+    def replaced_reports(self) -> list[tuple[str, bytes]]:
+        """Returns the id and the compressed message of each report that is kept only here."""
+        query = "SELECT id, zlib FROM earlier WHERE user = ? AND NOT strength AND zlib NOTNULL"
+        return self._run(query, (self._user,)).fetchall()
 
     def drop(self, step: int) -> None:
         for table in ("steps", "earlier", "earlier_rules", "unforgotten"):

@@ -15,7 +15,8 @@ from support import SPAMSVM, counts, results, run, sample, write_mail
 from spamsvm import SpamFilter
 from spamsvm.decision.decide import decide
 from spamsvm.decision.filter import Filter
-from spamsvm.store.samples import reading
+from spamsvm.store.observations import Observation, resolve
+from spamsvm.store.samples import Record, reading
 from spamsvm.store.transaction import writing
 
 SPAM = sample("spam", 900)
@@ -27,16 +28,20 @@ def score(model, raw=SPAM):
 
 def flood(transaction):
     """Writes more than SQLite holds in memory, so that an unfinished transaction is on disk."""
-    columns = {"label": "ham", "origin": "folder", "source": ""}
+    seen = Observation("inbox", "named")
+    record = Record([seen], resolve([seen]), "")
     for number in range(60):
-        transaction.store.add(f"1-{number}", os.urandom(100_000), 0, **columns)
+        transaction.store.add(f"1-{number}", os.urandom(100_000), 0, record)
 
 
 def kill_a_writer(model):
     if not (child := os.fork()):
-        with writing(str(model)) as transaction:
-            flood(transaction)
-            os._exit(0)
+        try:
+            with writing(str(model)) as transaction:
+                flood(transaction)
+                os._exit(0)
+        finally:
+            os._exit(1)
     os.waitpid(child, 0)
     assert (model / "samples.sqlite-wal").stat().st_size > 1_000_000
 

@@ -1,5 +1,7 @@
 """What a person's habits, and the ways in which mail is stored, teach the filter."""
 
+import shutil
+
 import pytest
 from support import as_mbox, counts, lay_out, message, prose, run, sample
 
@@ -84,6 +86,9 @@ def test_a_folder_of_unknown_name_that_looks_like_junk_is_held(live):
     [
         "example.org/kim/new/2.a",
         "kim/Maildir/new/2.a",
+        "example.org/kim/mail/new/2.a",
+        "example.org/k/kim/Mail/new/2.a",
+        "kim@example.org/mail/new/2.a",
         "home/kim/new/2.a",
         "Lev&AOk-lszem&AOk-t/cur/2.a:2,S",
         ".Gereksiz/cur/2.a:2,S",
@@ -105,6 +110,8 @@ def test_some_places_hold_no_good_mail(live, path):
     [
         ("spam.example.org/cur/1.a:2,S", "spam.example.org"),
         ("example.org/kim/.Work/cur/1.a:2,S", "Work"),
+        ("example.org/kim/mail/Work/cur/1.a:2,S", "Work"),
+        ("Work/Mail/cur/1.a:2,S", "Work/Mail"),
         ("folders/Work/subfolders/Lab/cur/1f/12", "Work/Lab"),
         (".Work.Notes/cur/1.a:2,S", "Work/Notes"),
     ],
@@ -140,3 +147,59 @@ def test_fetching_old_mail_does_not_make_it_new(own_model, hops, is_old):
     SpamFilter(own_model).train(ham=top.encode() + GOOD)
     run("forget", own_model, "--before", "2020-01-01")
     assert counts(own_model) == (121 - is_old, 120)
+
+
+@pytest.fixture
+def maildir(own_model, tmp_path):
+    """Lays one Maildir out anew, trains on it, and returns the evidence by number from 500 on."""
+
+    def train(files):
+        shutil.rmtree(tmp_path / "Maildir", ignore_errors=True)
+        root = lay_out(tmp_path / "Maildir", {"cur/1.a:2,S": sample("ham", 1), **files})
+        SpamFilter(own_model).train(inbox=root)
+        found = SpamFilter(own_model).samples()
+        evidence = {int(it.message_id[2:].split("@")[0]): it.evidence for it in found}
+        return {number: it for number, it in evidence.items() if number >= 500}
+
+    return train
+
+
+def passed(number, sender):
+    return stamped("ham", -1, message(prose("ham", number), seed=number, sender=sender))
+
+
+@pytest.mark.parametrize("trash", [".Trash/cur/{}.a:2,S", "cur/{}.a:2,ST", None])
+def test_deleting_takes_back_only_a_strangers_mail(maildir, own_model, trash):
+    mail = {500: passed(500, "desk@example.net"), 501: passed(501, "ada@example.org")}
+    assert maildir({f"cur/{n}.a:2,S": raw for n, raw in mail.items()}).keys() == {500, 501}
+    assert maildir({trash.format(n): raw for n, raw in mail.items() if trash}) == {501: "read"}
+    run("undo", own_model)
+    assert counts(own_model) == (122, 120)
+
+
+def test_a_stranger_is_not_known_by_mail_that_is_deleted_in_turn(maildir):
+    files = {f"cur/{n}.a:2,S": passed(n, "desk@example.net") for n in (500, 501, 502)}
+    maildir(files)
+    files.popitem()
+    assert len(maildir(files)) == 3
+    assert maildir({}) == {}
+
+
+def test_a_correspondents_mail_is_learned_from_the_trash(maildir):
+    mine = message("hi", seed=9, sender="bo@example.org").replace(b"To: bo@", b"To: jo@")
+    files = {
+        f".Trash/cur/{n}.a:2,S": passed(n, f"{who}@example.org")
+        for n, who in [(500, "jo"), (501, "al")]
+    }
+    assert maildir({".Sent/cur/9.a:2,S": mine, **files}) == {500: "read"}
+
+
+def test_archiving_most_mail_takes_back_none(maildir):
+    files = {f"cur/{n}.a:2,S": passed(n, f"friend{n}@example.net") for n in range(500, 630)}
+    assert len(maildir(files)) == len(maildir({})) == len(maildir({})) == 130
+
+
+def test_explain_says_why_a_message_was_learned(maildir, own_model):
+    maildir({"cur/5.a:2,RS": GOOD})
+    assert b"because you answered it" in run("explain", own_model, stdin=GOOD).stdout
+    assert SpamFilter(own_model).explain(SPAM)["evidence"] is None

@@ -5,7 +5,7 @@ from support import message, prose, sample, write_mail
 
 from spamsvm import SpamFilter
 from spamsvm.actions.train import train
-from spamsvm.learning import small_changes
+from spamsvm.learning import update_models
 from spamsvm.learning.evidence.labelled_mail import Places, batches_from
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model.model import Model
@@ -17,7 +17,7 @@ HAM, SPAM = ([sample(label, n) for n in range(400)] for label in ("ham", "spam")
 
 @pytest.fixture
 def large(tmp_path, monkeypatch):
-    monkeypatch.setattr(small_changes, "_LARGE", 500)
+    monkeypatch.setattr(update_models, "_MANY_SAMPLES", 500)
     spam_filter = SpamFilter(tmp_path / "model")
     spam_filter.train(HAM, SPAM)
     return spam_filter, lambda: Model(str(tmp_path / "model")).summary

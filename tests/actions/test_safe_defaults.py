@@ -251,3 +251,15 @@ def test_the_standard_test_spam_is_spam_and_is_never_learned(own_model, tmp_path
     run("train", own_model, "--spam", write_folder(tmp_path / "junk", [raw]))
     (row,) = results(own_model, stdin=raw)
     assert (row["verdict"], row["cause"], counts(own_model)) == ("spam", "test", (120, 120))
+
+
+@pytest.mark.parametrize("user", [[], ["--user", "kim"]])
+@pytest.mark.parametrize("is_report_named", [True, False])
+def test_a_report_and_the_message_in_it_are_forgotten_together(own_model, user, is_report_named):
+    parts = b"--b\n\nsee this\n--b\nContent-Type: message/rfc822\n\n" + SECRET + b"\n--b--\n"
+    report = message(parts, "Content-Type: multipart/mixed; boundary=b\n", seed=700)
+    run("filter", own_model, "--history", *user, stdin=report)
+    run("learn", own_model, "spam", *user, stdin=report)
+    run("backup", own_model, own_model / "mine")
+    run("forget", own_model, stdin=report if is_report_named else SECRET)
+    assert not files_holding(own_model, b"diagnosis")

@@ -160,7 +160,7 @@ def test_wrong_labels_are_pointed_out_and_do_little_harm(tmp_path):
         (tmp_path / f"ham/wrong{n}.eml").write_bytes(sample("spam", 300 + n))
         (tmp_path / f"spam/wrong{n}.eml").write_bytes(sample("ham", 300 + n))
     listing = run("train", tmp_path / "m", *mail).stdout
-    assert b"left out: 12." in listing and listing.count(b"doubted ada@example.org") == 10
+    assert b"left out: 12." in listing and listing.count(b"doubted  ada@example.org") == 10
     doubted = SpamFilter(tmp_path / "m").samples(doubted=True)
     assert ["/wrong" in sample.source for sample in doubted] == [True] * 12
     new_spam = SpamFilter(tmp_path / "m").classify([sample("spam", 400 + n) for n in range(100)])

@@ -34,18 +34,22 @@ def rows_in(path, query):
 def test_format_1_is_migrated_whole(tmp_path):
     path = stored(tmp_path, 1)
     columns = "key, id, arrived, folder, role, departed, verdict, score, filed_to"
-    queries = [f"SELECT {columns} FROM messages", "SELECT * FROM places", "SELECT * FROM facts"]
+    queries = [
+        f"SELECT {columns} FROM messages",
+        "SELECT folder, uid, arrived, size, key, target, since FROM places",
+        "SELECT * FROM facts",
+    ]
     before = [rows_in(path, query) for query in queries]
     with database.opened(path) as state:
         assert {it.role for it in state.folders().values()} == {"inbox", "junk", "sent", "trash"}
         assert state.surveyed("INBOX").highest == max(state.uids("INBOX"))
         (moving,) = state.due("INBOX", Task.COPIED)
         tracked = state.tracked_at(moving)
-        assert (tracked.filed_to, tracked.placed_by, tracked.taught) == ("Junk", "FILTER", 0)
+        assert (tracked.filed_to, tracked.placed_by) == ("Junk", "filter")
         assert state.was_sent_long_ago(["m300@example.org"])
         assert not state.was_sent_long_ago(["m1@example.org"])
         (rescued,) = state.tracked_as(RESCUED)
-        assert state.is_rescued(RESCUED) and rescued.is_corrected and rescued.placed_by == "USER"
+        assert state.is_rescued(RESCUED) and rescued.was_moved and rescued.placed_by == "user"
     assert [rows_in(path, query) for query in queries] == before
     assert rows_in(path, "PRAGMA user_version") == [(len(STEPS),)]
 
@@ -63,7 +67,7 @@ def test_format_2_opens(tmp_path):
     assert status.request_move(str(tmp_path), [RESCUED, "1-none"], "spam") == {RESCUED}
     with database.opened(path) as state:
         (rescued,) = state.tracked_as(RESCUED)
-        assert (rescued.folder, rescued.placed_by, rescued.taught) == ("INBOX", "USER", 3)
+        assert (rescued.folder, rescued.placed_by, rescued.was_moved) == ("INBOX", "user", 1)
 
 
 def test_a_newer_or_damaged_state_is_named(tmp_path):

@@ -20,7 +20,7 @@ class Command(NamedTuple):
     ids: list[str]
 
 
-def enqueue(state_path: str, order: Command) -> None:
+def enqueue(state_path: str, command: Command) -> None:
     folder = _folder(state_path)
     path = os.path.join(folder, f"{time.time_ns():020}-{os.urandom(4).hex()}")
     try:
@@ -28,7 +28,7 @@ def enqueue(state_path: str, order: Command) -> None:
             create_directory(folder, like=os.path.dirname(state_path))
         create_file(path, like=state_path)
         with open(path, "w", encoding="ascii") as file:
-            json.dump(order._asdict(), file)
+            json.dump(command._asdict(), file)
             file.flush()
             os.fsync(file.fileno())
         replace_file(path, path + _SUFFIX)
@@ -38,13 +38,13 @@ def enqueue(state_path: str, order: Command) -> None:
 
 def queued_commands(state_path: str) -> dict[str, Command]:
     """Returns them by their files, the oldest first. Whoever takes one up removes its file."""
-    folder, orders = _folder(state_path), {}
+    folder, commands = _folder(state_path), {}
     with suppress(FileNotFoundError):
         for name in sorted(it for it in os.listdir(folder) if it.endswith(_SUFFIX)):
             path = os.path.join(folder, name)
             with suppress(FileNotFoundError, ValueError, TypeError), open(path, "rb") as file:
-                orders[path] = Command(**json.load(file))
-    return orders
+                commands[path] = Command(**json.load(file))
+    return commands
 
 
 def _folder(state_path: str) -> str:

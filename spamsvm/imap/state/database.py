@@ -98,7 +98,7 @@ class State:
     def places_of(self, key: str) -> list[Place]:
         return self._places("key = ?", key)
 
-    def unread_like(self, place: Place) -> list[Place]:
+    def unread_like(self, place: Place | Tracked) -> list[Place]:
         """Returns the places that may hold the same message, going by time and size alone."""
         return self._places("key IS NULL AND arrived = ? AND size = ?", place.arrived, place.size)
 
@@ -110,6 +110,14 @@ class State:
         changed = place._replace(task=task, **changes)
         self.put_places([changed])
         return changed
+
+    def reopen_all(self, folders: Iterable[str]) -> None:
+        """Has the samples hear anew of all the mail in these folders that has been read."""
+        self._connection.executemany(
+            "UPDATE places SET task = 'record', recorded = NULL "
+            "WHERE folder = ? AND key NOTNULL AND coalesce(task, 'record') = 'record'",
+            [(folder,) for folder in folders],
+        )
 
     def drop_place(self, place: Place) -> None:
         self._run("DELETE FROM places WHERE folder = ? AND uid = ?", place[:2])
@@ -129,8 +137,12 @@ class State:
     def long_ones_of(self, size: int) -> list[Tracked]:
         return self._tracked("size = ? AND opening NOTNULL", size)
 
-    def all_taught(self) -> list[Tracked]:
-        return self._tracked("taught OR is_corrected")
+    def vanished(self) -> list[Tracked]:
+        """Returns the messages that left a folder other than Junk, and are in no other."""
+        return self._tracked(
+            "departed NOTNULL AND role NOT IN ('junk', 'trash') "
+            "AND NOT EXISTS (SELECT 1 FROM places WHERE places.key = messages.key)"
+        )
 
     def track(self, tracked: Tracked, **changes: Any) -> Tracked:
         """Writes a message down with these changes, and returns it so."""

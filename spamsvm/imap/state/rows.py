@@ -7,25 +7,25 @@ from typing import NamedTuple
 class Task(StrEnum):
     """What is to be done next with a message in a folder. The file holds these values."""
 
-    BACKLOG = "backlog"  # it is not new: learn it, and do not move it
-    NOTE_SENT = "note sent"
-    TRACE = "trace"  # it has just appeared: find out where from
-    HOLD = "hold"  # it was copied into or out of Junk, which is a move once the original goes
-    CORRECT = "correct"
-    SWEPT = "swept"  # a correction among so many that the user is asked first
-    CONFIRMED = "confirmed"  # and they said yes
-    SCREEN = "screen"  # it was delivered past the inbox: judge it, but leave it there
+    # Finding changes:
+    BACKLOG = "backlog"  # it is old and not yet read: it is recorded, and never moved
+    NEW = "new"  # it has just appeared, and who put it there is not yet known
+    COPY = "copy"  # it was copied into or out of Junk, which is a move once the original goes
+    # Recording them:
+    CORRECTION = "correction"  # the user moved it into or out of Junk
+    HELD = "held"  # the same, among so many that the user is asked first
+    RECORD = "record"  # the samples hear of it, and again when its flags change
+    # Moving mail:
     JUDGE = "judge"
-    JUDGE_OLD = "judge old"
     MOVE = "move"
     MOVING = "moving"  # the command may have reached the server
     COPIED = "copied"  # the original is still to be removed
-    WEIGH = "weigh"  # learn it as soon as there is evidence
-    VOUCH = "vouch"  # it is learned, and answering or flagging it would confirm that
 
 
-UNTAUGHT_CORRECTIONS = (Task.CORRECT, Task.SWEPT, Task.CONFIRMED)
+UNRECORDED_CORRECTIONS = (Task.CORRECTION, Task.HELD)
 UNFINISHED_MOVES = (Task.MOVING, Task.COPIED)
+# Why a message that is not new is to be judged or moved:
+OLD, FROM_FRIEND, REJUDGED = "old", "from a friend", "judged again"
 
 
 class Place(NamedTuple):
@@ -39,6 +39,8 @@ class Place(NamedTuple):
     key: str | None = None  # None until the message has been read
     target: str | None = None  # of a move; None is the folder for spam
     since: str | None = None  # the target's validity and next UID, just before the move
+    recorded: str | None = None  # the flags that it had when the samples last heard of it
+    reason: str | None = None  # for its task
 
 
 class Tracked(NamedTuple):
@@ -53,14 +55,15 @@ class Tracked(NamedTuple):
     verdict: str | None = None
     score: float | None = None
     filed_to: str | None = None  # where spamsvm moved it, unless the user has moved it since
-    placed_by: str = "UNKNOWN"  # the name of a PlacedBy
+    placed_by: str = "unknown"  # a PlacedBy
     first_seen: float = 0  # when that pass began
-    taught: int = 0  # the Evidence with which it is among the samples
-    is_corrected: bool = False
+    was_moved: bool = False  # by the user, into or out of Junk
     is_declined: bool = False  # it teaches nothing, until it is moved into or out of Junk
     author: str = ""  # a digest of the address by which its sender can become a regular
     size: int = 0
     opening: str | None = None  # a digest of its first bytes, if it is long
+    delivery: int | None = None  # as an Observation has it
+    rejudged_from: str | None = None  # where it lay, if it was moved after a later correction
 
 
 class Surveyed(NamedTuple):
@@ -83,11 +86,11 @@ class Departure(NamedTuple):
 
 
 class Hold(NamedTuple):
-    """A question to the user, on a sweep into a folder or on a folder as a whole."""
+    """A question to the user, on a bulk move into a folder or on a folder as a whole."""
 
     id: str
     folder: str
-    is_sweep: bool
+    is_bulk_move: bool
     question: str
     messages: int
     answer: bool | None = None  # an answer on a folder is kept for as long as the folder

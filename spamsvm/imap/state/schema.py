@@ -53,4 +53,22 @@ STEPS = [
         question TEXT NOT NULL, messages INTEGER NOT NULL, answer INTEGER
     ) WITHOUT ROWID
     """,
+    """
+    ALTER TABLE places ADD recorded TEXT;
+    ALTER TABLE places ADD reason TEXT;
+    UPDATE places SET reason = 'old' WHERE task = 'judge old';
+    UPDATE places SET task = CASE task
+        WHEN 'note sent' THEN 'backlog' WHEN 'trace' THEN 'new' WHEN 'hold' THEN 'copy'
+        WHEN 'correct' THEN 'correction' WHEN 'swept' THEN 'held' WHEN 'confirmed' THEN 'held'
+        WHEN 'screen' THEN 'judge' WHEN 'judge old' THEN 'judge'
+        WHEN 'weigh' THEN 'record' WHEN 'vouch' THEN 'record' ELSE task END
+        WHERE task NOTNULL;
+    UPDATE messages SET placed_by = lower(placed_by);
+    ALTER TABLE messages DROP taught;
+    ALTER TABLE messages RENAME is_corrected TO was_moved;
+    ALTER TABLE messages ADD delivery INTEGER;
+    ALTER TABLE messages ADD rejudged_from TEXT;
+    CREATE INDEX messages_departed ON messages (departed) WHERE departed NOTNULL;
+    ALTER TABLE holds RENAME is_sweep TO is_bulk_move
+    """,
 ]

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 from spamsvm.imap.state.rows import Place, Task, Tracked
 from spamsvm.imap.sync.changes import survey
-from spamsvm.imap.sync.letters import Delivery
+from spamsvm.imap.sync.downloads import Delivery
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import LEARNED_ROLES, Folder
-from spamsvm.learning.evidence.rule import PlacedBy
 from spamsvm.mail.mailboxes.roles import Role
+from spamsvm.store.observations import PlacedBy
 
 _CLOCKS_APART = 86_400
 
@@ -20,7 +20,7 @@ _CLOCKS_APART = 86_400
 def trace(session: AccountSession, folder: Folder) -> None:
     """Gives each message that has appeared in the folder its next task."""
     state = session.state
-    due = worth_reading(session, folder, state.due(folder.wire, Task.TRACE))
+    due = worth_reading(session, folder, state.due(folder.wire, Task.NEW))
     for arrivals in session.downloads.deliveries(folder, due):
         _look_at_sources(session, folder, arrivals)
         for place, delivery in arrivals:
@@ -52,7 +52,7 @@ def recognise(session: AccountSession, folder: Folder, place: Place, delivery: D
         delivery.key, delivery.id, place.arrived, folder.wire, folder.role, first_seen=session.began
     )
     if _crosses(tracked, folder):
-        tracked = tracked._replace(taught=0, is_corrected=False, is_declined=False)
+        tracked = tracked._replace(was_moved=False, is_declined=False)
     return session.state.track(
         tracked._replace(
             arrived=place.arrived, folder=folder.wire, role=folder.role, departed=None
@@ -60,6 +60,7 @@ def recognise(session: AccountSession, folder: Folder, place: Place, delivery: D
         author=delivery.author,
         size=place.size,
         opening=delivery.opening,
+        delivery=delivery.checksum,
     )
 
 
@@ -79,7 +80,7 @@ def _look_at_sources(
         other.folder
         for place, delivery in arrivals
         for other in (*state.places_of(delivery.key), *state.unread_like(place))
-        if other[:2] != place[:2] and other.task != Task.TRACE
+        if other[:2] != place[:2] and other.task != Task.NEW
     } - {it.wire for it in layout.having(Role.ARCHIVE) if folder.role is not Role.JUNK}
     for source in sources:
         with session.step():
@@ -95,7 +96,7 @@ def _next_task(
     state = session.state
     before = _earlier_sighting(session, place, delivery)
     if folder.role is Role.ARCHIVE and others_of(session, place, delivery.key):
-        return Task.WEIGH  # it is only a view, until the message has left the other folders
+        return Task.RECORD  # it is only a view, until the message has left the other folders
     if before is None:
         return _on_delivery(session, folder, place, delivery)
     if not before.departed:
@@ -103,21 +104,23 @@ def _next_task(
         if is_twin and folder.role is Role.INBOX:
             return _on_delivery(session, folder, place, delivery)
         if is_twin:  # such as a label that a rule gave it
-            return None if _crosses(before, folder) else Task.WEIGH
+            return None if _crosses(before, folder) else Task.RECORD
         if _crosses(before, folder):
-            return Task.HOLD
+            return Task.COPY
     tracked = recognise(session, folder, place, delivery)
     crosses = _crosses(before, folder)
     if not crosses and (
         before.folder == folder.wire == before.filed_to or folder.role is Role.ARCHIVE
     ):
-        return Task.WEIGH
-    state.track(tracked, filed_to=None, placed_by=PlacedBy.USER.name)
+        # Whoever asked for a move has taught the filter already.
+        was_asked_for = before.placed_by == PlacedBy.USER and folder.role is not Role.ARCHIVE
+        return None if was_asked_for else Task.RECORD
+    state.track(tracked, filed_to=None, rejudged_from=None, placed_by=PlacedBy.USER)
     if before.filed_to and folder.role is Role.OWN:
         state.set_fact("urgent", True)  # the sorter was wrong, and should not stay so for an hour
     if crosses or folder.role is Role.JUNK:
         state.set_rescued(delivery.id, folder.role is not Role.JUNK)
-    return Task.CORRECT if crosses else Task.WEIGH
+    return Task.CORRECTION if crosses else Task.RECORD
 
 
 def _on_delivery(session: AccountSession, folder: Folder, place: Place, delivery: Delivery) -> Task:
@@ -125,12 +128,10 @@ def _on_delivery(session: AccountSession, folder: Folder, place: Place, delivery
     tracked = recognise(session, folder, place, delivery)
     is_old = place.arrived < (session.state.fact("looked") or 0) - _CLOCKS_APART
     if is_old and folder.role not in (Role.INBOX, Role.JUNK):
-        return Task.WEIGH
-    if tracked.placed_by != PlacedBy.USER.name:
-        session.state.track(tracked, placed_by=PlacedBy.DELIVERY.name)
-    if folder.role is Role.INBOX:
-        return Task.JUDGE
-    return Task.SCREEN if session.filter() else Task.WEIGH
+        return Task.RECORD
+    if tracked.placed_by != PlacedBy.USER:
+        session.state.track(tracked, placed_by=PlacedBy.DELIVERY)
+    return Task.JUDGE
 
 
 def _crosses(before: Tracked, folder: Folder) -> bool:
@@ -139,7 +140,7 @@ def _crosses(before: Tracked, folder: Folder) -> bool:
 
 def _is_fresh(session: AccountSession, tracked: Tracked | None) -> bool:
     """Whether it is so new that a folder may have had it from the start, unseen."""
-    if tracked is None or tracked.placed_by in (PlacedBy.USER.name, PlacedBy.UNKNOWN.name):
+    if tracked is None or tracked.placed_by in (PlacedBy.USER, PlacedBy.UNKNOWN):
         return False
     return bool(tracked.first_seen > (session.state.fact("looked") or 0))
 

@@ -8,7 +8,7 @@ from spamsvm.imap.state.database import State
 from spamsvm.imap.state.files import digest
 from spamsvm.imap.state.rows import (
     UNFINISHED_MOVES,
-    UNTAUGHT_CORRECTIONS,
+    UNRECORDED_CORRECTIONS,
     Departure,
     Place,
     Surveyed,
@@ -67,7 +67,7 @@ def survey(session: AccountSession, folder: Folder, *, closely: bool = False) ->
         _depart_all(state, before, gone)
     if not is_same:
         state.drop_places(folder.wire)
-        if any(place.task == Task.BACKLOG for place in new):
+        if folder.role in LEARNED_ROLES and any(it.task == Task.BACKLOG for it in new):
             state.set_fact("urgent", True)  # its mail is not recognised until it has been read
     state.put_places(new)
     highest = max([before.highest if before and is_same else 0, *(place.uid for place in new)])
@@ -90,7 +90,7 @@ def _changes(
     # Yahoo shows only a folder's latest mail, so old mail comes into view as other mail leaves.
     old = [place for place in places if place.uid <= before.highest]
     new = _tasked(session, folder, old, Task.BACKLOG)
-    new += _tasked(session, folder, places[len(old) :], Task.TRACE)
+    new += _tasked(session, folder, places[len(old) :], Task.NEW)
     return new, [place for uid in gone if (place := state.place(folder.wire, uid))]
 
 
@@ -119,13 +119,13 @@ def _all_anew(
             Role.JUNK,
             Role.UNSURE,
         )
-        return _tasked(session, folder, places, Task.TRACE if is_made else Task.BACKLOG), []
+        return _tasked(session, folder, places, Task.NEW if is_made else Task.BACKLOG), []
     earlier = session.state.latest(folder.wire)
     kept, come, gone = _matched(earlier, places)
     is_another = len(earlier) >= _ENOUGH_TO_COMPARE and len(gone) > len(kept)
     if is_another or before.role != folder.role:
         return _tasked(session, folder, places, Task.BACKLOG), []
-    return kept + _tasked(session, folder, come, Task.TRACE), gone
+    return kept + _tasked(session, folder, come, Task.NEW), gone
 
 
 def _matched(
@@ -137,14 +137,14 @@ def _matched(
         by_stamp[place.arrived, place.size].append(place)
     # Messages with the same stamp are read again, to tell them apart.
     doubtful = {stamp for stamp, same in by_stamp.items() if len({it.key for it in same}) > 1}
-    pending = (Task.TRACE, Task.JUDGE, Task.MOVE, *UNFINISHED_MOVES)
+    pending = (Task.NEW, Task.JUDGE, Task.MOVE, *UNFINISHED_MOVES)
     new = {(it.arrived, it.size) for it in earlier if it.task in pending}
     kept, come = [], []
     for place in places:
         if not by_stamp[stamp := (place.arrived, place.size)]:
             come.append(place)
         elif (old := by_stamp[stamp].pop()) and stamp in doubtful:
-            kept.append(place._replace(task=Task.TRACE if stamp in new else Task.BACKLOG))
+            kept.append(place._replace(task=Task.NEW if stamp in new else Task.BACKLOG))
         else:
             kept.append(old._replace(uid=place.uid))
     gone = [it for stamp, left in by_stamp.items() for it in left if stamp not in doubtful]
@@ -156,9 +156,9 @@ def _tasked(
 ) -> list[Place]:
     """Older messages than the limit allows get no task, but their moves are still followed."""
     if folder.role not in LEARNED_ROLES:
-        noting = Task.NOTE_SENT if folder.role is Role.SENT else None
+        noting = Task.BACKLOG if folder.role is Role.SENT else None
         return [place._replace(task=noting) for place in places]
-    is_whole = task is Task.TRACE and folder.role not in (Role.OWN, Role.ARCHIVE)
+    is_whole = task is Task.NEW and folder.role not in (Role.OWN, Role.ARCHIVE)
     first = 0 if is_whole else max(0, len(places) - session.job.account.limit)
     return places[:first] + [place._replace(task=task) for place in places[first:]]
 
@@ -184,7 +184,7 @@ def _depart_all(state: State, folder: Surveyed, places: list[Place]) -> None:
         if place.key:
             _depart(state, folder, place, is_emptied and folder.role == Role.JUNK)
         # What leaves the inbox within moments of arriving was moved by a program.
-        elif place.size and (place.task, folder.role) != (Task.TRACE, Role.INBOX):
+        elif place.size and (place.task, folder.role) != (Task.NEW, Role.INBOX):
             state.add_departure(Departure(*place[2:4], *folder[:2], time.time()))
 
 
@@ -192,14 +192,14 @@ def _depart(state: State, folder: Surveyed, place: Place, is_junk_emptied: bool)
     tracked, is_junk = state.tracked_at(place), folder.role == Role.JUNK
     # A message that goes to Gmail's Spam leaves All Mail and its labels too.
     is_aftermath = folder.role == Role.ARCHIVE or (tracked.role == Role.JUNK and not is_junk)
-    if place.task == Task.HOLD or (is_aftermath and tracked.folder != folder.folder):
+    if place.task == Task.COPY or (is_aftermath and tracked.folder != folder.folder):
         return
     role = folder.role
-    if place.task in UNTAUGHT_CORRECTIONS:  # what counts is where it came from
+    if place.task in UNRECORDED_CORRECTIONS:  # what counts is where it came from
         role = Role.INBOX if is_junk else Role.JUNK
     state.track(tracked, folder=folder.folder, role=role, departed=time.time())
     for copy in state.places_of(tracked.key):
-        if copy.task == Task.HOLD:
+        if copy.task == Task.COPY:
             # A copy keeps its time of arrival. Another time means that it was delivered twice.
             is_twin = is_junk_emptied and copy.arrived != place.arrived
-            state.assign(copy, None if is_twin else Task.TRACE)
+            state.assign(copy, None if is_twin else Task.NEW)

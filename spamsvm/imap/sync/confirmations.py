@@ -7,22 +7,24 @@ from contextlib import suppress
 
 from spamsvm.errors import NotTrainedError
 from spamsvm.imap.state.database import State
-from spamsvm.imap.state.rows import Hold, Place, Task
+from spamsvm.imap.state.rows import UNRECORDED_CORRECTIONS, Hold, Place, Task
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
-from spamsvm.learning.evidence.bulk_change_guard import is_sweeping, looks_like_junk
+from spamsvm.learning.evidence.bulk_change_guard import Change, looks_like_junk
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.store.samples import reading
 
 _SAMPLED = 50  # of a folder's latest messages
 _FEWEST_TO_JUDGE_BY = 20  # samples of each class
-_MOST_OF_JUNK = 20  # is a sweep from so many on, however much other spam is learned
-_ONE_SWEEP_SECONDS = 600  # a mail program moves much mail in pieces
+_MOST_OF_JUNK = 20  # is a bulk move from so many on, however much other spam is learned
+_ONE_MOVE_SECONDS = 600  # a mail program moves much mail in pieces
 
 
 def is_shut(state: State, folder: Folder) -> bool:
     """Whether the folder teaches nothing, for now or for good."""
-    return any(it.folder == folder.wire and not (it.is_sweep or it.answer) for it in state.holds())
+    return any(
+        it.folder == folder.wire and not (it.is_bulk_move or it.answer) for it in state.holds()
+    )
 
 
 def needs_vetting(session: AccountSession, folder: Folder) -> bool:
@@ -30,7 +32,7 @@ def needs_vetting(session: AccountSession, folder: Folder) -> bool:
     state, surveyed = session.state, session.state.surveyed(folder.wire)
     if folder.role is not Role.OWN or not surveyed:
         return False
-    is_asked = any(it.folder == folder.wire and not it.is_sweep for it in state.holds())
+    is_asked = any(it.folder == folder.wire and not it.is_bulk_move for it in state.holds())
     return not is_asked and state.count(folder.wire) > 2 * surveyed.vetted
 
 
@@ -53,21 +55,31 @@ def vet(session: AccountSession, folder: Folder) -> None:
         state.put_folder(surveyed._replace(vetted=count))
 
 
-def hold_if_sweeping(session: AccountSession, folder: Folder) -> None:
-    """Looks at the corrections that are due in the folder."""
+def released(session: AccountSession, folder: Folder) -> list[Place]:
+    """Returns the folder's corrections that need no answer, or have had a yes."""
+    state = session.state
+    vet(session, folder)
+    if is_shut(state, folder):
+        return []
+    is_asking = any(it.folder == folder.wire and it.is_bulk_move for it in state.holds())
+    confirmed = [] if is_asking else state.due(folder.wire, Task.HELD)
+    _hold_if_bulk(session, folder)
+    return sorted([*confirmed, *state.due(folder.wire, Task.CORRECTION)])
+
+
+def _hold_if_bulk(session: AccountSession, folder: Folder) -> None:
     state, name = session.state, f"moves to {folder.label}"
-    if not (due := state.due(folder.wire, Task.CORRECT)):
+    if not (due := state.due(folder.wire, Task.CORRECTION)):
         return
     changed, had = _overturned(session, folder, due)
     began, earlier, had_then = json.loads(state.fact(name) or "[0, 0, 0]")
-    if time.time() - began > _ONE_SWEEP_SECONDS:
+    if time.time() - began > _ONE_MOVE_SECONDS:
         began, earlier, had_then = time.time(), 0, had
+    change = Change({folder.label: earlier + changed}, {folder.label: max(had, had_then)})
     # A single move is always meant.
-    if len(due) > 1 and (
-        is_sweeping(earlier + changed, max(had, had_then)) or _is_most_of_junk(session, folder, due)
-    ):
-        state.put_places(place._replace(task=Task.SWEPT) for place in due)
-        if not any(it.folder == folder.wire and it.is_sweep for it in state.holds()):
+    if len(due) > 1 and (change.is_bulk or _is_most_of_junk(session, folder, due)):
+        state.put_places(place._replace(task=Task.HELD) for place in due)
+        if not any(it.folder == folder.wire and it.is_bulk_move for it in state.holds()):
             way, kind = ("into", "spam") if folder.label == "spam" else ("out of Junk into", "good")
             question = f"A lot of mail was moved {way} {folder.name} at once. Is all of it {kind}?"
             _ask(session, Hold(os.urandom(4).hex(), folder.wire, True, question, len(due)))
@@ -76,10 +88,12 @@ def hold_if_sweeping(session: AccountSession, folder: Folder) -> None:
 
 
 def answer(state: State, hold: Hold, is_confirmed: bool) -> None:
-    for place in state.due(hold.folder, Task.SWEPT, *[Task.CORRECT] * (not hold.is_sweep)):
-        state.assign(place, Task.CONFIRMED if is_confirmed else None)
+    for place in state.due(
+        hold.folder, *[Task.HELD] if hold.is_bulk_move else UNRECORDED_CORRECTIONS
+    ):
+        state.assign(place, Task.HELD if is_confirmed else None)
         state.track(state.tracked_at(place), is_declined=not is_confirmed)
-    if hold.is_sweep:
+    if hold.is_bulk_move:
         state.drop_hold(hold)
     else:
         state.put_hold(hold._replace(answer=is_confirmed))
@@ -90,8 +104,8 @@ def remind(session: AccountSession) -> None:
     """Names what is still held, and drops a question whose mail has been moved away."""
     state = session.state
     for hold in (it for it in state.holds() if it.answer is None):
-        swept = state.due(hold.folder, Task.SWEPT)
-        if count := len(swept) if hold.is_sweep else state.count(hold.folder):
+        held = state.due(hold.folder, Task.HELD)
+        if count := len(held) if hold.is_bulk_move else state.count(hold.folder):
             if count != hold.messages:
                 state.put_hold(hold := hold._replace(messages=count))
             session.report.say_once(hold.request)

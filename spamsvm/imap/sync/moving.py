@@ -6,20 +6,25 @@ been read back from the target, and found to be the same byte for byte.
 
 import random
 import time
+from contextlib import suppress
 from itertools import chain
 
+from spamsvm.errors import NotTrainedError
 from spamsvm.imap.errors import RefusedError
-from spamsvm.imap.state.rows import UNFINISHED_MOVES, Place, Task
-from spamsvm.imap.sync.letters import Letter
+from spamsvm.imap.state.rows import REJUDGED, UNFINISHED_MOVES, Place, Task, Tracked
+from spamsvm.imap.sync.downloads import Letter
 from spamsvm.imap.sync.session import AccountSession
-from spamsvm.imap.sync.verdicts import record_verdict
 from spamsvm.imap.wire.folders import Folder
-from spamsvm.learning.evidence.rule import PlacedBy
+from spamsvm.mail.mailboxes.marks import SEEN
 from spamsvm.mail.mailboxes.roles import Role
+from spamsvm.store import history
+from spamsvm.store.observations import PlacedBy
+from spamsvm.store.samples import reading
 
 HANDLED = frozenset(("answered", "flagged", "deleted"))  # the user has decided on such mail
 
 _MOST_REFUSALS = 3
+_LONGEST_SHOWN = 80
 
 
 def targets(session: AccountSession) -> list[Folder]:
@@ -37,7 +42,7 @@ def move_all(session: AccountSession) -> None:
         target, may_try = _target_of(session, place), refusals < _MOST_REFUSALS
         with session.step():
             if target is None and place.target:
-                session.state.assign(place, Task.WEIGH, target=None)
+                session.state.assign(place, Task.RECORD, target=None)
             elif (target and may_try) or place.since is None:
                 letters = session.downloads.letters(_source_of(session, place), [place])
                 for _, letter in chain.from_iterable(letters):
@@ -56,6 +61,46 @@ def finish_moves(session: AccountSession) -> None:
                 _settle(session, place)
 
 
+def request_move(session: AccountSession, tracked: Tracked, label: str) -> None:
+    """Has a message moved to where its label belongs. Whoever asks has taught the filter."""
+    state, layout = session.state, session.layout
+    places = [it for it in state.places_of(tracked.key) if it.task not in UNFINISHED_MOVES]
+    shown = [it for it in places if layout.folders[it.folder].role is not Role.ARCHIVE] or places
+    state.track(tracked, placed_by=PlacedBy.USER, was_moved=True, is_declined=False)
+    state.set_rescued(tracked.id, label == "ham")
+    for place in shown:
+        role = layout.folders[place.folder].role
+        if role in (Role.JUNK, Role.UNSURE) if label == "ham" else role is not Role.JUNK:
+            target = layout.inbox.wire if label == "ham" else None
+            state.assign(place, Task.MOVE, target=target, since=None, reason=None)
+        else:
+            state.assign(place, None, target=None)
+
+
+def record_verdict(
+    session: AccountSession, tracked: Tracked, letter: Letter, action: str, *, aloud: bool = False
+) -> None:
+    """Tells the history, and `aloud` the user, what was done with a message."""
+    spam_filter, job = session.filter(), session.job
+    if spam_filter is None or tracked.verdict is None or tracked.score is None:
+        return
+    # A move that had to wait was decided by the filter as it was then.
+    decision = letter.decision(spam_filter)._replace(verdict=tracked.verdict, score=tracked.score)
+    entry = history.entry_for(decision, action, model=spam_filter.model)
+    if not job.dry_run and not _is_forgotten(job.directory, entry.id):
+        history.record(job.directory, [entry], history.READER_SECONDS)
+    if aloud:
+        subject, sender = entry.subject[:_LONGEST_SHOWN], entry.sender[:_LONGEST_SHOWN]
+        done = f"would be {action}" if job.dry_run else action
+        job.report.say(f'{tracked.verdict}, {done}: "{subject}" from {sender}')
+
+
+def _is_forgotten(directory: str, identity: str) -> bool:
+    with suppress(NotTrainedError), reading(directory) as store:
+        return identity in store.forgotten()
+    return False
+
+
 def _source_of(session: AccountSession, place: Place) -> Folder:
     return session.layout.folders[place.folder]
 
@@ -66,15 +111,16 @@ def _target_of(session: AccountSession, place: Place) -> Folder | None:
 
 def _is_asked_for(session: AccountSession, place: Place) -> bool:
     """The filter never moves by itself what the user has placed."""
-    return session.state.tracked_at(place).placed_by == PlacedBy.USER.name
+    return session.state.tracked_at(place).placed_by == PlacedBy.USER
 
 
 def _move(session: AccountSession, place: Place, letter: Letter, target: Folder) -> bool:
     """Returns False if the server refuses."""
     source = _source_of(session, place)
     flags = session.connection.flags(source, [place.uid]).get(place.uid)
-    if flags is None or flags & ({"deleted"} if _is_asked_for(session, place) else HANDLED):
-        session.state.assign(place, Task.WEIGH, target=None)
+    stopping = HANDLED | {SEEN} if place.reason == REJUDGED else HANDLED
+    if flags is None or flags & ({"deleted"} if _is_asked_for(session, place) else stopping):
+        session.state.assign(place, Task.RECORD, target=None)
         return True
     if session.job.dry_run:
         _conclude(session, place, letter, target)
@@ -105,7 +151,7 @@ def _announce(session: AccountSession, place: Place, target: Folder) -> Place:
     state, status = session.state, session.connection.status(target)
     tracked = state.tracked_at(place)._replace(folder=target.wire, role=target.role)
     if not _is_asked_for(session, place):
-        tracked = tracked._replace(placed_by=PlacedBy.FILTER.name, taught=0)
+        tracked = tracked._replace(placed_by=PlacedBy.FILTER)
     state.track(tracked, departed=time.time(), filed_to=target.wire)
     since = f"{status.validity} {status.next_uid}"
     place = state.assign(place, Task.MOVING, target=target.wire, since=since)
@@ -179,7 +225,7 @@ def _call_off(session: AccountSession, place: Place) -> None:
     is_spam = tracked.role == Role.JUNK
     placed_by = PlacedBy.USER if was_copied or _is_asked_for(session, place) else PlacedBy.DELIVERY
     back = tracked._replace(folder=source.wire, role=source.role, departed=None, filed_to=None)
-    state.track(back, placed_by=placed_by.name)
+    state.track(back, placed_by=placed_by)
     task = None if was_copied else Task.MOVE
     state.assign(place, task, target=None if is_spam else place.target, since="")
 
@@ -187,7 +233,8 @@ def _call_off(session: AccountSession, place: Place) -> None:
 def _conclude(session: AccountSession, place: Place, letter: Letter, target: Folder) -> None:
     if not _is_asked_for(session, place):
         tracked = session.state.tracked_at(place)
-        record_verdict(session, tracked, letter, f"moved to {target.name}", aloud=True)
+        why = " after your correction" if place.reason == REJUDGED else ""
+        record_verdict(session, tracked, letter, f"moved to {target.name}{why}", aloud=True)
     else:
         session.report.counts["moved as asked"] += 1
     if session.job.dry_run:

@@ -1,5 +1,10 @@
-"""One pass over an account: look, learn from the user's moves, judge, move, and learn the rest."""
+"""One pass over an account. Its three parts meet only in the account's state.
 
+`changes` and `arrivals` find what has changed, and who changed it. `recording` tells the samples.
+`judging` and `rejudging` say where mail is to go, and `moving` takes it there.
+"""
+
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -11,12 +16,13 @@ from spamsvm.imap.errors import BusyError
 from spamsvm.imap.setup.accounts import Account
 from spamsvm.imap.setup.secrets import read_secret
 from spamsvm.imap.state import database
+from spamsvm.imap.state.command_queue import queued_commands
 from spamsvm.imap.state.database import State
-from spamsvm.imap.sync import confirmations, following, judging, moving, teaching
+from spamsvm.imap.sync import confirmations, judging, moving, recording
 from spamsvm.imap.sync.arrivals import trace
 from spamsvm.imap.sync.changes import follow_settings, survey
 from spamsvm.imap.sync.digesting import deliver_digest
-from spamsvm.imap.sync.screening import screen
+from spamsvm.imap.sync.rejudging import rejudge
 from spamsvm.imap.sync.session import AccountSession, Job
 from spamsvm.imap.wire.connection import Connection
 from spamsvm.imap.wire.folders import LEARNED_ROLES, Folder
@@ -63,11 +69,11 @@ def whole_pass(session: AccountSession, *, judge_inbox: bool = False) -> None:
     # Without CONDSTORE, a folder's counts do not show that a message was marked deleted.
     is_complete = _survey_all(session, closely=not session.connection.can("CONDSTORE"))
     session.state.set_fact("surveyed", True)
-    teaching.learn_folders(session, only_backlog=True)
+    recording.record_folders(session, only_backlog=True)
     if judge_inbox:
         judging.ask_for_old_mail(session)
     _act(session, session.layout.having(*LEARNED_ROLES))
-    teaching.learn_folders(session)
+    recording.record_folders(session)
     with session.step():
         deliver_digest(session)
     session.state.set_fact("urgent", False)
@@ -105,8 +111,23 @@ def _secret_of(account: Account) -> str:
 def _begin(session: AccountSession) -> None:
     session.begin_pass()
     _settle_in(session)
-    following.take_orders(session)
-    following.follow_samples(session)
+    _take_commands(session)
+    recording.record_anew_if_lost(session)
+
+
+def _take_commands(session: AccountSession) -> None:
+    state = session.state
+    for path, command in queued_commands(session.job.state_path).items():
+        if command.verb in ("confirm", "dismiss"):
+            for hold in state.holds():
+                if hold.id in command.ids:
+                    confirmations.answer(state, hold, command.verb == "confirm")
+        else:
+            for tracked in (it for identity in command.ids for it in state.tracked_as(identity)):
+                moving.request_move(session, tracked, command.verb)
+        state.commit()
+        if not session.job.dry_run:
+            os.unlink(path)
 
 
 def _settle_in(session: AccountSession) -> None:
@@ -143,16 +164,16 @@ def _survey(
     for folder in folders:
         with session.step():
             changes.append(survey(session, folder, closely=closely))
-            teaching.learn_sent(session, folder)
+            recording.record_sent(session, folder)
     return any(come for come, _ in changes), any(left for _, left in changes)
 
 
 def _act(session: AccountSession, folders: list[Folder]) -> None:
     _in_each(session, folders, trace)
-    _in_each(session, folders, teaching.correct)
+    _in_each(session, folders, recording.record_corrections)
     with session.step():
-        judging.judge_all(session)
-    _in_each(session, folders, screen)
+        rejudge(session)
+    _in_each(session, folders, judging.judge)
     targets = moving.targets(session)
     moving.move_all(session)
     _survey(session, targets)  # the filter's own moves arrive, and are known as such

@@ -12,7 +12,8 @@ from spamsvm.errors import NewerReleaseError, SpamSVMError
 from spamsvm.imap.errors import AccountError, BusyError, RefusedError, UnclearLoginError
 from spamsvm.imap.state import database
 from spamsvm.imap.state.command_queue import queued_commands
-from spamsvm.imap.sync import passes, teaching
+from spamsvm.imap.sync import passes
+from spamsvm.imap.sync.recorder import refit
 from spamsvm.imap.sync.session import AccountSession, Job
 
 _POLL_SECONDS = 5  # without IDLE
@@ -105,7 +106,7 @@ class _Watcher(Thread):
         while True:
             counts = _wait_for_news(session, counts)
             now = time.monotonic()
-            is_round = now - looked >= _ROUND_SECONDS or _has_orders(session.job)
+            is_round = now - looked >= _ROUND_SECONDS or _has_commands(session.job)
             looked = now if is_round else looked
             passes.quick_pass(session, everywhere=is_round)
             patience = _LEARNING_SECONDS if session.filter() else _UNTRAINED_SECONDS
@@ -118,10 +119,10 @@ def _learn(session: AccountSession) -> None:
     session.report.problems.clear()  # what is still wrong is named again
     passes.whole_pass(session)
     if (spam_filter := session.filter()) and spam_filter.model.summary.quick_updates:
-        teaching.refit(session)
+        refit(session)
 
 
-def _has_orders(job: Job) -> bool:
+def _has_commands(job: Job) -> bool:
     return not job.dry_run and bool(queued_commands(job.state_path))
 
 
@@ -133,9 +134,9 @@ def _wait_for_news(
         with suppress(RefusedError):  # some servers offer it, and then refuse
             status = session.connection.open(session.layout.inbox)
             if (counts := (status.next_uid, status.messages)) == earlier:
-                session.connection.idle(_ROUND_SECONDS, partial(_has_orders, session.job))
+                session.connection.idle(_ROUND_SECONDS, partial(_has_commands, session.job))
             return counts
     deadline = time.monotonic() + _POLL_SECONDS
-    while time.monotonic() < deadline and not _has_orders(session.job):
+    while time.monotonic() < deadline and not _has_commands(session.job):
         time.sleep(_GLANCE_SECONDS)
     return None

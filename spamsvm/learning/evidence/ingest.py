@@ -1,28 +1,64 @@
-"""Stores the mail of batches as it comes, and settles the labels once all of it is in."""
+"""Adds what one look at a mailbox or an account saw to the samples, and gives each its label."""
 
-from collections import Counter, defaultdict
+import os
+import time
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.features.matrix import unpack
-from spamsvm.learning.evidence.batch import Batch
-from spamsvm.learning.evidence.bulk_change_guard import is_sweeping, looks_like_junk
+from spamsvm.learning.evidence.batch import Batch, Sighting
+from spamsvm.learning.evidence.bulk_change_guard import Change, looks_like_junk
 from spamsvm.learning.evidence.filing import Filing
-from spamsvm.mail.arrival import route_of
+from spamsvm.learning.evidence.records import Records
+from spamsvm.learning.evidence.regulars import regular_address
+from spamsvm.mail.arrival import delivery_of
+from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
+from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.sender import header_of
+from spamsvm.mail.wrapper import unwrapped
 from spamsvm.store import intake
 from spamsvm.store.automatic_rules import RuleChange, follow_decisions
-from spamsvm.store.samples import Evidence, Sample
-from spamsvm.store.sightings import DUPLICATES, UNDER_BOTH_LABELS, Conflict, Sightings
+from spamsvm.store.observations import (
+    Label,
+    Observation,
+    Relationship,
+    Strength,
+    extended,
+    is_contradictory,
+    label_of,
+    resolve,
+)
+from spamsvm.store.samples import Record, Sample
+from spamsvm.store.senders import SentMail
 from spamsvm.store.transaction import Transaction
 from spamsvm.text import readable
 
 FORGOTTEN = "forgotten messages"
+DUPLICATES = "duplicates"
+UNDER_BOTH_LABELS = "messages under both labels"
 _OTHER_COPIES = "other copies of messages that you have dealt with"
+_CORRECTED = "messages that were corrected"
 _HELD = "messages in folders that look like spam"
 _WRAPPED = "wrapped "  # before a cached identity
+
+
+class Conflict(NamedTuple):
+    """One message that was found under both labels."""
+
+    ham_source: str
+    spam_source: str
+
+    def advice(self) -> str:
+        if os.path.realpath(self.ham_source) == os.path.realpath(self.spam_source):
+            return f"{self.ham_source} is named under both labels; name it under one of them"
+        return (
+            f"{self.ham_source} is under both labels, also as {self.spam_source}; "
+            "say which it is with 'spamsvm learn ham' or 'spamsvm learn spam'"
+        )
 
 
 @dataclass
@@ -32,206 +68,255 @@ class Intake:
     added: Counter[str] = field(default_factory=Counter)  # by label
     relabelled: int = 0
     unchanged: int = 0
+    withdrawn: int = 0  # samples that have lost their evidence, as by being thrown away
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     conflicts: list[Conflict] = field(default_factory=list)
-    held: dict[str, int] = field(
-        default_factory=dict
-    )  # new messages, by folder that looks like spam
+    held: dict[str, int] = field(default_factory=dict)  # new mail, by folder that looks like spam
     seems_swapped: bool = False  # it relabelled so much that the folders may be mixed up
     filed: int = 0  # messages that are new to their mail folder
     rules: list[RuleChange] = field(default_factory=list)
 
 
-class Reader:
+class _Place(NamedTuple):
+    seen: Observation
+    label: Label | None  # that it gives the message by itself
+    source: str
+
+
+class Ingest:
+    """New mail is stored as it comes, to spare memory. Labels are settled once all of it is in."""
+
     def __init__(self, transaction: Transaction, done: Intake, *, holds_folders: bool) -> None:
-        self._transaction, self._done = transaction, done
-        self._store = transaction.store
-        self._stored = {sample.id: sample for sample in self._store.samples()}
+        self._transaction, self._store, self._done = transaction, transaction.store, done
+        self._records = Records(transaction)
+        self._stored = self._records.samples
         self._forgotten = self._store.forgotten()
         self._forgotten_before = self._store.fact("forgotten before") or 0
         self._identities = transaction.cache.identities()
-        self.taught: set[int] = set()  # the numbers of the new and the changed samples
-        self._sightings = Sightings()
+        self._time = round(time.time(), 3)
+        self._places: dict[str, list[_Place]] = defaultdict(list)  # by id
+        self._new: dict[str, tuple[int, tuple[bool, int]]] = {}  # the number and the copy's rank
+        self._complete: set[int] = set()  # the mailboxes of which all mail was seen
         self._filing = Filing()
-        self._evidence: dict[str, dict[str, Evidence]] = {"ham": {}, "spam": {}}  # the best, by id
-        self._new: dict[str, int] = {}  # each number, by id
         self._model = transaction.model if holds_folders else None
         self._verdicts: dict[str, dict[str, str]] = defaultdict(dict)  # by folder, then new id
+        self.changed: set[int] = set()  # the numbers of the samples that the model must take in
+        self.relabelling = Change({}, {})
 
     def read(self, batch: Batch) -> None:
-        transaction, label = self._transaction, batch.label
+        transaction = self._transaction
         if batch.tree:
             self._filing.begin(batch.tree)
-        keeps_wrapper = intake.wrapper_rule(label, self._label_of)
+        waiting: deque[tuple[Sighting, Label]] = deque()
         for found, message in intake.prepared(
-            self._unknown(batch), self._store.settings(), transaction.jobs, keeps_wrapper
+            self._to_be_stored(batch, waiting),
+            self._store.settings(),
+            transaction.jobs,
+            intake.wrapper_rule(batch.label, self._label_so_far),
         ):
-            cached = _WRAPPED * bool(message.wrapper_id) + message.id
-            transaction.cache.put_identity(intake.digest_of(found.raw), cached)
-            if message.arrived < self._forgotten_before and message.id not in self._stored:
-                self._store.mark_forgotten(message.id)
-                self._forgotten.add(message.id)
-            is_firm = self._note(batch, message.id, found) is Evidence.FIRM
-            if not self._is_known(message.id) and self._sightings.is_best_copy(message, is_firm):
-                self._add(batch, message, found)
-        self._store.senders.note_sent(batch.sent)
+            sighting, label = waiting.popleft()
+            self._cache(found, message.delivery, _WRAPPED * bool(message.wrapper_id) + message.id)
+            place = self._note(batch, sighting, label, message.id, message.delivery)
+            self._store_copy(batch, message, found, place.seen, label)
+        if batch.tree and batch.is_complete():
+            self._complete.add(batch.tree.checksum)
 
     def settle(self) -> None:
-        done, moved = self._done, []
-        done.skipped[DUPLICATES] = self._sightings.duplicates
+        done, records = self._done, self._records
         self._hold_folders()
-        self._settle_conflicts()
-        for label, sources in self._sightings.sources.items():
-            for identity, source in sources.items():
-                if identity in self._new:
-                    done.added[label] += 1
-                elif identity not in self._stored:
-                    done.skipped[FORGOTTEN] += 1
-                elif self._settle_stored(self._stored[identity], label, source):
-                    moved.append(self._stored[identity])
-        done.relabelled, done.seems_swapped = len(moved), self._is_sweeping(moved)
+        looks: dict[str, list[Observation]] = {}
+        decided = []
+        for each, places in self._places.items():
+            labelled = [place for place in places if place.label]
+            if len(labelled) > 1:
+                done.skipped[DUPLICATES] += len(labelled) - len({it.seen.side for it in labelled})
+            if len(labelled) > 1 and is_contradictory([place.seen for place in labelled]):
+                self._leave_out(each, labelled)
+            elif each in self._new:
+                if (label := self._settle_new(each, places)) and label.is_firm:
+                    decided.append(self._new[each][0])
+            elif each in self._stored:
+                looks[each] = [place.seen for place in places]
+            elif labelled:
+                done.skipped[FORGOTTEN] += 1
+        for each, seen in records.vanished(self._complete, self._places.keys(), self._time):
+            looks.setdefault(each, []).append(seen)
+        lost: Counter[str] = Counter()
+        for sample, observations, label in records.resolved(looks):
+            if self._settle_stored(sample, observations, label):
+                lost[sample.label] += 1
+            is_known = label and label.label == sample.label and sample.strength == Strength.FIRM
+            if label and label.is_firm and not is_known:
+                decided.append(sample.number)
+        done.relabelled = lost.total()
+        had = Counter(sample.label for sample in self._stored.values())
+        self.relabelling = Change(lost, had, done.relabelled + done.unchanged)
+        done.seems_swapped = self.relabelling.is_bulk
         if not done.seems_swapped:
-            done.rules = follow_decisions(self._store, self._weigh(moved))
-        self.taught |= {*self._new.values(), *(sample.number for sample in moved)}
+            done.rules = follow_decisions(self._store, decided)
+        self.changed |= {number for number, _ in self._new.values()}
         done.filed = self._filing.settle(self._store)
         done.skipped = +done.skipped
 
-    def _unknown(self, batch: Batch) -> Iterator[Found]:
-        """Passes on only what must be parsed: in a nightly run, little."""
-        for found in batch.mail:
-            cached = self._identities and self._identities.get(intake.digest_of(found.raw))
-            identity = cached.removeprefix(_WRAPPED) if cached else ""
-            # A wrapper that would change a label has to be looked at again.
-            is_settled = identity == cached or self._label_of(identity) == batch.label
-            if is_settled and self._is_known(identity):
-                self._note(batch, identity, found)
+    def _to_be_stored(
+        self, batch: Batch, waiting: deque[tuple[Sighting, Label]]
+    ) -> Iterator[Found]:
+        """Notes each sighting, and passes on what must be tokenised: on most nights, little."""
+        for sighting in batch.mail:
+            found, seen = sighting.found, sighting.seen
+            if seen.role == Role.SENT:
+                self._store.senders.note_sent([SentMail.of(header_of(found.raw))])
+                continue
+            label = label_of(seen)
+            known, delivery = self._recognise(sighting, batch.label, must=not label)
+            if known in self._stored or known in self._forgotten:
+                self._note(batch, sighting, label, known, delivery)
+            elif not (label := label or self._label_in_trash(sighting)):
+                self._note(batch, sighting, None, known, delivery)
             elif is_never_learned(found.raw, self._store.directory):
                 self._done.skipped["digests and test messages"] += 1
-            else:
+            elif found.raw:
+                waiting.append((sighting, label))
                 yield found
 
-    def _is_known(self, identity: str) -> bool:
-        return identity in self._stored or identity in self._forgotten
+    def _recognise(self, sighting: Sighting, side: str, *, must: bool) -> tuple[str, int | None]:
+        """Returns the message's identity and delivery, or no identity if that needs parsing."""
+        found = sighting.found
+        if sighting.id:
+            return sighting.id, sighting.seen.delivery
+        if cached := self._identities and self._identities.get(intake.digest_of(found.raw)):
+            delivery, _, wrapped = cached.partition(" ")
+            known = wrapped.removeprefix(_WRAPPED)
+            # A wrapper that would change a label has to be looked at again.
+            if must or known == wrapped or self._label_so_far(known) == side:
+                return known, int(delivery)
+        if not must:
+            return "", None
+        known, checksum = identity(unwrapped(found.raw)), delivery_of(header_of(found.raw))
+        self._cache(found, checksum, _WRAPPED + known)  # for all that was checked, it may be
+        return known, checksum
 
-    def _label_of(self, identity: str) -> str | None:
-        stored = self._stored.get(identity)
-        return self._sightings.label_of(identity) or (stored and stored.label)
+    def _cache(self, found: Found, delivery: int, known: str) -> None:
+        self._transaction.cache.put_identity(intake.digest_of(found.raw), f"{delivery} {known}")
 
-    def _note(self, batch: Batch, identity: str, found: Found) -> Evidence:
+    def _label_so_far(self, known: str) -> str | None:
+        labels = (place.label.label for place in self._places.get(known, ()) if place.label)
+        stored = self._stored.get(known)
+        return next(labels, stored and stored.label)
+
+    def _label_in_trash(self, sighting: Sighting) -> Label | None:
+        """Many people delete what they have read, often before anyone has looked at their inbox."""
+        found, seen = sighting.found, sighting.seen
+        if (
+            seen.role != Role.TRASH
+            or not found.raw
+            or not resolve([seen], Relationship.CORRESPONDENT)
+        ):
+            return None
+        return resolve([seen], self._records.relationship(regular_address(header_of(found.raw))))
+
+    def _note(
+        self,
+        batch: Batch,
+        sighting: Sighting,
+        label: Label | None,
+        known: str,
+        delivery: int | None,
+    ) -> _Place:
         self._transaction.progress.advance()
-        evidence, best = batch.weigh(found), self._evidence[batch.label]
-        stored = self._stored.get(identity)
-        if stored and stored.label != batch.label and self._is_other_copy(stored, found, evidence):
-            self._done.skipped[_OTHER_COPIES] += 1
-            return Evidence.NONE
-        self._sightings.note(batch.label, identity, found.source)
-        best[identity] = max(evidence, best.get(identity, Evidence.NONE))
-        if batch.tree:
-            self._filing.note(identity, batch.tree, found.folder)
-        return evidence
-
-    def _is_other_copy(self, stored: Sample, found: Found, evidence: Evidence) -> bool:
-        """Where a second delivery lands says nothing against what the user did with the first."""
-        is_decided = stored.origin == "correction" or stored.evidence == Evidence.FIRM
-        if not is_decided or evidence is Evidence.FIRM:
-            return False
-        first = intake.stored_header(self._store, stored.number)
-        return route_of(first) != route_of(header_of(found.raw))
-
-    def _add(self, batch: Batch, message: intake.Prepared, found: Found) -> None:
-        if message.id in self._new:
-            self._transaction.remove(self._new[message.id])
-        self._new[message.id] = self._transaction.add(
-            message,
-            label=batch.label,
-            folder_label=batch.label,
-            origin="folder",
-            source=found.source,
+        place = _Place(
+            Observation(*sighting.seen[:-2], delivery, self._time), label, sighting.found.source
         )
-        if self._model and batch.tree and found.folder:
+        self._places[known].append(place)
+        if batch.tree and label and place.seen.role != Role.TRASH:
+            self._filing.note(known, batch.tree, sighting.found.folder)
+        return place
+
+    def _store_copy(
+        self, batch: Batch, message: intake.Prepared, found: Found, seen: Observation, label: Label
+    ) -> None:
+        if message.id in self._stored or message.id in self._forgotten:
+            return
+        if message.arrived < self._forgotten_before:
+            self._store.mark_forgotten(message.id)
+            self._forgotten.add(message.id)
+            return
+        # Copies can differ in how they travelled. The choice must not depend on their order.
+        rank = not label.is_firm, message.rank
+        if earlier := self._new.get(message.id):
+            if earlier[1] <= rank:
+                return
+            self._transaction.remove(earlier[0])
+        number = self._transaction.add(message, Record([seen], label, found.source))
+        self._new[message.id] = number, rank
+        if self._model and batch.tree and found.folder and seen.role == Role.OWN:
             (score,) = self._model.scores_of([unpack(message.packed_vector)])
             verdict = self._model.calibration.verdict(score)
             self._verdicts[readable("/".join(found.folder))][message.id] = verdict
 
     def _hold_folders(self) -> None:
+        """Leaves out the new mail of a folder that looks like Junk, unless it was answered."""
         for folder, verdicts in self._verdicts.items():
-            if looks_like_junk(verdicts.values()):
-                ham = self._sightings.sources["ham"]
-                held = [
-                    it for it in verdicts if it in ham and self._evidence["ham"][it] < Evidence.FIRM
-                ]
-                for identity in held:
-                    del ham[identity]
-                    self._keep_only_as(identity, self._sightings.label_of(identity))
-                if held:
-                    self._done.held[folder] = len(held)
-                    self._done.skipped[_HELD] += len(held)
+            for each in verdicts if looks_like_junk(verdicts.values()) else ():
+                places = self._places[each]
+                if not any(place.label and place.label.is_firm for place in places):
+                    self._places[each] = [place for place in places if place.seen.side == "spam"]
+                    self._done.held[folder] = self._done.held.get(folder, 0) + 1
+                    self._done.skipped[_HELD] += 1
 
-    def _settle_conflicts(self) -> None:
-        """What the user did with one copy decides. Otherwise a new message is left out."""
-        for identity, conflict in self._sightings.take_conflicts().items():
-            firm = [it for it, best in self._evidence.items() if best[identity] is Evidence.FIRM]
-            if len(firm) == 1 and not conflict.is_one_file:
-                self._sightings.note(firm[0], identity, conflict[firm[0] == "spam"])
-                self._keep_only_as(identity, firm[0])
-                self._done.skipped[_OTHER_COPIES] += 1
-                continue
-            self._done.skipped[UNDER_BOTH_LABELS] += 1
-            self._keep_only_as(identity, None)
-            if identity not in self._stored or self._stored[identity].origin != "correction":
-                self._done.conflicts.append(conflict)
+    def _leave_out(self, known: str, places: Sequence[_Place]) -> None:
+        self._done.skipped[UNDER_BOTH_LABELS] += 1
+        if known in self._new:
+            self._transaction.remove(self._new.pop(known)[0])
+        if known not in self._stored or self._stored[known].origin != "correction":
+            sources = {place.seen.side: place.source for place in reversed(places)}
+            self._done.conflicts.append(Conflict(sources["ham"], sources["spam"]))
 
-    def _keep_only_as(self, identity: str, label: str | None) -> None:
-        """Gives a new sample this label, or with none takes it out again."""
-        if identity in self._new and label:
-            source = self._sightings.sources[label][identity]
-            self._store.relabel(self._new[identity], label=label, folder_label=label, source=source)
-        elif identity in self._new:
-            self._transaction.remove(self._new.pop(identity))
-
-    def _settle_stored(self, sample: Sample, label: str, source: str) -> bool:
-        """Returns whether it was relabelled. A folder overrides a correction only after a move."""
-        has_moved = sample.folder_label not in (None, label)
-        is_relabelled = sample.label != label and (sample.origin == "folder" or has_moved)
-        if is_relabelled:
-            self._store.relabel(sample.number, label=label, origin="folder", source=source)
-        elif sample.label == label:
-            self._done.unchanged += 1
+    def _settle_new(self, known: str, places: Sequence[_Place]) -> Label | None:
+        number = self._new[known][0]
+        if len(places) == 1 and not self._done.held:
+            label = places[0].label
         else:
-            self._done.skipped["messages that were corrected"] += 1
-        if sample.folder_label != label:
-            self._store.annotate(sample.number, folder_label=label)
-        return is_relabelled
+            observations = extended([], [place.seen for place in places]) if places else []
+            if label := self._records.resolve(number, observations):
+                self._store.relabel(number, Record(observations, label, self._source(known, label)))
+                if any(place.label and place.seen.side != label.label for place in places):
+                    self._done.skipped[_OTHER_COPIES] += 1
+        if label:
+            self._done.added[label.label] += 1
+        else:
+            self._transaction.remove(self._new.pop(known)[0])
+        return label
 
-    def _is_sweeping(self, moved: Sequence[Sample]) -> bool:
-        """Whether most of one class changed its label, or most of what was seen, both ways."""
-        lost = Counter(sample.label for sample in moved)
-        had = Counter(sample.label for sample in self._stored.values())
-        is_exchange = len(lost) == 2 and is_sweeping(len(moved), len(moved) + self._done.unchanged)
-        return is_exchange or any(is_sweeping(count, had[label]) for label, count in lost.items())
+    def _settle_stored(
+        self, sample: Sample, observations: Sequence[Observation], label: Label | None
+    ) -> bool:
+        """Returns whether it has changed sides."""
+        done, store, places = self._done, self._store, self._places.get(sample.id, ())
+        if label is None:
+            self._transaction.withdraw(sample.number)
+            done.withdrawn += 1
+            return False
+        if (label.label, label.origin) != (sample.label, sample.origin):
+            store.relabel(
+                sample.number, Record(observations, label, self._source(sample.id, label))
+            )
+            self.changed.add(sample.number)
+        elif (label.evidence, label.strength) != (sample.evidence, sample.strength):
+            store.annotate(sample.number, evidence=label.evidence, strength=label.strength)
+            # More strength matters to a sample that was left out, or had little weight.
+            is_held_back = sample.doubted or sample.strength == Strength.WEAK
+            if is_held_back and label.strength != sample.strength:
+                store.changed = True
+                self.changed.add(sample.number)
+        if label.label != sample.label:
+            return True
+        if sides := {place.seen.side for place in places if place.label}:
+            done.unchanged += label.label in sides
+            if sides != {label.label}:
+                done.skipped[_CORRECTED if label.is_correction else _OTHER_COPIES] += 1
+        return False
 
-    def _weigh(self, moved: Sequence[Sample]) -> list[int]:
-        """Stores the best evidence for each label, and returns the samples that are newly firm.
-
-        Moving a message to the other folder is firm.
-        """
-        firm = [sample.number for sample in moved]
-        for number in firm:
-            self._store.annotate(number, evidence=Evidence.FIRM)
-        for label, sources in self._sightings.sources.items():
-            for identity in sources:
-                evidence, stored = self._evidence[label][identity], self._stored.get(identity)
-                if identity in self._new and evidence != Evidence.SOME:
-                    number = self._new[identity]
-                elif stored and stored.is_only_pinned:
-                    continue
-                elif stored and stored.label == label and evidence > stored.evidence:
-                    number = stored.number
-                    self._store.changed |= bool(stored.doubted) or stored.evidence == Evidence.WEAK
-                else:
-                    continue
-                self._store.annotate(number, evidence=evidence)
-                self.taught.add(number)
-                is_news = not (stored and stored.origin == "correction")
-                firm += [number] * (evidence is Evidence.FIRM and is_news)
-        return firm
+    def _source(self, known: str, label: Label) -> str:
+        places = self._places[known]
+        return next((it for it in places if it.seen.side == label.label), places[0]).source

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from spamsvm.decision.stamps import stamp_on
 from spamsvm.errors import MailError
-from spamsvm.learning.evidence.batch import Batch, Tree
+from spamsvm.learning.evidence.batch import Batch, Sighting, Tree, named
 from spamsvm.learning.evidence.local_mailbox import LocalMailbox, Read
 from spamsvm.learning.reading import ENOUGH_MESSAGES, spread_over
 from spamsvm.mail.mailboxes.found import Found, Tally
@@ -18,6 +18,7 @@ from spamsvm.mail.mailboxes.roles import Role, role_of_folder
 from spamsvm.mail.sender import header_of
 from spamsvm.progress import Progress
 from spamsvm.store.intake import fit_for, reason_to_skip
+from spamsvm.store.observations import Observation
 
 _MANY_UNSURE, _LEAST_UNSURE = 0.02, 5
 
@@ -53,8 +54,10 @@ def batches_from(
 
     mailbox, not_good = LocalMailbox(directory, tally), _paths_in([*places.spam, *places.sent])
     ham = fit_for("ham", read(places.ham, not_good, tally), tally)
-    glimpse = _glimpse_of([*places.ham, *places.inbox])
-    first, second = [Batch("ham", _taken_at_its_word(ham, tally, progress), glimpse=glimpse)], []
+    preview = _preview_of([*places.ham, *places.inbox])
+    sent = (Sighting(found, Observation(Role.SENT)) for found in read(places.sent, (), tally))
+    ham = _warning_of_unsure(ham, tally, progress)
+    first, second = [Batch("ham", chain(sent, named("ham", ham)), preview=preview)], []
     # What is named both as the inbox and for its folders is read once, for both.
     inboxes = [source for source in places.inbox if source not in places.folders]
     for source, has_own_folders in (
@@ -69,22 +72,28 @@ def batches_from(
             reader = partial(_without_unmarked_inbox, reader)
         if source == STDIN:  # it cannot be read twice
             reader = partial(lambda held, _: held, list(reader(tally)))
-        first.append(Batch("ham", mailbox.ham(reader), mailbox.weigh_ham, tree))
-        second.append(Batch("ham", mailbox.more_ham(reader), mailbox.weigh_ham, tree))
-    spam = chain.from_iterable(
+        # A mailbox that could not be read whole says nothing of what has left it.
+        is_whole = partial(_is_read_whole, source, tally)
+        first.append(Batch("ham", mailbox.first_turn(reader, tree), tree, is_complete=is_whole))
+        second.append(Batch("ham", mailbox.second_turn(reader, tree), tree))
+    spam: Iterable[Found] = chain.from_iterable(
         _spam_in(source, read([source], good, tally), good) for source in places.spam
     )
-    junk = mailbox.spam(fit_for("spam", spam, tally), is_lived_in=bool(second))
-    mailbox.note_sent(read(places.sent, (), tally))
-    glimpse = _glimpse_of(places.spam)
-    return [*first, Batch("spam", junk, mailbox.weigh_spam, None, mailbox.sent, glimpse), *second]
+    spam = fit_for("spam", spam, tally)
+    # Without an inbox beside it, a folder of spam is taken at the user's word.
+    junk = mailbox.junk(spam) if second else named("spam", spam)
+    return [*first, Batch("spam", junk, preview=_preview_of(places.spam)), *second]
+
+
+def _is_read_whole(source: Source, tally: Tally) -> bool:
+    return isinstance(source, str) and source != STDIN and not tally.failures
 
 
 def _paths_in(sources: Sequence[Source]) -> list[str]:
     return [source for source in sources if isinstance(source, str)]
 
 
-def _glimpse_of(sources: Sequence[Source]) -> Iterator[Found]:
+def _preview_of(sources: Sequence[Source]) -> Iterator[Found]:
     """Yields mail from all over large folders, whose oldest may lack today's banner and server."""
     files = []
     for path in filter(os.path.isdir, _paths_in(sources)):
@@ -128,7 +137,7 @@ def _is_junk(found: Found) -> bool:
     return found.aside == Role.JUNK
 
 
-def _taken_at_its_word(ham: Iterable[Found], tally: Tally, progress: Progress) -> Iterator[Found]:
+def _warning_of_unsure(ham: Iterable[Found], tally: Tally, progress: Progress) -> Iterator[Found]:
     count = unsure = 0
     for found in ham:
         if found.folder and role_of_folder(found.folder) is Role.ARCHIVE:  # it holds the spam too

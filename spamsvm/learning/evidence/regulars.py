@@ -3,11 +3,13 @@
 from collections import defaultdict
 from contextlib import suppress
 
-from spamsvm.errors import NotTrainedError
+from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import RECIPIENT_FIELDS, addresses_in, sole_author
+from spamsvm.model.model import Model
 from spamsvm.store.samples import reading
 
+_ENOUGH_SPAM = 100
 _DAYS = 3
 _DAY = 86_400
 
@@ -19,6 +21,13 @@ def regular_address(header: Header) -> str:
     """
     author = sole_author(header)
     return "" if author in addresses_in(header, *RECIPIENT_FIELDS) else author
+
+
+def has_little_spam(directory: str) -> bool:
+    """A young filter seldom scores spam highly, and gains more from its catch than it risks."""
+    with suppress(ModelError):
+        return Model(directory).summary.spam < _ENOUGH_SPAM
+    return True
 
 
 class Regulars:

@@ -24,7 +24,7 @@ _STORAGE_SUFFIXES = re.compile(
 )
 _APPLE_FOLDER = (".mbox", ".imapmbox")
 _APPLE_ACCOUNT = re.compile(r"V\d+|[0-9A-F]{8}(?:-[0-9A-F]{4}){3}-[0-9A-F]{12}")
-_MAIL_STORES = ("maildir", ".maildir", "local folders")
+_MAIL_STORES = ("maildir", ".maildir", ".mail", "local folders")
 _SERVER = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 _HOST_OR_ADDRESS = re.compile(
     r"(?:[\w.+-]+@)?(?:(?:[a-z\d-]+\.){2,}[a-z]{2,}|[a-z\d-]+\.(?:com|org|net|edu|info|[a-z]{2}))"
@@ -126,7 +126,7 @@ def _naming_steps(location: Location, in_mailbox_file: bool) -> Names:
     stores = [
         at + 1
         for at, (parent, step) in enumerate(zip((root, *steps), steps, strict=False))
-        if _is_store(parent, step) or (at == 0 and comparable(step) == "mail")
+        if _is_store(parent, step) or _is_users_mail_directory(step, (root, *steps[:at]))
     ]
     return steps[max(stores, default=0) :]
 
@@ -135,6 +135,13 @@ def _is_store(parent: str, step: str) -> bool:
     """Whether the step holds an account's folders, and is not a folder itself."""
     is_server = parent == "ImapMail" or (parent == "Mail" and _SERVER.fullmatch(step))
     return comparable(step) in _MAIL_STORES or bool(is_server and _stem(step) == step)
+
+
+def _is_users_mail_directory(step: str, above: Names) -> bool:
+    """Whether it is ~/Mail, or a server's USER/mail, and not a folder that the user called Mail."""
+    if comparable(step) != "mail":
+        return False
+    return len(above) == 1 or step.islower() or any(map(_HOST_OR_ADDRESS.fullmatch, above))
 
 
 def _names_in(step: str) -> list[str]:

@@ -1,7 +1,7 @@
 """The marks that mail programs keep on a message: read, answered, flagged, deleted and so on."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 from spamsvm.mail import limits
@@ -61,6 +61,11 @@ class Marks(NamedTuple):
 
 
 UNMARKED = Marks()
+
+
+def mark_in(flags: Container[str]) -> str | None:
+    """Returns the flag, if any, by which a person shows that they want a message."""
+    return ANSWERED if ANSWERED in flags else FLAGGED if FLAGGED in flags else None
 
 
 def maildir_letters(path: str) -> str | None:
