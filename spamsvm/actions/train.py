@@ -47,7 +47,7 @@ def train(
     dry_run: bool = False,
     fitting: bool = True,
     confirmed: bool = False,
-    is_undoable: bool = True,
+    step: str = "train",
     jobs: int = 1,
     progress: Progress = SILENT,
 ) -> Training:
@@ -55,11 +55,12 @@ def train(
 
     Without `fitting`, the mail is only stored, and the next writer fits the model. Unless it is
     `confirmed`, a bulk change is not made, and a folder that looks like Junk is not learned.
+    `step` names it for `undo`.
     """
     done = Training()
     with writing(
         directory,
-        "train" if is_undoable else None,
+        step,
         given=settings,
         reset_settings=reset_settings,
         fresh=fresh,

@@ -38,21 +38,24 @@ def undo(
         directory, user=user, creating=False, dry_run=dry_run, jobs=jobs, progress=progress
     ) as transaction:
         store = transaction.store
-        if not (steps := store.undo_log.steps()):
+        step, later = store.undo_log.next_to_undo()
+        if not step:
             raise SpamSVMError("there is nothing to undo; 'spamsvm forget' erases single samples")
-        step, *earlier = steps
         if only_step not in (None, step.step):
             raise SpamSVMError(
                 "that can no longer be taken back, since the filter has changed again; "
                 "correct it the other way instead"
             )
         added = store.added_after(step.last_number)
+        if later:  # what those added stays
+            added = [sample for sample in added if sample.number <= later[-1].last_number]
         corrections = store.corrections()
         for sample in added:
             transaction.remove(sample.number)
         restored = store.undo_log.put_back(step.step)
         rules = store.undo_log.put_back_rules(step.step)
-        store.undo_log.drop(step.step)
+        for each in (step, *later):
+            store.undo_log.drop(each.step)
         undone = dict(corrections.items() - store.corrections().items())
         for identity in undone:
             store.set_taken_back(identity, True)
@@ -65,5 +68,5 @@ def undo(
             update_models(transaction)
         removed = sum(store.find(sample.id) is None for sample in added)
         moment = local_time(step.time)
-        counts = removed, restored, *store.counts(), len(earlier), rules
+        counts = removed, restored, *store.counts(), len(store.undo_log.steps()), rules
         return Undoing(step.command, moment, *counts, undone)

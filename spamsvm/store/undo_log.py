@@ -8,9 +8,12 @@ import json
 import sqlite3
 import time
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 KEPT_STEPS = 20
+ACCOUNT_STEP = "imap sync"  # the command of what an account learns by itself
+DECISIONS = ("learn", "adopt", "senders")
 
 _COLUMNS = (
     "number, id, label, weight, origin, source, arrived, learned, "
@@ -101,6 +104,17 @@ class UndoLog:
             (self._user,),
         )
         return [Step._make([*row[:4], json.loads(row[4])]) for row in rows]
+
+    def next_to_undo(self) -> tuple[Step | None, list[Step]]:
+        """Returns the step that `undo` takes back, and the later ones that it passes over.
+
+        An account goes on learning after a correction, and that must not put it out of reach.
+        """
+        steps = self.steps()
+        later = list(takewhile(lambda step: step.command == ACCOUNT_STEP, steps))
+        if len(later) < len(steps) and steps[len(later)].command in DECISIONS:
+            return steps[len(later)], later
+        return next(iter(steps), None), []
 
     def put_back(self, step: int) -> int:
         """Restores the samples that a step changed or removed, and returns how many."""

@@ -109,14 +109,17 @@ def test_an_account_is_learned_again_after_restore_undo_and_fresh(kim, tmp_path)
     run("backup", kim.model, tmp_path / "backup")
     kim.add("Weg", [written_to("clinic@example.com", 300)])
     kim.deliver("ham", 200, flags=SEEN)
+    kim.sync()
+    run("undo", kim.model)
+    assert 200 not in kim.labels()
     kim.move(100, "Junk", "INBOX")
     kim.sync()
     taught = AS_FILLED | {100: "ham", 200: "ham"}
-    for command in (["undo"], ["restore", tmp_path / "backup"]):
-        run(command[0], kim.model, *command[1:])
-        assert kim.labels() != taught
-        kim.sync()
-        assert kim.labels() == taught and kim.labels("correction") == {100: "ham"}
+    assert kim.labels() == taught
+    run("restore", kim.model, tmp_path / "backup")
+    assert kim.labels() != taught
+    kim.sync()
+    assert kim.labels() == taught and kim.labels("correction") == {100: "ham"}
     kim.add("INBOX", [delivered("spam", 201, sender="clinic@example.com")])
     assert "you wrote to its sender" in kim.sync()
 

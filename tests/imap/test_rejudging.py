@@ -28,6 +28,7 @@ def test_junking_one_copy_clears_the_untouched_others_and_undo_brings_them_back(
     assert kim.labels().keys() & {204, 205} == set()
 
     run("undo", kim.model)
+    assert kim.labels().keys() & {201, 202, 203} == {201, 202}  # what came later stays
     for _ in range(2):
         kim.sync()
         assert kim.later("Junk") == [203]

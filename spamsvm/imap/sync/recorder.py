@@ -20,6 +20,7 @@ from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.store.observations import Observation, PlacedBy, label_of
 from spamsvm.store.samples import Store, reading
+from spamsvm.store.undo_log import ACCOUNT_STEP
 
 _STORED_BYTES, _STORED_MESSAGES = 48 * MB, 2500  # at once; each time is one step of `undo`
 
@@ -136,8 +137,7 @@ class Recorder:
             {},
             fitting=False,
             confirmed=True,
-            # What merely follows from a correction must not come between that and its `undo`.
-            is_undoable=any(label_of(it.seen) or it.found.raw for it in self._sightings),
+            step=ACCOUNT_STEP,
             jobs=job.jobs,
             progress=job.report,
         )

@@ -21,6 +21,7 @@ from spamsvm.mail.message import Message
 from spamsvm.mail.sender import read_sender
 from spamsvm.store.observations import PlacedBy
 from spamsvm.store.samples import Store, reading
+from spamsvm.store.undo_log import DECISIONS
 
 _RECENT_SECONDS = 14 * 86_400
 _MOST_MESSAGES = 500  # of each folder, the latest
@@ -50,7 +51,7 @@ def rejudge(session: AccountSession) -> None:
     if not (spam_filter := session.filter()):
         return
     with suppress(NotTrainedError), reading(session.job.directory) as store:
-        step = max((it.step for it in store.undo_log.steps() if it.command != "train"), default=0)
+        step = max((it.step for it in store.undo_log.steps() if it.command in DECISIONS), default=0)
         before, epoch = state.fact("rejudged step"), store.epoch()
         is_undo = state.fact("rejudged epoch") not in (None, epoch)
         if before is not None and (step > before or is_undo):
@@ -65,7 +66,7 @@ def rejudge(session: AccountSession) -> None:
 
 
 def _change_since(store: Store, step: int, is_undo: bool) -> _Change:
-    steps = [it for it in store.undo_log.steps() if it.step > step and it.command != "train"]
+    steps = [it for it in store.undo_log.steps() if it.step > step and it.command in DECISIONS]
     corrected: dict[str, list[Message]] = {"ham": [], "spam": []}
     samples = store.learned_since(min(it.time for it in steps)) if steps else []
     for sample in [it for it in samples if it.origin == "correction"][-_MOST_CORRECTIONS:]:
