@@ -7,6 +7,7 @@ from support import run, write_mail
 @pytest.fixture(autouse=True)
 def _keep_away_from_the_users_model(monkeypatch, tmp_path):
     monkeypatch.setenv("SPAMSVM_MODEL", str(tmp_path / "default-model"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "configuration"))
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ LAYERS = [
     "actions",
     "evaluation pages",
     "server imap",
+    "checks",
     "web bogofilter api",
     "cli",
 ]

@@ -8,6 +8,7 @@
 #include "features/lookalikes.hpp"
 #include "features/message.hpp"
 #include "features/minhash.hpp"
+#include "features/url.hpp"
 #include "html/page.hpp"
 #include "text/folding.hpp"
 
@@ -147,10 +148,11 @@ py::list links_of_page(std::string_view source, std::size_t most) {
     html::Effort effort;
     const html::Page page = html::render(source, effort, [](const html::Token&) {});
     py::list links;
-    for (const auto& [target, start, end] : page.links) {
+    for (const auto& [target, start, end, is_form] : page.links) {
         if (links.size() == most) break;
         const std::string shown = page.text.substr(start, std::min(end - start, longest_link_text));
-        links.append(py::make_tuple(py::bytes(shown), py::bytes(target)));
+        links.append(py::make_tuple(is_form ? py::object(py::none()) : py::bytes(shown),
+                                    py::bytes(target)));
     }
     return links;
 }
@@ -182,6 +184,7 @@ PYBIND11_MODULE(_native, module) {
     module.def("fold", &fold);
     module.def("visible_text", &visible_text);
     module.def("links_of_page", &links_of_page);
+    module.def("website_of", [](std::string_view link) { return py::bytes(website_of(link)); });
     module.def("known_target", &target_of);
     bind_fields(module);
     bind_scaling(module);

@@ -170,7 +170,6 @@ Layers BodyReader::layers_of_attachment(const Body& body) {
             add_targets_in(tag.content);
         } else if (tag.name == "form") {
             features_.add(attached_markup, "a form");
-            if (const auto url = tag.attribute("action")) targets.push_back({unescaped(*url), ""});
         } else if (tag.name == "input" &&
                    text::equals(tag.attribute("type").value_or(""), "password")) {
             features_.add(attached_markup, "a password field");
@@ -266,7 +265,7 @@ void BodyReader::read_tag(const html::Token& tag) {
         token_.assign(name).push_back(' ');
         for (const char c : attribute.name.substr(0, longest_markup)) token_ += text::to_lower(c);
         features_.add(markup, token_);
-        if (text::equals(attribute.name, "src") || text::equals(attribute.name, "action")) {
+        if (text::equals(attribute.name, "src")) {
             links_.read(unescaped(attribute.value), "");
         }
     }

@@ -8,6 +8,7 @@
 
 #include "features/tokens.hpp"
 #include "text/folding.hpp"
+#include "text/utf8.hpp"
 
 namespace spamsvm::features {
 namespace {
@@ -100,6 +101,21 @@ void Url::respell_host() {
         respelled_.assign(address->begin(), address->end());
         is_numeric = true;
     }
+}
+
+std::string website_of(std::string_view link) {
+    std::u32string letters;
+    for (std::size_t at = 0; at < link.size();) letters += to_lower(next_char(link, at));
+    const Url url(letters);
+    const std::string host = without_escapes(to_utf8(url.written_host()));
+    const auto is_slash = [&](std::size_t at) { return link.find_first_of("/\\", at) == at; };
+    const bool is_path = starts_with(link, ".") || (is_slash(0) && !is_slash(1));
+    // Mail programs put http:// before a bare name such as www.example.org.
+    const bool is_bare = url.scheme.empty() && !is_path && host.find('.') != host.npos;
+    if (!(is_bare || url.scheme == U"http" || url.scheme == U"https" || url.scheme == U"ftp")) {
+        return {};
+    }
+    return numeric_host(host).value_or(host);
 }
 
 std::optional<std::string> numeric_host(std::string_view host) {

@@ -1,6 +1,7 @@
 #include "html/page.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "html/blank_space.hpp"
@@ -15,6 +16,8 @@ namespace spamsvm::html {
 namespace {
 
 using namespace text;
+
+constexpr std::size_t most_resolved_bytes = 4 << 20;
 
 bool is_letter(char32_t c) { return c < 0x80 ? is_alpha(c) : kind_of(c) >= Kind::unspaced; }
 
@@ -31,6 +34,63 @@ bool starts_quote(const Token& tag) {
     const std::string_view classes = tag.attribute("class").value_or("");
     return contains(classes, "gmail_quote") || contains(classes, "yahoo_quoted") ||
            contains(classes, "protonmail_quote");
+}
+
+bool is_slash(char c) { return c == '/' || c == '\\'; }
+
+// Returns the length of a link's scheme with its colon, or 0 if it has none.
+std::size_t scheme_length(std::string_view link) {
+    std::size_t at = 0;
+    const auto is_in_scheme = [](char c) { return is_digit(c) || c == '+' || c == '-' || c == '.'; };
+    while (at < link.size() && (is_alpha(link[at]) || (at > 0 && is_in_scheme(link[at])))) ++at;
+    return at > 0 && at < link.size() && link[at] == ':' ? at + 1 : 0;
+}
+
+// The address in <base>, against which a browser resolves relative links (the WHATWG URL standard).
+class Base {
+public:
+    explicit Base(std::string url) : url_(std::move(url)), scheme_(scheme_length(url_)) {
+        for (std::size_t at = 0; at < scheme_; ++at) url_[at] = to_lower(url_[at]);
+        const std::size_t host = url_.find_first_not_of("/\\", scheme_);
+        origin_ = std::min(url_.find_first_of("/\\?#", host), url_.size());
+        path_end_ = std::min(url_.find_first_of("?#"), url_.size());
+    }
+
+    bool is_usable() const { return starts_with(url_, "http:") || starts_with(url_, "https:"); }
+
+    std::string resolved(std::string_view link) const {
+        const std::size_t scheme = scheme_length(link);
+        if (scheme && !equals(link.substr(0, scheme), std::string_view(url_).substr(0, scheme_))) {
+            return std::string(link);
+        }
+        link.remove_prefix(scheme);  // with the base's own scheme, "https:page" is relative too
+        if (link.empty() || link[0] == '?' || link[0] == '#') return joined(path_end_, link);
+        if (is_slash(link[0])) {
+            return joined(link.size() > 1 && is_slash(link[1]) ? scheme_ : origin_, link);
+        }
+        const std::size_t last_slash = url_.find_last_of("/\\", path_end_ - 1);
+        const bool has_path = last_slash != url_.npos && last_slash >= origin_;
+        return joined(has_path ? last_slash : origin_, "/").append(link);
+    }
+
+private:
+    std::string joined(std::size_t kept, std::string_view rest) const {
+        return url_.substr(0, kept).append(rest);
+    }
+
+    std::string url_;
+    std::size_t scheme_, origin_, path_end_;
+};
+
+// A browser drops tabs and line breaks anywhere in a link, and controls and spaces before it.
+std::string link_in(std::string_view attribute) {
+    std::string link;
+    append_unescaped(link, trimmed(attribute));
+    const auto is_break = [](char c) { return c == '\t' || c == '\n' || c == '\r'; };
+    link.erase(std::remove_if(link.begin(), link.end(), is_break), link.end());
+    const auto is_visible = [](char c) { return static_cast<unsigned char>(c) > ' '; };
+    link.erase(link.begin(), std::find_if(link.begin(), link.end(), is_visible));
+    return link;
 }
 
 class Renderer {
@@ -70,7 +130,16 @@ public:
         }
     }
 
-    Page finish() && { return std::move(page_); }
+    Page finish() && {
+        if (base_ && base_->is_usable()) {
+            std::size_t bytes = 0;  // a long base must not be multiplied by very many links
+            for (Link& link : page_.links) {
+                link.target = base_->resolved(link.target);
+                if ((bytes += link.target.size()) > most_resolved_bytes) break;
+            }
+        }
+        return std::move(page_);
+    }
 
 private:
     void open(const Token& tag, Element element) {
@@ -82,6 +151,7 @@ private:
         element.is_quoted = parent.is_quoted || (element.breaks_line && starts_quote(tag));
         if (!element.appearance.removed) show(tag, element, style);
         if (element.is_link) start_link(tag);
+        note_base_or_form(tag);
         if (!tag.closes_itself) open_.open(element);
     }
 
@@ -184,14 +254,25 @@ private:
     void add_link(std::optional<std::string_view> target) {
         if (!target) return;
         in_link_ = false;
-        page_.links.push_back({{}, page_.text.size(), page_.text.size()});
-        append_unescaped(page_.links.back().target, trimmed(*target));
+        page_.links.push_back({link_in(*target), page_.text.size(), page_.text.size()});
+    }
+
+    void note_base_or_form(const Token& tag) {
+        const std::string_view name = tag.name;
+        if (name == "base" && !base_) {
+            if (const auto url = tag.attribute("href")) base_.emplace(link_in(*url));
+        } else if (name == "form" || name == "button" || name == "input") {
+            const auto target = tag.attribute(name == "form" ? "action" : "formaction");
+            add_link(target);
+            if (target) page_.links.back().is_form = true;
+        }
     }
 
     OpenElements open_;
     Stylesheet stylesheet_;
     Page page_;
     BlankSpace space_;
+    std::optional<Base> base_;
     Element::Serial elements_ = 0;
     bool has_root_ = false, has_body_ = false, in_link_ = false;
 };

@@ -1,4 +1,4 @@
-"""Is it working? The filter's readiness, its days, and how cautious it is."""
+"""The figures of the page's Status: readiness, mail by day, and how cautious the filter is."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,6 @@ from spamsvm.learning.cutoffs import OTHER_LOSSES
 from spamsvm.model import readiness
 from spamsvm.model.model import Model
 from spamsvm.store import history_queries
-from spamsvm.store.history_queries import Selection
 from spamsvm.store.samples import SITE, reading
 
 DAYS = 30
@@ -59,7 +58,7 @@ def readiness_of(directory: str) -> Readiness:
 
 def mail_by_day(directory: str, viewer: Viewer) -> list[Day]:
     end = _end_of_today()
-    selection = Selection(viewer.user, end - DAYS * 86_400)
+    selection = viewer.mail._replace(since=end - DAYS * 86_400, until=end)
     return _days(
         history_queries.counts_by_day(directory, selection, end), ("ham", "unsure", "spam")
     )
@@ -68,7 +67,9 @@ def mail_by_day(directory: str, viewer: Viewer) -> list[Day]:
 def corrections_by_day(directory: str, viewer: Viewer) -> list[Day]:
     end, counts = _end_of_today(), Counter[tuple[int, str]]()
     with suppress(NotTrainedError), reading(directory) as site:
-        for store in map(site.of_user, [viewer.user] if viewer.user else [SITE, *site.users()]):
+        for store in map(
+            site.of_user, [SITE, *site.users()] if viewer.is_owner else [viewer.teaches]
+        ):
             for sample in filter(None, map(store.find, store.corrections())):
                 counts[
                     int((end - store.provenance(sample.number).learned) // 86_400), sample.label

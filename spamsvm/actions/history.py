@@ -17,7 +17,7 @@ from spamsvm.store.samples import unpacked
 
 COLUMNS = (
     *("time", "id", "message_id", "from", "subject", "verdict", "score", "reasons", "action"),
-    *("user", "cause"),
+    *("user", "cause", "warnings", "address", "account"),
 )
 
 
@@ -47,15 +47,12 @@ def with_reasons(directory: str, entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def as_row(entry: Entry) -> dict[str, Any]:
-    values = (
-        local_time(entry.time),
-        *entry[1:7],
-        entry.reasons,
-        entry.action,
-        entry.user,
-        entry.cause,
-    )
-    return dict(zip(COLUMNS, values, strict=True))
+    row = entry._asdict() | {
+        "time": local_time(entry.time),
+        "from": entry.sender,
+        "warnings": [name for name, _ in entry.warnings],
+    }
+    return {column: row[column] for column in COLUMNS}
 
 
 def campaigns(entries: Iterable[Entry]) -> list[list[Entry]]:

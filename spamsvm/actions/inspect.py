@@ -5,18 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from heapq import nlargest
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from spamsvm.actions.history import with_reasons
 from spamsvm.decision.contributions import features_of
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.phrases import shown_text, weighed_words, word_weights
 from spamsvm.errors import ModelError
-from spamsvm.features.links import links_in
+from spamsvm.features.links import Link, host_of, links_in
 from spamsvm.features.names import site_of
 from spamsvm.mail.limits import KB
-from spamsvm.mail.sender import addresses_in, authors_of, spelled
+from spamsvm.mail.mime.header import Header
+from spamsvm.mail.sender import PASSED, addresses_in
 from spamsvm.mail.wrapper import layers_of
+from spamsvm.model.secrets import without_tokens
 from spamsvm.store.history import Entry
 from spamsvm.store.samples import unpacked
 
@@ -30,12 +31,6 @@ class Piece(NamedTuple):
     leans: str = ""  # "spam" or "ham", for a word that weighed much
 
 
-class ShownLink(NamedTuple):
-    text: str
-    target: str  # where it really leads, behind any gateway
-    host: str
-
-
 class Inspection(NamedTuple):
     reasons: Sequence[str]
     addresses: Sequence[str] = ()  # in From; honest mail has one
@@ -43,34 +38,57 @@ class Inspection(NamedTuple):
     checked: str | None = None  # "pass" or "fail", by the user's server
     reply_to: Sequence[str] = ()  # if it is not the sender
     text: Sequence[Piece] | None = None  # None if the message was too large to keep
-    links: Sequence[ShownLink] = ()
+    links: Sequence[Link] = ()
     attachments: Sequence[str] = ()
+    unsubscribe: Link | None = None
 
 
 def inspect(directory: str, entry: Entry) -> Inspection:
-    reasons = next(with_reasons(directory, [entry])).reasons or ()
-    layers = layers_of(unpacked(entry.packed or b"") or f"From: {entry.sender}\n\n".encode())
+    reasons = list(map(without_tokens, next(with_reasons(directory, [entry])).reasons or ()))
+    addresses = entry.address.split(", ") if entry.address else []
+    domain = site_of(addresses[-1].rpartition("@")[2]) if addresses else ""
+    if not (raw := unpacked(entry.packed or b"")):
+        return Inspection(reasons, addresses, domain)
+    layers = layers_of(raw)
     message, header = layers[0], layers[-1].header
-    addresses, weights, checked = authors_of(header), {}, None
+    weights, checked = {}, None
     with suppress(ModelError):
         model = Filter(directory).for_user(entry.user).model
-        weights, checked = (
-            word_weights(features_of(model, message)),
-            model.settings.sender(header).proof,
-        )
+        weights = word_weights(features_of(model, message))
+        sender = model.settings.sender(header)
+        # What was kept may have come inside a wrapper from someone else.
+        checked = sender.proof if list(sender.addresses) == addresses else None
     return Inspection(
         reasons,
         addresses,
-        site_of(addresses[-1].rpartition("@")[2]) if addresses else "",
+        domain,
         checked,
         [it for it in addresses_in(header, b"reply-to") if it not in addresses],
-        list(_marked(_tidied(shown_text(message, _MOST_TEXT)), weights)) if entry.packed else None,
+        list(_marked(without_tokens(_tidied(shown_text(message, _MOST_TEXT))), weights)),
         [
-            ShownLink(text, target, _host_of(target))
-            for text, target in dict.fromkeys(links_in(message))
+            Link(text and without_tokens(text), without_tokens(target), host)
+            for text, target, host in links_in(message)
         ],
         [part.filename for part in message.parts if part.filename],
+        _way_to_unsubscribe(header) if checked == PASSED and not entry.warnings else None,
     )
+
+
+def _way_to_unsubscribe(header: Header) -> Link | None:
+    """Prefers a web page. This is the only link of a message that can be clicked."""
+    offered = re.findall(
+        rb"<([!-;=?-~]{1,2000})>", b"".join(header.raw(b"list-unsubscribe").split())
+    )
+    targets = [each.decode() for each in offered]
+    for target in targets:
+        if target.startswith("https://") and (host := host_of(target)):
+            return Link("at", target, host)
+    for target in targets:
+        if mailto := re.fullmatch(
+            r"mailto:([\w.+=-]+@[\w.-]+)(\?subject=[^&]*)?(&.*|\?.*)?", target
+        ):
+            return Link("by mail to", f"mailto:{mailto[1]}{mailto[2] or ''}", mailto[1])
+    return None
 
 
 def _tidied(text: str) -> str:
@@ -86,11 +104,3 @@ def _marked(text: str, weights: Mapping[str, float]) -> Iterator[Piece]:
         yield Piece(text[word.start : word.end], "spam" if word.weight > 0 else "ham")
         position = word.end
     yield Piece(text[position:])
-
-
-def _host_of(target: str) -> str:
-    """Returns it as the DNS has it, so that look-alike letters show."""
-    with suppress(ValueError):
-        if host := urlsplit(target.replace("\\", "/")).hostname:
-            return spelled(f"@{host}")[1:]
-    return ""

@@ -1,53 +1,85 @@
-"""Looking over what the filter did: what needs a look, and putting it right.
+"""Looking over what the filter did. Each function reaches only the mail of its `Viewer`."""
 
-Every function takes a `Viewer`, and reaches only that user's entries.
-"""
-
-import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from spamsvm.actions.learn import learn
 from spamsvm.actions.links import Viewer
-from spamsvm.actions.undo import undo
-from spamsvm.errors import MailError, ModelError, NotTrainedError
-from spamsvm.mail.mailboxes.found import Found
+from spamsvm.decision.filter import Filter
+from spamsvm.errors import ModelError, NotTrainedError
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.model import Model
-from spamsvm.store import history, history_queries
-from spamsvm.store.automatic_rules import RuleChange
+from spamsvm.store import history_queries
 from spamsvm.store.history import PROBABLY_WANTED, Entry
-from spamsvm.store.history_queries import Group, Selection
-from spamsvm.store.samples import SITE, reading, unpacked
+from spamsvm.store.history_queries import Brief, Selection
+from spamsvm.store.samples import SITE, reading
+from spamsvm.text import for_search
 
-MOST_AT_ONCE = 500
-
-# Asks the accounts to put these ids in Junk ("spam") or the inbox. Returns those that they hold.
-Mover = Callable[[str, Iterable[str], str], Collection[str]]
+_MOST_WORDS = 8
 
 
-class Corrected(NamedTuple):
-    messages: int
-    moved: int  # or already where they belong; the rest is on no account of the filter's
-    not_kept: int  # too large for the history, so that nothing could be learned
-    rules: Sequence[RuleChange]
-    step: int  # for `take_back`; 0 if nothing changed
+class Row(NamedTuple):
+    """Near-copies that are shown, and corrected, as one."""
+
+    first: Entry  # the likeliest mistake among them
+    numbers: Sequence[int]
+    own: int  # how many are from the first one's sender
+    other_senders: Sequence[str] = ()
+
+    @staticmethod
+    def of(entry: Entry) -> "Row":
+        return Row(entry, [entry.number], 1)
+
+
+class Review(NamedTuple):
+    rows: Sequence[Row]
+    skipped: int  # rows that come before these
+    has_more: bool
+    messages: int  # in all rows
+    older: int  # messages that wait from before the period
 
 
 def needing_a_look(
-    directory: str, viewer: Viewer, *, since: float, kind: str = "", skipped: int = 0, most: int
-) -> list[Group]:
-    """Returns what was held back and is not yet corrected, the likeliest mistakes first."""
-    selection = _unsettled(directory, viewer)._replace(
-        since=since,
-        verdicts=[kind] if kind in ("spam", "unsure") else (),
-        is_probably_wanted=kind == "wanted" if kind else None,
+    directory: str,
+    viewer: Viewer,
+    *,
+    since: float,
+    until: float = math.inf,
+    kind: str = "",
+    skipped: int = 0,
+    most: int,
+) -> Review:
+    """Returns what was junked or unsure and is not yet corrected, the likeliest mistakes first."""
+    waiting = _uncorrected(directory, viewer)._replace(needs_a_look=True)
+    briefs = history_queries.briefs(directory, waiting._replace(since=since, until=until))
+    groups = _grouped(directory, viewer, (it for it in briefs if kind in ("", _kind_of(it))))
+    if skipped >= len(groups):  # the last page was just cleared
+        skipped = max(0, len(groups) - 1) // most * most
+    return Review(
+        _rows(directory, groups[skipped : skipped + most]),
+        skipped,
+        len(groups) > skipped + most,
+        sum(map(len, groups)),
+        history_queries.count(directory, waiting._replace(until=since)) if since else 0,
     )
-    cutoff = Calibration().spam_cutoff
-    with suppress(ModelError):
-        cutoff = Model(directory).calibration.spam_cutoff
-    return history_queries.likeliest_mistakes(directory, selection, cutoff, skipped, most)
+
+
+def with_copies(directory: str, viewer: Viewer, entry: Entry) -> Row:
+    """Returns the entry with those of its near-copies that the filter treated alike."""
+    selection = _uncorrected(directory, viewer)._replace(
+        campaign=entry.campaign or entry.number,
+        needs_a_look=entry.verdict != "ham" or entry.action == PROBABLY_WANTED,
+    )
+    itself = history_queries.briefs(directory, Selection(numbers=[entry.number]))
+    briefs = {*itself, *history_queries.briefs(directory, selection)}
+    for group in _grouped(directory, viewer, briefs):
+        if any(brief.number == entry.number for brief in group):
+            return _row(entry, group)
+    return Row.of(entry)
 
 
 def search(
@@ -57,90 +89,106 @@ def search(
     text: str = "",
     verdict: str = "",
     user: str = "",
+    day: date | None = None,
     campaign: int = 0,
     before: int = 0,
     most: int,
 ) -> list[Entry]:
     """Returns the latest entries that fit. Only the administrator can choose a `user`."""
-    selection = Selection(
-        viewer.user or user or None,
+    selection = viewer.mail._replace(
         verdicts=[verdict] if verdict else (),
-        words=text.split()[:8],
-        campaigns=[campaign] if campaign else None,
+        words=search_words(text),
+        campaign=campaign,
         before_number=before,
     )
+    if user and viewer.is_owner:
+        selection = selection._replace(user=user)
+    if day:
+        selection = selection._replace(since=start_of(day), until=start_of(day + timedelta(1)))
     return history_queries.latest(directory, selection, most)
 
 
-def entry(directory: str, viewer: Viewer, number: int) -> Entry | None:
-    found = history_queries.latest(directory, Selection(viewer.user, numbers=[number]), 1)
-    return found[0] if found else None
+def search_words(text: str) -> list[str]:
+    words = (word.strip(".:!?()<>") for word in re.split(r"[\s,;]+", for_search(text)))
+    return list(filter(None, words))[:_MOST_WORDS]
 
 
-def has_history(directory: str, viewer: Viewer) -> bool:
-    return history.exists(directory) and bool(search(directory, viewer, most=1))
+def entries(directory: str, viewer: Viewer, numbers: Collection[int]) -> list[Entry]:
+    selection = viewer.mail._replace(numbers=list(numbers), only_current=False)
+    return history_queries.latest(directory, selection, len(numbers))
 
 
-def taught(directory: str, entries: Sequence[Entry]) -> dict[int, str]:
+def taught(directory: str, listed: Iterable[Entry]) -> dict[int, str]:
     """Returns, by number, the label that a correction has given an entry's message since."""
     labels = {}
     with suppress(NotTrainedError), reading(directory) as site:
-        for each in entries:
-            for sample in (site.of_user(user).find(each.id) for user in (SITE, each.user)):
+        for each in listed:
+            for sample in (site.of_user(user).find(each.id) for user in {SITE: 0, each.user: 0}):
                 if sample and sample.origin == "correction":
                     labels[each.number] = sample.label
     return labels
 
 
-def correct(
-    directory: str,
-    viewer: Viewer,
-    label: str,
-    numbers: Sequence[int],
-    move: Mover,
-    *,
-    with_copies: bool,
-) -> Corrected:
-    """Teaches these entries' messages, `with_copies` also all that stand in one row with them."""
-    chosen = history_queries.latest(
-        directory, Selection(viewer.user, numbers=numbers), MOST_AT_ONCE
-    )
-    if not chosen:
-        raise MailError("those messages are no longer in the history")
-    if with_copies:
-        rows = {(it.campaign or it.number, it.verdict) for it in chosen}
-        alike = _unsettled(directory, viewer)._replace(campaigns=[row[0] for row in rows])
-        copies = history_queries.latest(directory, alike, MOST_AT_ONCE)
-        chosen += [it for it in copies if (it.campaign or it.number, it.verdict) in rows]
-    by_id = {it.id: it for it in chosen}
-    raws = ((unpacked(it.packed or b""), it.time) for it in by_id.values())
-    mail = [Found(raw, "the page", modified=moment) for raw, moment in raws if raw]
-    done = learn(directory, label, mail, user=viewer.teaches, confirmed=True)
-    moved = () if viewer.user else move(directory, by_id, label)  # accounts are the owner's
-    return Corrected(len(by_id), len(moved), len(by_id) - len(mail), done.rules, done.step)
+def start_of(day: date) -> float:
+    return datetime.combine(day, time()).timestamp()
 
 
-def take_back(directory: str, viewer: Viewer, step: int, move: Mover) -> None:
-    """Undoes a correction or a rule, and returns the mail to where it was."""
-    undone = undo(directory, user=viewer.teaches, only_step=step).corrections
-    if viewer.user:
-        return
-    places: dict[str, list[str]] = {"ham": [], "spam": []}
-    for identity in undone:
-        for was in history_queries.latest(directory, Selection(id_prefix=identity), 1):
-            was_junked = was.verdict == "spam" or was.action == PROBABLY_WANTED
-            places["spam" if was_junked else "ham"].append(identity)
-    for label, identities in places.items():
-        move(directory, identities, label)
-
-
-def days_ago(days: float) -> float:
-    return time.time() - days * 86_400
-
-
-def _unsettled(directory: str, viewer: Viewer) -> Selection:
-    settled: list[str] = []
+def _uncorrected(directory: str, viewer: Viewer) -> Selection:
+    corrected: list[str] = []
     with suppress(NotTrainedError), reading(directory) as site:
-        for user in (SITE, viewer.user) if viewer.user else (SITE, *site.users()):
-            settled += [user + identity for identity in site.of_user(user).corrections()]
-    return Selection(viewer.user, only_held_back=True, settled=settled)
+        for user in {SITE, *(site.users() if viewer.is_owner else [viewer.teaches])}:
+            corrected += [user + identity for identity in site.of_user(user).corrections()]
+    return viewer.mail._replace(corrected=corrected)
+
+
+def _kind_of(brief: Brief) -> str:
+    return "wanted" if brief.action == PROBABLY_WANTED else brief.verdict
+
+
+def _grouped(directory: str, viewer: Viewer, briefs: Iterable[Brief]) -> list[list[Brief]]:
+    """Groups near-copies. Mail from a known sender never shares a row with its imitations."""
+    cutoff = Calibration().spam_cutoff
+    with suppress(ModelError):
+        cutoff = Model(directory).calibration.spam_cutoff
+
+    def rank(brief: Brief) -> tuple[int, float, int]:
+        if brief.is_warned or brief.action == PROBABLY_WANTED:
+            return (0 if brief.is_warned else 1), 0, -brief.number
+        # The user's own block is no mistake, however good the mail reads.
+        place = 3 if brief.cause in ("blocked", "test") else 2
+        return place, abs(brief.score - cutoff), -brief.number
+
+    ranked = sorted(briefs, key=rank)
+    senders: dict[int, set[str]] = defaultdict(set)
+    for brief in ranked:
+        senders[brief.campaign].add(brief.address)
+    sharing = {address for each in senders.values() if len(each) > 1 for address in each}
+    known = _known_among(directory, viewer, sharing)
+    groups: dict[tuple[object, ...], list[Brief]] = defaultdict(list)
+    for brief in ranked:
+        apart = brief.address if brief.address in known else ""
+        groups[brief.campaign, brief.is_warned, _kind_of(brief) == "wanted", apart].append(brief)
+    return list(groups.values())
+
+
+def _known_among(directory: str, viewer: Viewer, addresses: Collection[str]) -> set[str]:
+    if not addresses:
+        return set()
+    known = history_queries.addresses(directory, viewer.mail._replace(verdicts=["ham"]), addresses)
+    with suppress(ModelError):
+        known.update(
+            filter(Filter(directory).for_user(viewer.teaches).address_book.knows, addresses)
+        )
+    return known
+
+
+def _rows(directory: str, groups: Sequence[Sequence[Brief]]) -> list[Row]:
+    firsts = Selection(numbers=[group[0].number for group in groups])
+    found = {it.number: it for it in history_queries.latest(directory, firsts, len(groups))}
+    return [_row(found[it[0].number], it) for it in groups if it[0].number in found]
+
+
+def _row(first: Entry, group: Sequence[Brief]) -> Row:
+    others = [brief.address for brief in group if brief.address != first.address]
+    numbers = [brief.number for brief in group]
+    return Row(first, numbers, len(group) - len(others), list(dict.fromkeys(others)))

@@ -26,6 +26,7 @@ SECTIONS = {
         "adopt": "corrections",
     },
     "See what it knows and did": {
+        "doctor": "doctor",
         "web": "web",
         "digest": "web",
         "info": "info",

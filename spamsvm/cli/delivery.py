@@ -54,7 +54,9 @@ def run_filter(arguments: list[str]) -> int:
         return _TRY_AGAIN
     if not isinstance(outcome, str):
         outcome.record()
-    elif defer:
+        return 0
+    _record_failure(arguments, outcome)
+    if defer:
         _complain(outcome)
         return _TRY_AGAIN
     return 0
@@ -95,6 +97,21 @@ class _Judged:
             record(self._filter.directory, [entry])
         except BaseException:
             return
+
+
+def _record_failure(arguments: list[str], reason: str) -> None:
+    """Lets `doctor` and the page tell of it, even if the rest of the command line is mistyped."""
+    if "--history" not in arguments:
+        return
+    try:
+        from spamsvm.model.directory import resolved
+        from spamsvm.store.history import record_failure
+
+        words = [piece for word in arguments for piece in word.split("=", word[:2] == "--")]
+        given = words[words.index("--model") + 1] if "--model" in words else None
+        record_failure(resolved(given), reason)
+    except BaseException:
+        return
 
 
 def _stamped(raw: bytes, arguments: list[str], own_only: bool) -> tuple[bytes, _Judged | str]:

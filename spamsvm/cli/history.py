@@ -66,10 +66,11 @@ def history(
 
 
 def _line_of(row: listing.Row) -> str:
-    moment, cause = f"{row['time']:%m-%d %H:%M}", row["cause"] * (row["cause"] != "model")
+    moment, cause = f"{row['time']:%m-%d %H:%M}", "" if row["cause"] == "model" else row["cause"]
     if row["action"] == PROBABLY_WANTED:
         cause = "wanted?"
-    return _line(moment, short_id(row["id"]), row["verdict"], cause, row["from"], row["subject"])
+    sender = row["address"] or row["from"]
+    return _line(moment, short_id(row["id"]), row["verdict"], cause, sender, row["subject"])
 
 
 def _line(moment: str, identity: str, verdict: str, cause: str, sender: str, subject: str) -> str:

@@ -203,16 +203,10 @@ def remove(name: str, config: str | None, model: str) -> None:
     Example:
       spamsvm imap remove kim@example.org
     """
-    from spamsvm.imap.setup import accounts, secrets
-    from spamsvm.imap.status import erase_state
+    from spamsvm.imap.setup.accounts import config_path
+    from spamsvm.imap.status import remove_account
 
-    path = accounts.config_path(config)
-    (account,) = accounts.chosen_accounts([name], path)
-    others = [it for it in accounts.read_accounts(path) if it != account]
-    erase_state(model, account)
-    if not secrets.erase_secret(account, others):
-        warn(f"its secret may still be in {account.secret_file or 'the keyring'}; erase it there")
-    accounts.save_account(name, None, path)
+    account = remove_account(model, config_path(config), name, warn)
     say(f"Removed {name}. Its mail is untouched, and what the filter learned from it stays.")
     if not account.password_command:
         say("If you made an app password for it, or signed in, revoke that at your provider.")
@@ -243,13 +237,21 @@ def _show_status(row: listing.Row) -> None:
 
 
 def _jobs(names: tuple[str, ...], config: str | None, model: str, **settings: Any) -> list[Job]:
+    from spamsvm.imap.progress import published
     from spamsvm.imap.report import Report, Screen
     from spamsvm.imap.setup import accounts
+    from spamsvm.imap.status import status_of
     from spamsvm.imap.sync.session import Job
 
     screen = Screen(_tell, lambda text: _tell(f"Warning: {text}", err=True), progress_bars)
     chosen = accounts.chosen_accounts(names, accounts.config_path(config))
-    return [Job(it, model, Report(it.name, screen), **settings) for it in chosen]
+
+    def screen_of(name: str) -> Screen:
+        if settings["dry_run"] or status_of(model, name).last_pass:
+            return screen
+        return screen._replace(progress=lambda: published(model, name, progress_bars))
+
+    return [Job(it, model, Report(it.name, screen_of(it.name)), **settings) for it in chosen]
 
 
 def _tell(text: str, *, err: bool = False) -> None:

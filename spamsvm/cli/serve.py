@@ -6,7 +6,9 @@ from contextlib import ExitStack
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from spamsvm.cli.configured import configured_by
 from spamsvm.cli.options import model_option
 from spamsvm.server.limits import Limits
 
@@ -36,6 +38,7 @@ def _networks(
 
 @click.command()
 @model_option
+@configured_by("serve")
 @click.option("--socket", metavar="PATH", help="Answer spamd's clients on this Unix socket.")
 @click.option("--port", type=_PORT, metavar="N", help="Answer them on this TCP port.")
 @click.option("--milter-socket", metavar="PATH", help="Be a milter on this Unix socket.")
@@ -122,6 +125,7 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
     from spamsvm.server.reloading import ServedFilter
     from spamsvm.server.spamd import service as spamd
 
+    _prefer_the_command_line(given)
     _require_clear(given)
     given["allow_tell"] |= bool(given["allow_tell_from"])
     policy = Policy(**{name: given[name] for name in Policy._fields})
@@ -150,6 +154,14 @@ def serve(model: str, max_size: int, max_connections: int, timeout: int, **given
         )
 
 
+def _prefer_the_command_line(given: dict[str, Any]) -> None:
+    """A --port that was typed replaces the socket of config.toml, and the other way round."""
+    source_of = click.get_current_context().get_parameter_source
+    for pair in (("socket", "port"), ("milter_socket", "milter_port")):
+        if any(source_of(name) is ParameterSource.COMMANDLINE for name in pair):
+            given |= {it: None for it in pair if source_of(it) is ParameterSource.DEFAULT_MAP}
+
+
 def _require_clear(given: dict[str, Any]) -> None:
     has = {name for name, value in given.items() if value not in (None, "", [])}
     spamd, milter = has & {"socket", "port"}, has & {"milter_socket", "milter_port"}
@@ -158,13 +170,15 @@ def _require_clear(given: dict[str, Any]) -> None:
             "give --socket PATH or --port N, or --milter-socket PATH or --milter-port N, "
             "or one of each pair"
         )
+    source_of = click.get_current_context().get_parameter_source
     for option, needs in (
         ("socket_mode", {"socket", "milter_socket"}),
         ("host", {"port", "milter_port", "metrics_port"}),
         ("allow_tell_from", {"port"}),
         ("reject_score", {"milter_socket", "milter_port"}),
     ):
-        if option in has and not has & needs:
+        is_typed = source_of(option) is ParameterSource.COMMANDLINE
+        if option in has and is_typed and not has & needs:
             wanted = " or ".join(f"--{name}" for name in sorted(needs))
             raise click.UsageError(f"give --{option} only with {wanted}".replace("_", "-"))
     if "reject_score" in has and not 0 <= given["reject_score"] < math.inf:

@@ -3,12 +3,13 @@
 import glob
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
 from spamsvm.errors import ModelError, SpamSVMError
+from spamsvm.imap.setup import accounts, secrets
 from spamsvm.imap.setup.accounts import Account
 from spamsvm.imap.state import database
 from spamsvm.imap.state.command_queue import Command, enqueue, queued_commands
@@ -68,13 +69,17 @@ def settle(directory: str, held_id: str, confirmed: bool) -> Held:
     raise SpamSVMError(f"nothing is held as {held_id}; 'spamsvm imap status' shows what is")
 
 
-def request_move(directory: str, identities: Iterable[str], label: str) -> set[str]:
+def request_move(
+    directory: str, identities: Iterable[str], label: str, account: str = ""
+) -> set[str]:
     """Asks that messages go to Junk ("spam") or out of it to the inbox ("ham").
 
     Returns the ids that some account holds. The move teaches nothing.
     """
     identities, found = set(identities), set()
     for path, state in _readable(directory):
+        if account and path != state_path(directory, account):
+            continue
         here = {
             it.id for each in identities for it in state.tracked_as(each) if state.places_of(it.key)
         }
@@ -82,6 +87,17 @@ def request_move(directory: str, identities: Iterable[str], label: str) -> set[s
             enqueue(path, Command(label, sorted(here)))
         found |= here
     return found
+
+
+def remove_account(directory: str, config: str, name: str, warn: Callable[[str], None]) -> Account:
+    """Removes its state, its secret and its settings."""
+    (account,) = accounts.chosen_accounts([name], config)
+    others = [it for it in accounts.read_accounts(config) if it != account]
+    erase_state(directory, account)
+    if not secrets.erase_secret(account, others):
+        warn(f"its secret may still be in {account.secret_file or 'the keyring'}; erase it there")
+    accounts.save_account(name, None, config)
+    return account
 
 
 def erase_state(directory: str, account: Account) -> None:

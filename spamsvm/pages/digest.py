@@ -1,11 +1,13 @@
 """One mail of what was junked or unsure, with the link to the page."""
 
+import time
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import default
 from email.utils import formatdate, make_msgid
 
 from spamsvm.actions import links, review
+from spamsvm.actions.links import Viewer
 from spamsvm.decision.exemptions import DIGEST_FIELD, seal_of
 from spamsvm.mail.message import Message
 from spamsvm.model import secrets
@@ -17,25 +19,18 @@ _LINK_DAYS = 14
 _FROM = Address("Spam filter", "spamsvm", "localhost")
 
 
-def digest(directory: str, since: float, user: str = "", to: str = "", sender: str = "") -> bytes:
-    """Returns no bytes if nothing needs a look. Without a `user`, it lists everyone's mail."""
-    groups = review.needing_a_look(
-        directory, links.Viewer(user or None), since=since, most=_MOST_ROWS + 1
-    )
-    if not groups:
+def digest(directory: str, viewer: Viewer, since: float, to: str = "", sender: str = "") -> bytes:
+    """Lists, and links to, only the viewer's mail. Returns no bytes if nothing needs a look."""
+    until = time.time() + 60  # a clock that was wrong can have dated entries far ahead
+    found = review.needing_a_look(directory, viewer, since=since, until=until, most=_MOST_ROWS)
+    if not found.rows:
         return b""
-    facts = {
-        "groups": groups[:_MOST_ROWS],
-        "has_more": len(groups) > _MOST_ROWS,
-        "link": links.link(directory, user or None, _LINK_DAYS),
-        "days": _LINK_DAYS,
-    }
+    facts = {"found": found, "link": links.link(directory, viewer, _LINK_DAYS), "days": _LINK_DAYS}
     mail = EmailMessage(default.clone(cte_type="7bit"))  # so that no server need encode it anew
     mail["From"] = sender or _FROM
     if to:
         mail["To"] = to
-    count = words.counted(sum(group.size for group in groups[:_MOST_ROWS]))
-    mail["Subject"] = f"Your spam filter held back {'over ' * (len(groups) > _MOST_ROWS)}{count}"
+    mail["Subject"] = f"Your spam filter has {words.counted(found.messages)} for you to check"
     mail["Date"] = formatdate(localtime=True)
     mail["Message-ID"] = make_msgid(domain="spamsvm.invalid")
     mail["Auto-Submitted"] = "auto-generated"

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 from markupsafe import Markup
 
 from spamsvm.pages import words
-from spamsvm.text import printable
+from spamsvm.text import in_unicode, printable
 
 
 def environment(package: str) -> Environment:
@@ -20,6 +20,7 @@ def environment(package: str) -> Environment:
         lstrip_blocks=True,
     )
     made.globals["words"] = words
+    made.filters |= {"in_unicode": in_unicode, "thousands": "{:,}".format}
     return made
 
 

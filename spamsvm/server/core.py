@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spamsvm.errors import SettingsError
+from spamsvm.errors import SettingsError, SpamSVMError
 from spamsvm.model.personal import user_name
 from spamsvm.server.access import Access, Network
 from spamsvm.server.lessons.teacher import Teacher
@@ -56,6 +56,12 @@ class Core:
         self.metrics.verdict(protocol, verdict, time.perf_counter() - start)
         if self.policy.history:
             self.recorder.record(entry, users)
+
+    def note_failure(self, error: SpamSVMError) -> None:
+        """Counts and records that a message got no verdict."""
+        self.metrics.error("no verdict")
+        if self.policy.history:
+            self.recorder.record_failure(str(error))
 
     def abort(self) -> None:
         """Makes all work that is still in hand fail at once."""

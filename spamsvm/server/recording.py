@@ -40,6 +40,7 @@ class Recorder:
         self._writing: asyncio.Task[None] | None = None
         self._is_failing = False
         self._reasons_due = 0.0
+        self._failures, self._failure_reason = 0, ""  # since the last verdict, and not yet written
 
     def recording_of(self, raw: bytes) -> Recording:
         """Reasons take ten times as long as a verdict, so under load they are left for later."""
@@ -55,8 +56,13 @@ class Recorder:
         if entry is None or self._bytes > limits.UNRECORDED_BYTES:
             self._note(has_worked=False)
             return
+        self._failures = 0
         self._waiting += [entry._replace(user=user) for user in users]
         self._bytes += len(entry.packed or b"") + _ENTRY_BYTES * len(users)
+        self._writing = self._writing or asyncio.create_task(self._write_all())
+
+    def record_failure(self, reason: str) -> None:
+        self._failures, self._failure_reason = self._failures + 1, reason
         self._writing = self._writing or asyncio.create_task(self._write_all())
 
     async def finish(self) -> None:
@@ -65,16 +71,19 @@ class Recorder:
 
     async def _write_all(self) -> None:
         try:
-            while self._waiting:
+            while self._waiting or self._failures:
                 await asyncio.sleep(_GATHERING_SECONDS)
                 entries, self._waiting, self._bytes = self._waiting, [], 0
-                self._note(
-                    await asyncio.to_thread(
-                        history.record, self._directory, entries, history.READER_SECONDS
-                    )
-                )
+                failures, self._failures = self._failures, 0
+                self._note(await asyncio.to_thread(self._write, entries, failures))
         finally:
             self._writing = None
+
+    def _write(self, entries: Sequence[Entry], failures: int) -> bool:
+        has_worked = not entries or history.record(self._directory, entries, history.READER_SECONDS)
+        if failures:
+            history.record_failure(self._directory, self._failure_reason, failures)
+        return has_worked
 
     def _note(self, has_worked: bool) -> None:
         if not has_worked:

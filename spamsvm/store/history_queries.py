@@ -1,26 +1,20 @@
 """Finds entries of the history."""
 
 import json
-import re
+import math
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from spamsvm.store import history
-from spamsvm.store.history import Entry
+from spamsvm.store.history import Entry, Failure
 
-_COLUMNS = (
-    "time, id, message_id, sender, subject, verdict, score, action, user, cause, "
-    "reasons, sketch, zlib, number, campaign"
-)
-
-
-_HELD_BACK = f"(verdict != 'ham' OR action = '{history.PROBABLY_WANTED}')"
+_COLUMNS = ", ".join(Entry._fields[: Entry._fields.index("tokens")]).replace("packed", "zlib")
+_NEEDS_A_LOOK = f"(verdict != 'ham' OR action = '{history.PROBABLY_WANTED}')"
 _CAMPAIGN = "coalesce(campaign, number)"
-_TEXT = "sender || ' ' || subject || ' ' || message_id"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -30,129 +24,151 @@ class Selection(NamedTuple):
     user: str | None = None  # None is everyone
     since: float = 0
     verdicts: Sequence[str] = ()
+    until: float = math.inf
+    account: str = ""
     id_prefix: str = ""
-    words: Sequence[str] = ()  # each is in the sender, the subject or the Message-ID, in any case
+    words: Sequence[str] = ()  # each is in the sender, subject or Message-ID; see `for_search`
     numbers: Sequence[int] | None = None
-    campaigns: Sequence[int] | None = None
+    campaign: int = 0
     before_number: int = 0
-    only_held_back: bool = False  # junked or unsure, or junked by the provider and probably wanted
-    is_probably_wanted: bool | None = None
-    settled: Sequence[str] = ()  # leaves out these ids, and those written after their user's name
+    needs_a_look: bool | None = None  # junked or unsure, or in Junk and probably wanted
+    only_current: bool = False  # not an entry that a later verdict on its message has replaced
+    corrected: Sequence[str] = ()  # leaves out these ids, and those written after their user's name
 
     def as_sql(self) -> tuple[str, list[Any]]:
         conditions = list(self._conditions())
-        return " AND ".join(it[0] for it in conditions), [
-            each for it in conditions for each in it[1:]
-        ]
+        values = [value for condition in conditions for value in condition[1:]]
+        return " AND ".join(condition[0] for condition in conditions), values
 
     def _conditions(self) -> Iterator[tuple[Any, ...]]:
         """Yields each condition, followed by its values."""
-        # Where a few rows are wanted, the plus sign keeps SQLite from going through all by time.
-        is_narrow = self.id_prefix or self.numbers is not None or self.before_number
-        yield f"{'+' * bool(is_narrow)}time >= max(?, {history.OLDEST})", self.since, time.time()
+        # A plus sign keeps SQLite from using that column's index, where another is narrower.
+        is_narrow = self.id_prefix or self.numbers is not None or self.campaign
+        moment = "+time" if is_narrow or self.before_number else "time"
+        yield f"{moment} >= max(?, {history.OLDEST})", self.since, time.time()
+        if self.until < math.inf:
+            yield f"{moment} < ?", self.until
         if self.user is not None:
-            yield f"{'+' * bool(self.id_prefix or self.numbers)}user = ?", self.user
+            yield "+user = ?" if is_narrow or not self.user else "user = ?", self.user
+        if self.account:
+            yield "account = ?", self.account
         if self.verdicts:
             yield f"verdict IN ({', '.join('?' * len(self.verdicts))})", *self.verdicts
         if self.id_prefix:
             yield "id >= ? AND id < ?", self.id_prefix, self.id_prefix + "~"
-        for word in self.words:  # the quick search for its ASCII spares most rows the slow one
-            yield f"instr(lower({_TEXT}), ?)", max(re.split(r"[^ -~]", word), key=len).lower()
-            if not word.isascii():
-                yield f"{_TEXT} GLOB ?", _pattern(word)
-        for column, numbers in (("number", self.numbers), (_CAMPAIGN, self.campaigns)):
-            if numbers is not None:
-                yield f"{column} {_IN_LIST}", json.dumps(list(numbers))
+        for word in self.words:
+            yield "instr(search, ?)", word
+        if self.numbers is not None:
+            yield f"number {_IN_LIST}", json.dumps(list(self.numbers))
+        if self.campaign:
+            yield "(number = ? OR campaign = ?)", self.campaign, self.campaign
         if self.before_number:
             yield "number < ?", self.before_number
-        if self.only_held_back:
-            yield (_HELD_BACK,)
-        if self.is_probably_wanted is not None:
-            yield f"action {'=' if self.is_probably_wanted else '!='} ?", history.PROBABLY_WANTED
-        if self.settled:
-            listed = json.dumps(list(self.settled))
+        if self.needs_a_look is not None:
+            yield (_NEEDS_A_LOOK if self.needs_a_look else f"NOT {_NEEDS_A_LOOK}",)
+        if self.only_current:
+            yield ("NOT is_replaced",)
+        if self.corrected:
+            listed = json.dumps(list(self.corrected))
             yield f"id NOT {_IN_LIST} AND (user = '' OR user || id NOT {_IN_LIST})", listed, listed
 
 
-class Group(NamedTuple):
-    """The near-copies that got one verdict."""
+class Brief(NamedTuple):
+    """As much of an entry as it takes to group and rank it."""
 
-    first: Entry  # the likeliest mistake among them
-    size: int
+    number: int
+    campaign: int
+    address: str
+    verdict: str
+    score: float
+    action: str
+    cause: str
+    is_warned: bool
 
 
 def entries(directory: str, selection: Selection) -> Iterator[Entry]:
     """Yields the entries, the oldest first."""
     condition, values = selection.as_sql()
-    with _opened(directory) as connection:
-        if connection:
-            yield from _whole(connection, f"{condition} ORDER BY time", values)
+    return _whole(directory, f"{condition} ORDER BY time", values)
 
 
 def latest(directory: str, selection: Selection, most: int) -> list[Entry]:
     """Returns the entries that were recorded last, the latest first."""
-    condition, values = selection._replace(
-        before_number=selection.before_number or 1 << 62
-    ).as_sql()
-    with _opened(directory) as connection:
-        rest = f"{condition} ORDER BY number DESC LIMIT {most}"
-        return list(_whole(connection, rest, values)) if connection else []
+    before = selection.before_number or 1 << 62
+    condition, values = selection._replace(before_number=before).as_sql()
+    return list(_whole(directory, f"{condition} ORDER BY number DESC LIMIT {most}", values))
 
 
-def likeliest_mistakes(
-    directory: str, selection: Selection, cutoff: float, skipped: int, most: int
-) -> list[Group]:
-    """First comes what the provider junked wrongly, and then what lies nearest the spam cut-off."""
-    condition, values = selection.as_sql()
-    # The user's own block is no mistake, however good the mail reads.
-    doubt = (
-        f"CASE WHEN action = '{history.PROBABLY_WANTED}' THEN -1 "
-        "WHEN cause IN ('blocked', 'test') THEN 9 ELSE abs(score - ?) END"
-    )
-    query = (
-        f"SELECT number, count(*), min({doubt}) AS doubt FROM verdicts WHERE {condition} "
-        f"GROUP BY {_CAMPAIGN}, verdict ORDER BY doubt, number DESC LIMIT {most} OFFSET {skipped}"
-    )
-    with _opened(directory) as connection:
-        if not connection:
-            return []
-        sizes = {number: size for number, size, _ in connection.execute(query, [cutoff, *values])}
-        found = {
-            it.number: it
-            for it in _whole(connection, f"number {_IN_LIST}", [json.dumps(list(sizes))])
-        }
-        return [Group(found[number], size) for number, size in sizes.items() if number in found]
+def briefs(directory: str, selection: Selection) -> list[Brief]:
+    columns = f"number, {_CAMPAIGN}, address, verdict, score, action, cause, warnings != ''"
+    return list(map(Brief._make, _select(directory, columns, selection)))
+
+
+def count(directory: str, selection: Selection) -> int:
+    return sum(total for (total,) in _select(directory, "count(*)", selection))
+
+
+def addresses(directory: str, selection: Selection, among: Collection[str] = ()) -> set[str]:
+    """Returns the senders of the entries: all, or those `among` these."""
+    rest = (f"AND address {_IN_LIST}", json.dumps(list(among))) if among else ("",)
+    return {address for (address,) in _select(directory, "DISTINCT address", selection, *rest)}
+
+
+def users(directory: str, selection: Selection) -> list[str]:
+    return sorted(user for (user,) in _select(directory, "DISTINCT user", selection) if user)
 
 
 def counts_by_day(
     directory: str, selection: Selection, midnight: float
 ) -> Counter[tuple[int, str]]:
-    """Counts the entries by verdict, and by how many days before `midnight` they were made."""
-    condition, values = selection.as_sql()
-    query = (
-        "SELECT CAST((? - time) / 86400 AS INTEGER) AS day, count(*), total(verdict = 'spam'), "
-        f"total(verdict = 'unsure') FROM verdicts WHERE {condition} GROUP BY day"
-    )
-    counts: Counter[tuple[int, str]] = Counter()
-    with _opened(directory) as connection:
-        for day, total, spam, unsure in (
-            connection.execute(query, [midnight, *values]) if connection else ()
-        ):
-            by_verdict = {"ham": total - spam - unsure, "unsure": unsure, "spam": spam}
-            counts.update({(day, verdict): int(count) for verdict, count in by_verdict.items()})
-    return counts
+    """Counts the entries by how many days before `midnight` they were made, and by verdict."""
+    columns = f"CAST(({midnight} - time) / 86400 AS INTEGER) AS day, verdict, count(*)"
+    rows = _select(directory, columns, selection, "GROUP BY day, verdict")
+    return Counter({(day, verdict): total for day, verdict, total in rows})
 
 
-def _pattern(word: str) -> str:
-    """SQLite knows the case of ASCII letters only."""
-    cases = ({it for it in (char, char.lower(), char.upper()) if len(it) == 1} for char in word)
-    return "*" + "".join("^" if it == {"^"} else f"[{''.join(it)}]" for it in cases) + "*"
+def last_time(directory: str, selection: Selection) -> float | None:
+    """Returns when the latest of these entries was recorded."""
+    rows = _select(directory, "time", selection, "ORDER BY time DESC LIMIT 1")
+    return next((moment for (moment,) in list(rows)), None)
 
 
-def _whole(connection: sqlite3.Connection, rest: str, values: Sequence[Any]) -> Iterator[Entry]:
+def has_ever_recorded(directory: str) -> bool:
+    query = "SELECT 1 FROM sqlite_sequence WHERE name = 'verdicts' AND seq"
+    return bool(list(_rows(directory, query)))
+
+
+def failure(directory: str) -> Failure | None:
+    return next(map(Failure._make, list(_rows(directory, "SELECT * FROM failure"))), None)
+
+
+def days_kept(directory: str) -> int:
+    rows = list(_rows(directory, "SELECT days FROM keep"))
+    return int(rows[0][0]) if rows else history.DEFAULT_DAYS
+
+
+def _whole(directory: str, rest: str, values: Sequence[Any]) -> Iterator[Entry]:
     query = f"SELECT {_COLUMNS} FROM verdicts JOIN details USING (number) WHERE {rest}"
-    for entry in map(Entry._make, connection.execute(query, values)):
-        yield entry._replace(reasons=entry.reasons and json.loads(str(entry.reasons)))
+    with _opened(directory) as connection:
+        for row in connection.execute(query, values) if connection else ():
+            entry = Entry(*row)
+            yield entry._replace(
+                reasons=entry.reasons and json.loads(str(entry.reasons)),
+                warnings=json.loads(str(entry.warnings) or "[]"),
+            )
+
+
+def _select(
+    directory: str, columns: str, selection: Selection, rest: str = "", *more_values: Any
+) -> Iterator[Any]:
+    condition, values = selection.as_sql()
+    query = f"SELECT {columns} FROM verdicts WHERE {condition} {rest}"
+    return _rows(directory, query, [*values, *more_values])
+
+
+def _rows(directory: str, query: str, values: Sequence[Any] = ()) -> Iterator[Any]:
+    with _opened(directory) as connection:
+        yield from connection.execute(query, values) if connection else ()
 
 
 @contextmanager
@@ -161,4 +177,5 @@ def _opened(directory: str) -> Iterator[sqlite3.Connection | None]:
         yield None
         return
     with history.opened(directory) as connection:
+        history.complete_old_entries(connection, directory)
         yield connection

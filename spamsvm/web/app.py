@@ -2,7 +2,9 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from flask import Flask, request
@@ -12,30 +14,43 @@ from werkzeug.wrappers import Response
 
 from spamsvm.actions import links
 from spamsvm.errors import SpamSVMError
+from spamsvm.imap.supervisor import Supervisor
+from spamsvm.pages.words import sentence
+from spamsvm.web.account_views import accounts
 from spamsvm.web.auth import auth
 from spamsvm.web.health_views import health
 from spamsvm.web.mail_views import mail
 from spamsvm.web.responding import back_with, page
 from spamsvm.web.sender_views import senders
 
-_LOOPBACK = "127.0.0.1"
-_LARGEST_FORM = 256 << 10
+LOOPBACK = "127.0.0.1"
+_LARGEST_FORM = 4 << 20  # a list's form names each of its messages
+_RETRY_SECONDS = 10
 
 
-def make_app(directory: str, address: str) -> Flask:
+class Options(NamedTuple):
+    config: str
+    host: str
+    port: int
+    public_url: str | None
+    watch: bool  # whether to filter all the accounts too
+
+
+def make_app(supervisor: Supervisor, address: str) -> Flask:
     """`address` is the one that people open, such as https://mail.example.org/spam."""
     app = Flask(__package__)
     app.config.update(
-        DIRECTORY=directory,
+        SUPERVISOR=supervisor,
         ADDRESS=address,
         MAX_CONTENT_LENGTH=_LARGEST_FORM,
+        MAX_FORM_MEMORY_SIZE=_LARGEST_FORM,
         # Flask's own cookie only carries a sentence from one page to the next.
         SECRET_KEY=os.urandom(32),
         SESSION_COOKIE_NAME="spamsvm-note",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=address.startswith("https:"),
     )
-    for part in (auth, mail, senders, health):
+    for part in (auth, mail, senders, health, accounts):
         app.register_blueprint(part)
     app.register_error_handler(HTTPException, _refusal)
     app.register_error_handler(SpamSVMError, _failure)
@@ -43,30 +58,45 @@ def make_app(directory: str, address: str) -> Flask:
 
 
 def serve(
-    directory: str, port: int, public_url: str | None, on_ready: Callable[[str], None]
+    directory: str, options: Options, on_ready: Callable[[str], None], warn: Callable[[str], None]
 ) -> None:
     """Calls `on_ready` with the link, and then serves until the process is stopped."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    public = (public_url or "").rstrip("/")
-    app, parts = make_app(directory, public), urlsplit(public)
-    try:
-        server = create_server(
-            app,
-            host=_LOOPBACK,
-            port=port,
-            ident="spamsvm",
-            url_prefix=parts.path,
-            max_request_body_size=_LARGEST_FORM,
-        )
-    except OSError as error:
-        raise SpamSVMError(
-            f"cannot listen on port {port} ({error.strerror}); if the page is running already, "
-            "'spamsvm web --link' prints its link, and otherwise choose another --port"
-        ) from error
-    app.config["ADDRESS"] = public or f"http://{_LOOPBACK}:{server.effective_port}"
-    links.note_served_at(directory, app.config["ADDRESS"])
-    on_ready(links.link(directory) or "")
-    server.run()
+    public = (options.public_url or "").rstrip("/")
+    with Supervisor(directory, options.config, options.watch, warn) as supervisor:
+        app = make_app(supervisor, public)
+        server = _listening(app, options, urlsplit(public).path, warn)
+        address = app.config["ADDRESS"] = public or f"http://{LOOPBACK}:{server.effective_port}"
+        with links.serving_at(directory, address):
+            on_ready(links.link(directory, address=address) or "")
+            server.run()
+
+
+def _listening(app: Flask, options: Options, prefix: str, warn: Callable[[str], None]) -> Any:
+    """With --watch, a port that is taken must not stop the filtering."""
+    has_warned = False
+    while True:
+        try:
+            return create_server(
+                app,
+                host=options.host,
+                port=options.port,
+                ident="spamsvm",
+                url_prefix=prefix,
+                max_request_body_size=_LARGEST_FORM,
+                inbuf_overflow=_LARGEST_FORM,  # so that no password goes to a temporary file
+            )
+        except OSError as error:
+            problem = (
+                f"cannot listen on port {options.port} ({error.strerror}); if the page is running "
+                "already, 'spamsvm web --link' prints its link, and otherwise choose another --port"
+            )
+            if not options.watch:
+                raise SpamSVMError(problem) from error
+            if not has_warned:
+                warn(problem)
+            has_warned = True
+            time.sleep(_RETRY_SECONDS)
 
 
 def _refusal(error: HTTPException) -> tuple[str, int]:
@@ -74,9 +104,7 @@ def _refusal(error: HTTPException) -> tuple[str, int]:
 
 
 def _failure(error: SpamSVMError) -> Response | tuple[str, int]:
-    text = f"{str(error)[:1].upper()}{str(error)[1:600]}."
-    return (
-        back_with(text, is_problem=True)
-        if request.method == "POST"
-        else (page("refusal", text=text), 503)
-    )
+    text = sentence(str(error)[:600])
+    if request.method == "POST":
+        return back_with(text, is_problem=True)
+    return page("refusal", text=text), 503

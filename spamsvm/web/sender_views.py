@@ -3,9 +3,12 @@
 from flask import Blueprint, abort, g, request
 from werkzeug.wrappers import Response
 
-from spamsvm.actions import senders as ruling
+from spamsvm.actions import corrections, rule_list
+from spamsvm.actions.senders import checked
+from spamsvm.errors import SpamSVMError
 from spamsvm.mail.contacts import addresses_listed
-from spamsvm.web.responding import back_with, page, whole_number
+from spamsvm.pages.words import sentence
+from spamsvm.web.responding import Note, back_with, page, whole_number
 
 senders = Blueprint("senders", __name__)
 
@@ -14,30 +17,49 @@ _DONE = {"allow": "Allowed", "block": "Blocked", "remove": "Removed the rule for
 
 
 @senders.get("/senders")
-def rules() -> str:
-    user, text = g.viewer.user, request.args.get("text", "").strip().lower()
-    by_user = {user: ruling.rules(g.directory, user)} if user else ruling.rules_of_all(g.directory)
-    rows = [(name, rule) for name, own in by_user.items() for rule in own if text in rule.sender]
-    rows.sort(key=lambda row: row[1].since, reverse=True)
-    start = request.args.get("skip", 0, whole_number)
+def rules(typed: str = "", note: Note | None = None) -> str:
+    text = request.args.get("text", "")[:200].strip()
+    rows = rule_list.listed(g.directory, g.viewer, text)
+    last_page = max(0, len(rows) - 1) // _PAGE_SIZE * _PAGE_SIZE
+    start = min(request.args.get("skip", 0, whole_number), last_page)
     end = start + _PAGE_SIZE
     return page(
         "senders",
+        note=note,
         rows=rows[start:end],
         text=text,
-        total=len(rows),
+        typed=typed,
         next_skip=end if rows[end:] else None,
     )
 
 
 @senders.post("/senders")
-def change() -> Response:
+def change() -> Response | str:
+    """`typed` comes from the form in which a person writes, and `sender` from a button."""
     if (verb := request.form.get("rule", "")) not in _DONE:
         abort(400)
-    if not (given := addresses_listed(request.form.get("sender", "").encode())):
-        return back_with("Type an address, or @ and a domain.", is_problem=True)
-    user = g.viewer.user or request.form.get("user", "")
-    done = ruling.set_rules(g.directory, None if verb == "remove" else verb, given, user=user)
-    first, *others = done.changed or done.unchanged
-    text = f"{_DONE[verb]} {first[:120]}{f' and {len(others):,} more' * bool(others)}."
-    return back_with(text, step=done.step if done.changed and user == g.viewer.teaches else 0)
+    typed = request.form.get("typed")
+    try:
+        if typed is None:
+            return _change(verb, request.form.getlist("sender"))
+        return _change(verb, addresses_listed(typed.encode()))
+    except SpamSVMError as error:
+        if typed is None:
+            raise
+        return rules(typed, Note(sentence(str(error)), is_problem=True))
+
+
+def _change(verb: str, given: list[str]) -> Response | str:
+    if not given:
+        raise SpamSVMError("type an address, or @ and a domain")
+    user = request.form.get("user", "")
+    if verb == "block" and "confirmed" not in request.form:
+        rule_list.require_in_reach(g.directory, g.viewer, given)
+        if domains := [it for it in map(checked, given) if it.startswith("@")]:
+            known = rule_list.people_known_at(g.directory, g.viewer, domains)
+            return page("block_domain", domains=domains, known=known, given=given, user=user)
+    (first, *others), number = corrections.change_rules(g.directory, g.viewer, verb, given, user)
+    more = f" and {len(others):,} more" if others else ""
+    if verb == "remove" and not number:
+        return back_with(f"There is no rule for {first[:120]}{more}.")
+    return back_with(f"{_DONE[verb]} {first[:120]}{more}.", change=number)

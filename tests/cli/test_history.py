@@ -1,10 +1,16 @@
+import base64
 import json
 import sqlite3
+import time
 from contextlib import closing
 from html.parser import HTMLParser
 
 import pytest
 from support import counts, message, prose, run, sample
+from web.serving import record
+
+from spamsvm.store import history_queries
+from spamsvm.store.history_queries import Selection
 
 SPAM, HAM = sample("spam", 900), sample("ham", 900)
 
@@ -90,3 +96,41 @@ def test_the_page_groups_a_campaign_leads_with_the_least_sure_and_runs_nothing(o
     page.feed(run("history", own_model, "--format", "html").stdout.decode())
     assert tags.count("article") == 2 and not {"script", "img", "link", "a"} & set(tags)
     assert text.index(hostile) < text.index("2 more like it")
+
+
+@pytest.mark.parametrize(
+    "sender",
+    [
+        '=?utf-8?b?{}?= <thief@example.net> (")'.format(
+            base64.b64encode(b'<boss@example.org> "').decode()
+        ),
+        "=?utf-8?q?boss=40example.org_=28?= <thief@example.net> (<boss@example.org>)",
+        f'"boss@example.org {"x" * 520}" <thief@example.net>',
+    ],
+    ids=["encoded quote", "comment", "long name"],
+)
+def test_a_name_never_poses_as_the_address(own_model, sender):
+    deliver(own_model, message(prose("spam", 900), sender=sender))
+    (row,) = past(own_model)
+    assert row["address"] == "thief@example.net" and row["from"].endswith("<thief@example.net>")
+    assert b"boss@" not in run("history", own_model).stdout + run("digest", own_model).stdout
+
+
+@pytest.mark.parametrize("days_off", [365, 29, -365])
+def test_a_clock_that_is_wrong_for_a_while_erases_nothing(own_model, monkeypatch, days_off):
+    record(own_model, SPAM, days_ago=20)
+    record(own_model, HAM)
+    with monkeypatch.context() as wrong:
+        wrong.setattr(time, "time", lambda real=time.time: real() + days_off * 86_400)
+        for seed in (1, 2):
+            record(own_model, sample("spam", seed))
+    record(own_model, sample("spam", 3))
+    ages = [time.time() - it.time for it in history_queries.entries(str(own_model), Selection())]
+    assert len(ages) == (5 if days_off > 0 else 3) and min(ages) > 0
+
+
+def test_a_message_that_is_judged_again_counts_once(own_model):
+    record(own_model, SPAM, account="home", verdict="ham", action="left in the inbox")
+    record(own_model, SPAM, account="home", action="moved to Junk")
+    current = history_queries.entries(str(own_model), Selection(only_current=True))
+    assert [it.verdict for it in current] == ["spam"] and len(past(own_model)) == 2

@@ -4,7 +4,7 @@ from urllib.parse import quote
 import pytest
 from support import HTML, message, named_features
 
-from spamsvm.features.links import links_in
+from spamsvm.features.links import host_of, links_in
 from spamsvm.mail.message import Message
 
 TARGET = "https://shop.example.net/big_sale?id=1"
@@ -103,5 +103,47 @@ def test_an_image_map_has_links():
 
 def test_links_are_listed_with_where_they_lead():
     page = message(f'<a href="{safe_link(TARGET)}">Big\nsale</a>', HTML)
-    assert links_in(Message(page)) == [("Big sale", TARGET)]
-    assert links_in(Message(message(f"See {TARGET}."))) == [(TARGET, TARGET)]
+    assert links_in(Message(page)) == [("Big sale", TARGET, "shop.example.net")]
+    assert links_in(Message(message(f"See {TARGET}."))) == [(TARGET, TARGET, "shop.example.net")]
+
+
+BASE = '<base href="https://thief.example/a/b?c/d">'
+
+
+@pytest.mark.parametrize(
+    ("markup", "host"),
+    [
+        ('<a href="www.thief.example/x">x</a>', "www.thief.example"),
+        ('<a href="https:thief.example">x</a>', "thief.example"),
+        ('<a href="HTTPS:///thief.example">x</a>', "thief.example"),
+        ('<a href="&#1;ht\ntps:\\\\thief.example\\@bank.example">x</a>', "thief.example"),
+        ('<a href="https://bank.example@%74hief%2Eexample:8/">x</a>', "thief.example"),
+        ('<a href="//thief.example">x</a>', "thief.example"),
+        ('<a href="http://3221225994/">x</a>', "192.0.2.10"),
+        (f'{BASE}<a href="login">x</a>', "thief.example"),
+        (f'<a href="/login">x</a>{BASE}<base href="https://bank.example">', "thief.example"),
+        (f'{BASE}<a href="www.bank.example">x</a>', "thief.example"),
+        (f'{BASE}<a href="https:bank.example">x</a>', "thief.example"),
+        (f'{BASE}<a href="http:other.example">x</a>', "other.example"),
+        (f'{BASE}<a href="//other.example">x</a>', "other.example"),
+        ('<base href="https://thief.example"><a href=".bank.example">x</a>', "thief.example"),
+        (f'{BASE}<form action="post"><input></form>', "thief.example"),
+        ('<form><button formaction="https://thief.example">x</button></form>', "thief.example"),
+    ],
+)
+def test_the_features_and_the_page_follow_a_link_as_a_browser_does(markup, host):
+    mail = Message(message(markup, HTML))
+    assert [link.host for link in links_in(mail)] == [host]
+    assert f"link host: {host}" in named_features(mail, "views")[1].values()
+
+
+@pytest.mark.parametrize(
+    ("link", "host"),
+    [
+        ("https://%D0%B0pple.example", "xn--pple-43d.example"),
+        ("https://\uff42ank\u3002exam\xadple", "bank.example"),
+        *((link, "") for link in ("mailto:a@b.example", "javascript:a.b", "/a.html", "#a.b", "")),
+    ],
+)
+def test_a_host_is_shown_as_the_dns_has_it(link, host):
+    assert host_of(link) == host

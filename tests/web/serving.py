@@ -2,12 +2,13 @@
 
 import re
 import subprocess
+import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
-from support import SPAMSVM, message, prose
+from support import SPAMSVM, message, prose, run
 
 from spamsvm.decision.decide import decide
 from spamsvm.decision.filter import Filter
@@ -34,10 +35,16 @@ def letter(label, seed, subject, sender="ada@example.org"):
     )
 
 
-def record(model, *mail, user="", action="stamped"):
+def record(model, *mail, user="", action="stamped", days_ago=0, **fields):
+    """Judges the mail, and puts it in the history with any `fields` changed."""
     judge = Filter(str(model)).for_user(user)
+    fields["time"] = time.time() - days_ago * 86_400
     entries = [history.entry_for(decide(judge, raw), action, user, judge.model) for raw in mail]
-    assert history.record(str(model), entries)
+    assert history.record(str(model), [entry._replace(**fields) for entry in entries])
+
+
+def link_for(model, *arguments):
+    return run("web", model, "--link", *arguments).stdout.decode().strip()
 
 
 class Client:

@@ -10,7 +10,7 @@ from imap.servers import make_certificate
 from recipes.systems import RECIPES, free_port, is_open
 from server.harness import wait_until
 from support import counts, listed, require_program, run
-from web.serving import Client, letter, record, served
+from web.serving import Client, letter, link_for, record, served
 
 from spamsvm.web.app import make_app
 
@@ -31,12 +31,8 @@ def site(own_model):
         yield link
 
 
-def link_for(model, *arguments):
-    return run("web", model, "--link", *arguments).stdout.decode().strip()
-
-
 def routes(method):
-    rules = make_app("", "").url_map.iter_rules()
+    rules = make_app(None, "").url_map.iter_rules()
     return [rule for rule in rules if method in rule.methods and rule.endpoint != "static"]
 
 
@@ -102,20 +98,20 @@ def test_no_route_gives_a_user_anothers_mail(own_model, site):
         )
 
     kim, before = Client(link_for(own_model, "--user", KIM)), others()
-    assert "zorblat" in kim.page and "more like it" not in kim.page
+    assert "zorblat" in kim.page and "like this" not in kim.page
     query = f"?user={SAM}&campaign=1&text=&before=9"
     for rule in routes("GET"):
         for number in (1, 2):
             status, page = kim.ask(path_of(rule, number) + query)
-            assert status == (404 if rule.arguments else 200)
+            assert status == (404 if rule.arguments else 403 if "accounts" in rule.rule else 200)
             assert "quindle" not in page and "pest@" not in page
     hostile = {"user": SAM, "chosen": [1, 2], "sender": "quindle@example.net", "rule": "remove"}
-    hostile |= {"with_copies": "", "ham_loss": 0.02, "id": "x", "answer": "yes"}
-    for rule in routes("POST"):
+    hostile |= {"row-3": "1 2", "ham_loss": 0.02, "id": "x", "answer": "yes"}
+    for rule in (it for it in routes("POST") if it.endpoint != "auth.sign_out"):
         for number, correct in enumerate(("ham", "ham 1", "ham 2"), 1):
-            kim.post(path_of(rule), **hostile, correct=correct, step=number)
+            kim.post(path_of(rule), **hostile, correct=correct, change=number)
     assert listed("samples", own_model, "--user", KIM) == []
-    kim.post("correct", correct="ham 3", with_copies="")
+    kim.post("correct", correct="ham 3", **{"row-3": "1 2 3"})
     assert [row["subject"] for row in listed("samples", own_model, "--user", KIM)] == ["zorblat"]
     assert others() == before
 

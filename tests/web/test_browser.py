@@ -1,20 +1,13 @@
 """Each thing that the page offers, as a person does it in Chromium."""
 
-import re
-from contextlib import ExitStack
-
 import pytest
-from imap.owner import Owner, delivered
-from imap.servers import dovecot
-from playwright.sync_api import expect, sync_playwright
-from server.harness import wait_until
-from support import HTML, counts, listed, message, prose, require_program, run
-from web.serving import letter, record, served
+from playwright.sync_api import expect
+from support import HTML, counts, listed, message, prose, run
+from web.browsing import open_message, press, says, subjects
+from web.serving import letter, link_for, record
 
 from spamsvm import SpamFilter
 from spamsvm.store.history import PROBABLY_WANTED
-
-expect.set_options(timeout=30_000)
 
 HOSTILE = message(
     '<img src="http://127.0.0.1:9/a.gif"><script>alert(1)</script><style>h1 {display: none}</style>'
@@ -27,45 +20,6 @@ HOSTILE = message(
     subject="<script>alert(3)</script>\u202e" + "W" * 200,
     sender='"help@bank.example <b>" <thief@elsewhere.example>',
 )
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require_program("chromium")
-    with sync_playwright() as playwright:
-        # No name resolves, so that the browser's own errands reach nothing.
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=chromium, args=[offline])
-
-
-@pytest.fixture
-def visit(browser, own_model):
-    """Opens the link. Afterwards, nothing may have run or been fetched from elsewhere."""
-    with ExitStack() as stack:
-        troubles = []
-
-        def open_link(model=own_model, **options):
-            link = stack.enter_context(served(model))
-            page = stack.enter_context(browser.new_context(**options)).new_page()
-            base = link.partition("?")[0]
-            page.on("request", lambda it: it.url.startswith(base) or troubles.append(it.url))
-            page.on("dialog", lambda it: troubles.append(it.message))
-            page.on("console", lambda it: troubles.append(it.text))
-            page.goto(link)
-            return page
-
-        yield open_link
-        assert troubles == []
-
-
-def subjects(page):
-    page.wait_for_load_state()
-    return page.locator(".row .subject").all_inner_texts()
-
-
-def press(page, name, role="button"):
-    with page.expect_navigation():
-        page.get_by_role(role, name=name, exact=True).last.click()
 
 
 def test_it_opens_on_the_likeliest_mistakes_with_a_campaign_in_one_row(own_model, visit):
@@ -86,14 +40,14 @@ def test_it_opens_on_the_likeliest_mistakes_with_a_campaign_in_one_row(own_model
     press(page, "Not sure", "link")
     assert subjects(page) == ["unsure"]
     page.go_back()
-    press(page, "3 more like it", "link")
+    press(page, "4 messages like this, from 1 sender", "link")
     assert len(subjects(page)) == 4
 
 
 def test_hostile_mail_is_shown_as_text_with_its_real_sender_and_links(own_model, visit):
     record(own_model, HOSTILE)
     page = visit()
-    page.locator("a.subject").click()
+    open_message(page)
     expect(page.locator("h1")).to_contain_text("<script>alert(3)</script>\ufffd")
     expect(page.locator("dd b")).to_have_text("thief@elsewhere.example")
     expect(page.locator(".links li").first).to_contain_text(
@@ -134,7 +88,7 @@ def test_allowing_blocking_and_removing_rules(own_model, visit):
     )
     record(own_model, letter("spam", 900, "hello", "jo@mail.example.net"))
     page = visit()
-    page.locator("a.subject").click()
+    open_message(page)
     press(page, "Allow @example.net")
     press(page, "Senders", "link")
     for typed in ("nonsense", "Pest@Example.org"):
@@ -173,18 +127,17 @@ def test_the_status_has_charts_and_sets_the_caution(own_model, visit):
     legends = [" ".join(it.split()) for it in page.locator(".legend").all_inner_texts()]
     assert legends == ["Good 2 Not sure 0 Spam 1", "Marked good 1 Marked spam 0"]
     assert page.locator("rect").count() == 3
-    expect(page.locator(".caution").last).to_contain_text(
-        re.compile(r"Junks \d+% of spam\s+Loses \d+ of 12\d")
-    )
+    says(page, "In the last 7 days: 2 good, 0 not sure, 1 spam, and 1 correction.")
+    assert page.locator("main").inner_text().count("% of") == 1  # one estimate of the catch
     page.get_by_label("Very bold").check()
     press(page, "Save")
     expect(page.get_by_label("Very bold")).to_be_checked()
     assert SpamFilter(own_model).info()["settings"]["ham_loss"] == 0.02
 
 
-def test_with_no_model_or_no_history_it_says_what_to_do(visit, tmp_path):
-    expect(visit(tmp_path / "nothing").locator("main")).to_contain_text("spamsvm imap add")
-    expect(visit().locator("main")).to_contain_text("--history")
+def test_with_no_model_or_no_history_it_says_what_to_do(own_model, visit, tmp_path):
+    says(visit(tmp_path / "nothing"), f"Maildir/.Junk --model {tmp_path}/nothing")
+    says(visit(), f"spamsvm filter --history --model {own_model}")
 
 
 def test_by_keyboard_in_the_dark_on_a_phone(own_model, visit):
@@ -207,23 +160,287 @@ def test_by_keyboard_in_the_dark_on_a_phone(own_model, visit):
     assert counts(own_model) == (121, 120)
 
 
-def test_on_an_account_the_mail_moves_too_and_a_sweep_is_settled(visit, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    with dovecot() as server:
-        kim = Owner(server, tmp_path / "kim").fill()
-        with kim.client, kim.watching():
-            kim.add("INBOX", [delivered("spam", 500)])
-            wait_until(lambda: listed("history", kim.model))
-            page = visit(kim.model)
-            press(page, "Not spam: note")
-            expect(page.get_by_role("status")).to_contain_text("will be put in the inbox")
-            wait_until(lambda: kim.later("INBOX") == [500])
-            press(page, "Undo")
-            wait_until(lambda: kim.later("Junk") == [500])
-            press(page, "Status", "link")
-            expect(page.get_by_role("heading", name="Account home")).to_contain_text("Watched")
-            press(page, "Review", "link")
-            kim.move_all("Junk", "Zzyzx")
-            wait_until(lambda: page.reload() and page.locator(".question").count())
-            press(page, "No")
-            assert page.locator(".question").count() == 0 and counts(kim.model)[0] == 40
+def test_links_and_forms_lead_where_the_browser_would_go(own_model, visit):
+    base, links = (
+        "https://thief.example/a/b?c",
+        ["x", "/y", "?z", "http:o.example", "//%6f.example"],
+    )
+    anchors = "".join(f'<a href="{link}">link</a>' for link in links)
+    markup = f'<base href="{base}">{anchors}<form action="post">{prose("spam", 900)}'
+    record(own_model, message(markup, HTML), verdict="spam")
+    page = visit()
+    open_message(page)
+    script = "([links, base]) => links.map(link => new URL(link, base).host)"
+    assert page.locator(".links b").all_inner_texts() == page.evaluate(
+        script, [[*links, "post"], base]
+    )
+    says(page, "A form sends what you type to thief.example")
+
+
+BANK = "service@bank.example"
+
+
+def test_not_spam_never_reaches_a_sender_that_is_not_shown(own_model, visit):
+    fakes = [letter("spam", 900, f"notice {n}", "service@bamk.example") for n in range(3)]
+    record(own_model, *fakes, letter("spam", 900, "notice", BANK))
+    page = visit()
+    says(page, "4 messages like this, from 2 senders")
+    shown = page.locator(".from bdi").first.inner_text()
+    assert {BANK, "service@bamk.example"} - {shown} == {page.locator(".copies bdi").inner_text()}
+    press(page, f"Not spam: {subjects(page)[0]}")
+    samples = listed("samples", own_model, "--match", "service@")
+    assert {row["from"] for row in samples} == {shown} and len(subjects(page)) == 1
+
+
+def test_a_known_sender_never_shares_a_row_with_its_imitations(own_model, visit):
+    record(own_model, letter("ham", 900, "statement", BANK), letter("spam", 900, "real", BANK))
+    record(own_model, *(letter("spam", 900, "fake", f"s{n}@bamk.example") for n in range(3)))
+    page = visit()
+    assert sorted(subjects(page)) == ["fake", "real"]
+    press(page, "Spam: fake")
+    assert subjects(page) == ["real"] and counts(own_model) == (120, 123)
+
+
+def test_a_row_marks_only_the_mail_that_it_counts(own_model, visit):
+    record(own_model, *(letter("spam", 900, f"old {n}") for n in range(4)), days_ago=3)
+    record(own_model, letter("spam", 900, "new"))
+    page = visit()
+    press(page, "Last day", "link")
+    record(own_model, letter("spam", 900, "came meanwhile"))
+    press(page, "Spam: new")
+    says(page, "Marked 1 message as spam")
+    assert counts(own_model) == (120, 121)
+
+
+def parcel(number):
+    name, site = (prose("spam", f"{kind}{number}", 2).split() for kind in ("name", "site"))
+    text = (
+        f"Dear {' '.join(name)},\n\nYour parcel {7919 * number} could not be delivered, as a fee "
+        f"of {number} euro is unpaid. Pay it within two days at https://{site[0]}.example/{number} "
+        f"or it will be returned to the sender.\n{prose('spam', 900, 10)}{site[1]}\n"
+    )
+    sender = f"{site[1]}{number}@{site[0]}.example"
+    return message(text, seed=number, subject=f"{name[0]}: parcel {number}", sender=sender)
+
+
+@pytest.mark.parametrize(("copies", "from_its_page"), [(30, False), (520, True)])
+def test_varied_copies_are_one_row_and_one_press(own_model, visit, copies, from_its_page):
+    record(own_model, *map(parcel, range(copies)), verdict="unsure")
+    page = visit()
+    assert len(subjects(page)) == 1
+    if from_its_page:
+        open_message(page)
+    with page.expect_navigation():
+        page.get_by_text(f"Spam ({copies})", exact=True).click()
+    says(page, f"Marked {copies} messages as spam")
+    assert counts(own_model) == (120, 120 + copies)
+
+
+def test_select_all_and_the_last_page(own_model, visit):
+    record(own_model, *(letter("spam", n, f"n{n}", f"s{n}@example.net") for n in range(900, 943)))
+    page = visit()
+    press(page, "More, of which the filter was surer", "link")
+    press(page, "Select all", "link")
+    press(page, "Spam")
+    assert counts(own_model) == (120, 123) and len(subjects(page)) == 40
+    assert page.locator(":checked").count() == 0
+
+
+def test_older_mail_is_never_called_clear(own_model, visit):
+    record(own_model, letter("spam", 900, "old"), days_ago=8)
+    page = visit()
+    says(page, "older mail does")
+    press(page, "Show 1 older message too", "link")
+    assert subjects(page) == ["old"] == subjects(visit(link=link_for(own_model, "--days", "14")))
+    press(page, "Spam: old")
+    says(page, "All clear")
+
+
+def test_blocking_a_domain_counts_the_people_there_and_asks(own_model, visit):
+    record(
+        own_model, *(letter("ham", n, "hi", f"friend{n % 2}@gmail.com") for n in range(900, 904))
+    )
+    record(own_model, letter("spam", 900, "pest", "pest@gmail.com"))
+    page = visit()
+    open_message(page)
+    press(page, "Block @gmail.com")
+    says(page, "You know 2 people there")
+    assert listed("senders list", own_model) == []
+    press(page, "Block them all")
+    says(page, "@gmail.com is blocked")
+
+
+def test_it_says_when_nothing_was_learned(own_model, visit):
+    record(own_model, message(prose("spam", 900), subject="large"), packed=None)
+    page = visit()
+    press(page, "Not spam: large")
+    says(page, "could not learn from 1 message, which will stay listed", ".outcome")
+    assert "Marked" not in page.locator(".outcome").inner_text() and subjects(page) == ["large"]
+
+
+def test_a_block_that_stays_is_named_and_can_be_lifted(own_model, visit):
+    run("senders block", own_model, "@example.org")
+    record(own_model, letter("ham", 900, "mine"))
+    record(own_model, letter("ham", 901, "kims"), user="kim")
+    page = visit()
+    kim = visit(link=link_for(own_model, "--user", "kim"))
+    open_message(kim)
+    says(kim, "@example.org is blocked by your administrator")
+    press(kim, "Not spam")
+    press(kim, "Allow @example.org for me")
+    assert [row["rule"] for row in listed("senders list", own_model, "--user", "kim")] == ["allow"]
+    press(page, "Not spam: mine")
+    says(page, "@example.org is still blocked")
+    press(page, "Unblock @example.org")
+    assert listed("senders list", own_model) == []
+
+
+def test_senders_says_what_limits_a_rule_and_keeps_what_was_typed(own_model, visit):
+    spam_filter = SpamFilter(own_model)
+    news = "List-Id: <offers.example.com>\n"
+    spam_filter.learn(
+        "spam",
+        [
+            message(prose("ham", n), news, seed=n, sender=f"news@example.{ending}")
+            for n, ending in zip(range(900, 904), ("com", "com", "net", "net"), strict=True)
+        ],
+    )
+    spam_filter.allow("@example.net", "jo@bücher.example")
+    spam_filter.block("@bücher.example")
+    page = visit()
+    press(page, "Senders", "link")
+    says(page, "Would block, but @example.net is allowed", ".row:has-text('news@example.net')")
+    says(page, "Except jo@bücher.example", ".row:has-text('Written @xn--')")
+    for text, found in (("BUCHER", 2), ("nobody", 0)):
+        page.get_by_label("Find a rule").fill(text)
+        press(page, "Find")
+        assert len(subjects(page)) == found
+    says(page, "No rule fits that search")
+    page.get_by_label("An address").fill("kim at example.org")
+    press(page, "Allow")
+    expect(page.get_by_label("An address")).to_have_value("kim at example.org")
+    with page.expect_navigation():
+        page.locator(".row", has_text="news@example.com").get_by_role("link").click()
+    expect(page.get_by_label("Sender or subject")).to_have_value("news@example.com")
+
+
+def test_undo_outlasts_a_double_click_back_and_another_tab(own_model, visit):
+    record(own_model, letter("spam", 900, "one"), letter("spam", 901, "two"))
+    page = visit()
+    stale = page.context.new_page()
+    stale.goto(page.url)
+    press(page, "Not spam: one")
+    press(stale, "Not spam: one")
+    expect(stale.get_by_role("button", name="Undo", exact=True)).to_be_visible()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Not spam: two").dblclick()
+    says(page, "Recent changes (2)")
+    page.go_back()
+    page.reload()
+    for subject in ("two", "one"):
+        page.get_by_text("Recent changes").click()
+        press(page, f"Undo: {subject}")
+    press(stale, "Undo")
+    says(stale, "taken back already")
+    assert counts(own_model) == (120, 120)
+
+
+def test_after_an_action_the_person_keeps_their_place(own_model, visit):
+    record(own_model, *(letter("spam", n, f"n{n}", f"s{n}@example.net") for n in range(900, 925)))
+    page = visit(viewport={"width": 360, "height": 640})
+    press(page, f"Spam: {subjects(page)[15]}")
+    for shown in (page.locator(".row").nth(15), page.get_by_role("status")):
+        expect(shown).to_be_in_viewport()
+    page.locator(".tick input").nth(15).check()
+    is_uncovered = """() => {
+        const focused = document.activeElement, box = focused.getBoundingClientRect();
+        return [box.top + 2, box.bottom - 2].every(
+            y => focused.contains(document.elementFromPoint(box.left + box.width / 2, y)));
+    }"""
+    for key in ["Tab"] * 16 + ["Shift+Tab"] * 32:
+        page.keyboard.press(key)
+        assert page.evaluate(is_uncovered)
+
+
+def test_finding_mail_as_people_type_and_by_day(own_model, visit):
+    sender = '"Zoë O’Brien" <zoe@example.net>'
+    record(own_model, letter("spam", 900, "“Café” crème", sender), days_ago=2)
+    record(own_model, letter("spam", 901, "other"))
+    page = visit()
+    press(page, "All mail", "link")
+    for text in ("keeps this list for 30 days", "Times are in", "Zoë O’Brien", "Labelled as spam"):
+        says(page, text, "body")
+    for text in ("o'brien, zoe", '"cafe creme"', "OBrien,"):
+        page.get_by_label("Sender or subject").fill(text)
+        press(page, "Search")
+        assert subjects(page) == ["“Café” crème"]
+    page.get_by_label("Sender or subject").fill("")
+    page.get_by_label("Day").select_option(index=1)
+    press(page, "Search")
+    assert subjects(page) == ["other"]
+
+
+def test_warned_mail_comes_first_with_its_sentence(own_model, visit):
+    warning = ("known_name", "You know Dana at a.example. This comes from b.example.")
+    record(own_model, letter("spam", 900, "spam"))
+    record(own_model, letter("ham", 900, "fraud"), verdict="unsure", warnings=[warning])
+    record(own_model, letter("ham", 901, "wanted"), action=PROBABLY_WANTED)
+    page = visit()
+    assert subjects(page)[0] == "fraud"
+    says(page, warning[1], ".warning")
+    open_message(page)
+    says(page, warning[1], ".note")
+
+
+def test_only_a_checked_sender_gets_an_unsubscribe_link(own_model, visit):
+    run("train", own_model, "--authserv-id", "mx.example.org")
+    for result in ("pass", "fail"):
+        headers = (
+            f"Authentication-Results: mx.example.org; dmarc={result} header.from=example.org\n"
+            "List-Unsubscribe: <javascript:alert(1)>,\n <https://lists.example.org/off?id=1>\n"
+        )
+        record(own_model, message(prose("spam", result), headers, subject=result))
+    page = visit()
+    open_message(page, "pass")
+    link = page.get_by_role("link", name="Unsubscribe at lists.example.org")
+    expect(link).to_have_attribute("href", "https://lists.example.org/off?id=1")
+    page.go_back()
+    open_message(page, "fail")
+    assert page.get_by_text("Unsubscribe").count() == 0
+
+
+def test_status_says_when_mail_is_not_being_judged(own_model, visit):
+    record(own_model, letter("spam", 900, "old"), days_ago=12)
+    page = visit()
+    press(page, "What to do", "link")
+    says(page, "Mail is not being judged The last message was judged 12 days ago", ".headline")
+    run("filter", own_model, "--history", stdin=letter("ham", 900, "new"))
+    page.reload()
+    says(page, "Mail is being judged The last message was judged just now", ".headline")
+    run("filter", own_model, "--history", "--no-such-option", stdin=letter("ham", 901, "lost"))
+    page.reload()
+    says(page, "Mail is delivered unfiltered: 1 message could not be judged", ".headline")
+
+
+def test_signing_out(visit):
+    page = visit()
+    base = page.url
+    press(page, "Sign out")
+    assert page.goto(base).status == 403
+
+
+def test_on_a_phone_with_large_text_nothing_overflows_and_targets_are_large(own_model, visit):
+    record(own_model, HOSTILE, *(letter("spam", 901, "a", f"s{n}@example.net") for n in range(4)))
+    run("senders block", own_model, "@example.com")
+    page = visit(viewport={"width": 360, "height": 700})
+    base = page.url
+    too_small = """() => [...document.querySelectorAll("a, button, input, select, summary")]
+        .filter(it => !it.matches(".skip"))
+        .map(it => it.matches("[type=checkbox], [type=radio]") ? it.closest("label") : it)
+        .filter(it => it.checkVisibility() && Math.min(it.offsetWidth, it.offsetHeight) < 44)
+        .map(it => it.outerHTML)"""
+    for path in ("", "message/1", "message/2", "history", "senders", "health", "accounts/setup"):
+        page.goto(base + path)
+        assert page.evaluate(too_small) == []
+        page.evaluate("document.documentElement.style.fontSize = '200%'")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path

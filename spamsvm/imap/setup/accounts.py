@@ -63,15 +63,19 @@ def config_path(given: str | None) -> str:
     return os.path.expanduser(given or default)
 
 
-def read_accounts(path: str) -> list[Account]:
-    """Returns the accounts in the file. A missing file has none."""
+def read_config(path: str) -> dict[str, Any]:
+    """A missing file counts as an empty one."""
     try:
-        tables = tomllib.loads(_text_of(path)).get("imap", {})
+        return tomllib.loads(_text_of(path))
     except tomllib.TOMLDecodeError as error:
         raise AccountError(
             f"{path} is not valid TOML: {error}; put each text between straight quotes, "
             'as in host = "imap.example.org"'
         ) from None
+
+
+def read_accounts(path: str) -> list[Account]:
+    tables = read_config(path).get("imap", {})
     if not isinstance(tables, dict) or not all(isinstance(it, dict) for it in tables.values()):
         raise AccountError(f"{path}: give each account a heading with a name, such as [imap.home]")
     return [account_from(name, table, path) for name, table in tables.items()]

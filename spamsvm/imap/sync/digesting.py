@@ -12,13 +12,15 @@ def deliver_digest(session: AccountSession) -> None:
     """It carries a seal, by which the next pass knows it and leaves it alone."""
     job, now = session.job, time.time()
     period = DIGEST_DAYS[job.account.digest] * _DAY
-    since = session.state.fact("digested") or now - period
+    last = session.state.fact("digested")
+    since = last if last and last <= now else now - period  # the clock may have been ahead
     if job.dry_run or not period or now - since < period:
         return
+    from spamsvm.actions.links import Viewer
     from spamsvm.pages.digest import digest  # few passes need its templates
 
-    user = job.account.user
-    if raw := digest(job.directory, since, to=user if "@" in user else ""):
+    user, viewer = job.account.user, Viewer("", account=job.account.name)
+    if raw := digest(job.directory, viewer, since, to=user if "@" in user else ""):
         session.connection.append(session.layout.inbox, raw)
         session.state.set_fact("digested", now)
         session.report.say("Put the digest in the inbox.")

@@ -86,7 +86,7 @@ def record_verdict(
         return
     # A move that had to wait was decided by the filter as it was then.
     decision = letter.decision(spam_filter)._replace(verdict=tracked.verdict, score=tracked.score)
-    entry = history.entry_for(decision, action, model=spam_filter.model)
+    entry = history.entry_for(decision, action, model=spam_filter.model, account=job.account.name)
     if not job.dry_run and not _is_forgotten(job.directory, entry.id):
         history.record(job.directory, [entry], history.READER_SECONDS)
     if aloud:

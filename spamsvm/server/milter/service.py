@@ -115,7 +115,7 @@ async def _final_reply(
             raise SpamSVMError("the message is over --max-size, or the server is full")
         decision, is_rejected, _ = await _decide(core, mail, raw, users, start)
     except SpamSVMError as error:
-        core.metrics.error("no verdict")
+        core.note_failure(error)
         fields, is_rejected, outcome = error_fields(str(error)), False, f"error: {error}"
     else:
         fields = verdict_fields(decision, own_only)

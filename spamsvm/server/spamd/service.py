@@ -82,10 +82,10 @@ async def _judge(
             core.recording_of(raw),
         )
     except SpamSVMError as error:
+        core.note_failure(error)
         reply = answering.without_verdict(
             question, _CODES.get(type(error), os.EX_UNAVAILABLE), str(error)
         )
-        core.metrics.error("no verdict")
         return reply, f"error: {error}"
     core.note("spamd", decision.verdict, entry, users, start)
     return reply, outcome_of(decision)

@@ -1,0 +1,131 @@
+"""The page with a real IMAP account: setting it up, and mail that really moves."""
+
+import pytest
+from imap.owner import Owner, delivered
+from imap.servers import dovecot
+from playwright.sync_api import expect
+from server.harness import wait_until
+from support import counts, listed, run
+from web.browsing import press, says
+from web.serving import Client, link_for
+
+
+@pytest.fixture(scope="module")
+def server():
+    with dovecot() as running:
+        yield running
+
+
+@pytest.fixture
+def kim(server, tmp_path):
+    owner = Owner(server, tmp_path / "kim").fill()
+    with owner.client:
+        yield owner
+
+
+def answer(page, question, text):
+    page.get_by_label(question).fill(text)
+    press(page, "Continue")
+
+
+def confirm(page, question, button="Yes"):
+    says(page, question, "main form b")
+    press(page, button)
+
+
+def test_spam_not_spam_and_undo_move_the_mail_and_a_sweep_is_settled(visit, kim):
+    page = visit(kim.model, "--watch", "--config", kim.config)
+    wait_until(lambda: kim.status()["last_pass"])
+    kim.add("INBOX", [delivered("spam", 500, subject="pest"), delivered("ham", 501, subject="kin")])
+    wait_until(lambda: len(listed("history", kim.model)) == 2)
+    press(page, "All mail", "link")
+    for button, number, there, back in (
+        ("Not spam: pest", 500, "INBOX", "Junk"),
+        ("Spam: kin", 501, "Junk", "INBOX"),
+    ):
+        press(page, button)
+        says(page, "1 message will be put in", ".outcome")
+        wait_until(lambda: kim.later(there) == [500, 501])  # noqa: B023
+        press(page, "Undo")
+        says(page, "Taken back", ".outcome")
+        wait_until(lambda: kim.later(back) == [number])  # noqa: B023
+    press(page, "Status", "link")
+    expect(page.get_by_role("heading", name="Account home")).to_contain_text("Watched")
+    press(page, "Review", "link")
+    kim.move_all("Junk", "Zzyzx")
+    wait_until(lambda: page.reload() and page.locator(".question").count())
+    press(page, "No")
+    assert page.locator(".question").count() == 0 and counts(kim.model)[0] == 40
+
+
+def test_from_an_address_to_a_running_filter_and_back(visit, kim):
+    kim.config.unlink()
+    page, shown = visit(kim.model, "--config", kim.config), []
+    page.on("load", lambda: shown.append(page.url))
+    page.get_by_label("Your mail address").fill("kim@example.org")
+    page.get_by_text("Name the server").click()
+    page.get_by_label("IMAP server").fill(f"127.0.0.1:{kim.server.port}")
+    page.get_by_label("User name").fill(kim.user)
+    for password in ("wrong", kim.server.password):
+        press(page, "Continue")  # the second time, all that was typed is still there
+        confirm(page, "Trust this certificate")
+        confirm(page, "Keep it there?")
+        answer(page, "Password for", password)
+        expect(page.locator("[role=alert], main form b")).to_be_visible()
+        assert not kim.config.exists() and "pä55" not in page.content()
+    confirm(page, "a folder Unsure", "No")
+    says(page, "learned as spam; new spam goes here")
+    confirm(page, "Start it?")
+    says(page, "The filter last looked at it", ".account")
+    assert counts(kim.model) == (40, 40) and "pä55" not in kim.config.read_text() + "".join(shown)
+    kim.deliver("spam", 500)
+    wait_until(lambda: kim.later("Junk") == [500])
+
+    (secret,) = (kim.config.parent / "secrets").iterdir()
+    secret.write_text("stale\n")
+    press(page, "Sign in again")
+    answer(page, "Password for", kim.server.password)
+    confirm(page, "Start it?")
+    says(page, "Watched", ".account")
+    assert secret.read_text() == kim.server.password + "\n"
+
+    press(page, "Remove")
+    press(page, "Remove it")
+    assert page.locator(".account").count() == 0 and not secret.exists()
+    assert "kim" not in kim.config.read_text() and not list((kim.model / "imap").iterdir())
+
+
+def test_an_account_that_never_ran_or_fails_is_listed(visit, kim):
+    page = visit(kim.model, "--config", kim.config)
+    press(page, "Status", "link")
+    says(page, "has never looked at it", ".account")
+    says(page, f"service install --model {kim.model} --config {kim.config}", ".account")
+    kim.sync()
+    kim.configure(password_command="echo wrong")
+    kim.sync(status=1)
+    page.reload()
+    says(page, "Mail is not being judged No account is being served", ".headline")
+    assert run("doctor", kim.model, "--config", kim.config, status=1).stdout.count(b"FAILED  ") == 2
+
+
+def test_the_watcher_takes_up_an_account_with_no_restart(visit, kim):
+    kim.config.unlink()
+    visit(kim.model, "--watch", "--config", kim.config)
+    kim.configure()
+    wait_until(lambda: kim.status()["last_pass"])
+    assert run("doctor", kim.model, "--config", kim.config).stdout.count(b"ok ") == 5
+
+
+def test_only_the_owners_lasting_link_sets_up_and_never_a_command(visit, kim, tmp_path):
+    kim.config.unlink()
+    visit(kim.model, "--config", kim.config)
+    form = {"address": "a", "host": f"127.0.0.1:{kim.server.port}", "user": kim.user}
+    for arguments in (["--days", "14"], ["--user", "kim"]):
+        assert Client(link_for(kim.model, *arguments)).post("accounts/setup", **form)[0] == 403
+    owner = Client(link_for(kim.model))
+    owner.post("accounts/setup", **form, password_command=f"touch {tmp_path}/ran")
+    for number in (1, 2):
+        wait_until(lambda: f'"question" value="{number}"' in owner.ask("accounts/setup")[1])  # noqa: B023
+        owner.post("accounts/answer", question=number, answer="yes")
+    wait_until(lambda: "Password for" in owner.ask("accounts/setup")[1])
+    assert not (tmp_path / "ran").exists()
