@@ -118,7 +118,7 @@ class SpamFilter:
             SILENT.warn(conflict.advice())
         for folder, count in done.held.items():
             SILENT.warn(holding(folder, count))
-        require_something_to_use(done, is_sorting=bool(folders))
+        require_something_to_use(done)
         return done
 
     def learn(

@@ -172,7 +172,9 @@ PYBIND11_MODULE(_native, module) {
     module.def("proof_in", &proof_in);
     module.def("link_sites", &link_sites);
     module.def("sketch_of", &sketch_of);
-    module.def("first_near_copy", &first_near_copy);
+    py::class_<SketchIndex>(module, "SketchIndex")
+        .def(py::init<std::string_view>())
+        .def("near_copies", &SketchIndex::near_copies);
     module.def("skeleton", [](std::string_view utf8) { return py::bytes(skeleton(utf8)); });
     py::class_<SiteIndex>(module, "SiteIndex")
         .def(py::init<std::string_view>())

@@ -13,8 +13,8 @@ namespace {
 using Text = std::string_view;
 
 // Shorter labels are often alike by chance.
-constexpr std::size_t shortest_label = 4, shortest_for_typo = 6, shortest_contained = 6,
-                      shortest_joined = 9, longest_label = 64;
+constexpr std::size_t shortest_label = 4, shortest_for_typo = 5, shortest_confusable = 6,
+                      shortest_joined = 8, longest_label = 64;
 
 bool is_ascii(Text text) {
     return std::none_of(text.begin(), text.end(), [](char c) { return c & 0x80; });
@@ -38,6 +38,14 @@ std::string without_hyphens(Text label) {
     return joined;
 }
 
+char plain_letter(char c) { return c == '0' ? 'o' : c == '1' || c == 'i' ? 'l' : c; }
+
+// A typo can break up a pair of letters that the skeleton has as one, so this keeps the pairs.
+std::string with_plain_letters(std::string label) {
+    std::transform(label.begin(), label.end(), label.begin(), plain_letter);
+    return label;
+}
+
 std::uint32_t letter_set(Text label) {
     std::uint32_t set = 0;
     for (const char c : label) set |= 1u << (c & 31);
@@ -57,11 +65,12 @@ bool is_one_edit(Text a, Text b) {
 std::string skeleton(Text utf8) {
     std::string shape;
     for (char c : is_ascii(utf8) ? std::string(utf8) : with_latin_twins(utf8)) {
-        c = text::to_lower(c);
-        c = c == '0' ? 'o' : c == '1' || c == 'i' ? 'l' : c;
+        c = plain_letter(text::to_lower(c));
         const char before = shape.empty() ? ' ' : shape.back();
         if (before == 'r' && c == 'n') {
             shape.back() = 'm';
+        } else if (before == 'c' && c == 'l') {
+            shape.back() = 'd';
         } else if (before == 'v' && c == 'v') {
             shape.back() = 'w';
         } else {
@@ -82,7 +91,7 @@ SiteIndex::SiteIndex(Text lines) {
         const std::string label = without_hyphens(label_of(site));
         std::string shape = skeleton(label);
         add_spelling(shape);
-        if (shape.size() != label.size()) add_spelling(label);
+        if (shape.size() != label.size()) add_spelling(with_plain_letters(label));
         by_skeleton_.emplace(std::move(shape), sites_.size());
         sites_.emplace_back(site);
     });
@@ -92,22 +101,23 @@ std::optional<Lookalike> SiteIndex::find(Text host, Text site) const {
     const Text label = label_of(site).substr(0, 4 * longest_label);
     const std::string joined = without_hyphens(label), shape = skeleton(joined);
     if (const std::string* known = with_skeleton(shape)) {
+        if (*known == site) return std::nullopt;
         const Text its_label = label_of(*known);
         const bool has_only_letters =
             std::all_of(joined.begin(), joined.end(), text::is_alpha<char>);
         if (its_label != label && !has_only_letters && without_hyphens(its_label) != joined) {
             return Lookalike{*known, Resemblance::confusable};
         }
-        if (shape.size() >= shortest_label) {
+        if (shape.size() >= shortest_label || joined.size() > without_hyphens(its_label).size()) {
             if (its_label == label) return Lookalike{*known, Resemblance::other_suffix};
             // "fiat" and "flat" have one skeleton too.
             const bool is_confusable =
-                without_hyphens(its_label) != joined && shape.size() >= shortest_for_typo;
+                without_hyphens(its_label) != joined && shape.size() >= shortest_confusable;
             return Lookalike{*known, is_confusable ? Resemblance::confusable : Resemblance::typo};
         }
     }
     const std::string* known = one_typo_from(shape);
-    if (!known && joined != shape) known = one_typo_from(joined);
+    if (!known && joined.size() != shape.size()) known = one_typo_from(with_plain_letters(joined));
     if (known) return Lookalike{*known, Resemblance::typo};
     known = contained_in(label);
     if (!known && host.size() > site.size()) {
@@ -123,6 +133,7 @@ const std::string* SiteIndex::with_skeleton(const std::string& label) const {
 }
 
 const std::string* SiteIndex::one_typo_from(const std::string& label) const {
+    if (label.size() + 1 < shortest_for_typo) return nullptr;
     const std::uint32_t letters = letter_set(label);
     // One edit adds at most one letter to the set, and takes at most one away.
     const auto is_near = [&](std::size_t k) -> unsigned {
@@ -150,11 +161,11 @@ const std::string* SiteIndex::contained_in(Text label) const {
         return at == 0 || at == shape.size() || shape[at] == '-' || shape[at - 1] == '-';
     };
     for (std::size_t start = 0; start < shape.size(); ++start) {
-        for (std::size_t end = shape.size(); end >= start + shortest_contained; --end) {
+        for (std::size_t end = shape.size(); end >= start + shortest_label; --end) {
             const int edges = is_edge(start) + is_edge(end);
             if (edges == 0 || (edges == 1 && end - start < shortest_joined)) continue;
             const std::string part = without_hyphens(Text(shape).substr(start, end - start));
-            if (part.size() < shortest_contained) continue;
+            if (part.size() < shortest_label) continue;
             if (const std::string* known = with_skeleton(part)) return known;
         }
     }

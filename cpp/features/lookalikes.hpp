@@ -11,7 +11,8 @@
 namespace spamsvm::features {
 
 // Returns a text that is the same for texts that look the same, after UTS 39: folded, with each
-// confusable letter replaced by its ASCII twin, and with one spelling of 0/o, 1/i/l, rn/m and vv/w.
+// confusable letter replaced by its ASCII twin, and one spelling each for 0/o, 1/i/l, cl/d, rn/m
+// and vv/w.
 std::string skeleton(std::string_view utf8);
 
 enum class Resemblance { confusable, typo, other_suffix, contains };

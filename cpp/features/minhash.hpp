@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "features/feature_set.hpp"
 
@@ -15,7 +16,17 @@ using MinHash = std::array<Id, 24>;
 // few words. Two messages agree in a slot about as often as they share a word.
 std::optional<MinHash> minhash_of(Span<Id> ids);
 
-// Takes one sketch's bytes and those of many, and returns the place of the first near-copy.
-std::optional<std::size_t> first_near_copy(std::string_view sketch, std::string_view others);
+class SketchIndex {
+public:
+    // Takes the bytes of many sketches.
+    explicit SketchIndex(std::string_view sketches);
+
+    // Returns the place of each near-copy.
+    std::vector<std::size_t> near_copies(std::string_view sketch) const;
+
+private:
+    std::vector<MinHash> sketches_;
+    std::vector<bool> pairs_;  // a Bloom filter of the sketches' pairs of slots
+};
 
 }  // namespace spamsvm::features

@@ -102,7 +102,7 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
     with suppress(ModelError), reading(model.directory) as store:
         own_id = identity(decision.message)
         learned = store.of_user(spam_filter.user).find(own_id) or store.find(own_id)
-        if store.generation == model.summary.generation:
+        if store.generation == model.summary.generation and model.summary.spam:
             heaviest, nearest = _neighbours(model, store, message, most_neighbours, jobs)
     return Explanation(
         readable(decision.message.header.text(b"from")),

@@ -98,9 +98,9 @@ def train(
     return done
 
 
-def require_something_to_use(done: Training, *, is_sorting: bool) -> None:
-    """Whoever gave folders to sort into need have no spam."""
-    if not (done.ham and done.spam or is_sorting and done.folders > 1):
+def require_something_to_use(done: Training) -> None:
+    """Good mail alone is enough for warnings and for sorting, but spam alone is of no use."""
+    if not done.ham:
         raise MissingClassError(done.ham, done.spam)
 
 
@@ -138,7 +138,7 @@ def _fit(
         done.most_doubted = [listed(transaction.store, each) for each in doubted[:_MOST_LISTED]]
     elif model := transaction.next_model():
         summary = model.summary
-    if summary.ham and summary.spam:
+    if summary.ham:
         done.doubted, done.expected_spam_caught = summary.doubted, summary.expected_spam_caught
         done.ready, done.outlook = readiness.is_ready(summary), readiness.outlook(summary)
     if summary.different_mailboxes and refit:

@@ -39,6 +39,8 @@ class Front:
         try:
             decision = decide(self._filter, raw)
         except MissingClassError:  # mail programs teach one class first, and take 3 for a crash
+            decision = None
+        if not decision or (decision.cause == "model" and not self._filter.model.summary.spam):
             self._last_verdict = "unsure"
             return "unsure", 0.5
         verdict = self._last_verdict = decision.verdict

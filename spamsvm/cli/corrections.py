@@ -13,6 +13,7 @@ from spamsvm.cli.inputs import Lookup, named_mail, tallied
 from spamsvm.cli.senders import say_rule_changes
 from spamsvm.cli.terminal import progress_bars, say, say_skipped, warn
 from spamsvm.errors import MailError, MissingClassError
+from spamsvm.model.readiness import NO_SPAM
 from spamsvm.store.intake import fit_for
 from spamsvm.text import readable
 from spamsvm.workers import default_jobs
@@ -117,8 +118,10 @@ def _show_learning(what: str, done: learning.Learning) -> None:
             "forwarded them. To teach a message as it is, add --whole."
         )
     say_rule_changes(done.rules)
-    if not (done.ham and done.spam):
+    if not done.ham:
         say(f"There is no model yet: {MissingClassError(done.ham, done.spam)}.")
+    elif not done.spam:
+        say(NO_SPAM)
     elif done.alone:
         say(
             f"For {done.alone:,} of them the verdict holds for that very message, but similar "
@@ -193,7 +196,7 @@ def forget(
             never = "" if user else ", and now never will be"
             say(f"{done.absent:,} of those named had not been learned{never}.")
         if not (done.ham and done.spam or user):
-            warn(str(MissingClassError(done.ham, done.spam)))
+            warn(NO_SPAM if done.ham else str(MissingClassError(done.ham, done.spam)))
 
 
 @click.command()

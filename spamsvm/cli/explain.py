@@ -72,7 +72,7 @@ def _explain(model: str, user: str, raw: bytes, details: bool, form: str, top: i
     if form == "json":
         click.echo(json.dumps(explanation.as_dict()))
         return
-    _show(explanation)
+    _show(explanation, trained.model.summary.spam > 0)
     if details:
         _show_details(explanation, top)
 
@@ -87,7 +87,7 @@ def _only_message(path: str | None, lookup: Lookup) -> Found:
     return found[0]
 
 
-def _show(explanation: Explanation) -> None:
+def _show(explanation: Explanation, has_spam: bool) -> None:
     width = screen_width() - 9
     verdict = f"{_VERDICTS[explanation.verdict]}, with score {explanation.score:+.2f}"
     click.echo(f"From:    {fitted(explanation.sender, width)}".rstrip())
@@ -95,7 +95,7 @@ def _show(explanation: Explanation) -> None:
     count = len(explanation.warnings)
     warnings, reasons = explanation.reasons[:count], explanation.reasons[count:]
     is_by_score = explanation.cause == "model"
-    if is_by_score and not warnings:
+    if is_by_score and has_spam and not warnings:
         verdict += f"; about {_chance(explanation.probability)} likely to be spam"
     click.echo(f"Verdict: {verdict}")
     for warning in warnings:

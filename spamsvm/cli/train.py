@@ -80,7 +80,7 @@ def train(
         _show_trials(done.trials)
         _show_doubted(done)
         _show_changes(done, dry_run)
-        training.require_something_to_use(done, is_sorting=bool(folders))
+        training.require_something_to_use(done)
 
 
 def _show_trials(trials: Sequence[Trial]) -> None:

@@ -1,16 +1,19 @@
 """What the user's own mail says of one message's sender."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from spamsvm.decision.authors import manner_of
 from spamsvm.features.extraction import link_sites
-from spamsvm.features.minhash import near_copies, sketch_of
+from spamsvm.features.minhash import SketchIndex, sketch_of
 from spamsvm.features.names import in_unicode, is_provider
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import RECIPIENT_FIELDS, Sender, addresses_in, mailbox_of, spelled
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import Entry, SenderBook, key_for
+
+_sketch_index = lru_cache(16)(SketchIndex)
 
 
 class AddressBook:
@@ -55,12 +58,11 @@ class AddressBook:
 
     def imitated_sites(self, message: Message) -> dict[str, SenderBook]:
         """Returns the known sites whose mail this message is a near-copy of."""
-        sketch = sketch_of(message)
-        return {
-            spelled("@" + book.site(book.sketch_sites[at]))[1:]: book
-            for book in self.books
-            for at in near_copies(sketch, book.sketches)
-        }
+        sketch, found = sketch_of(message), {}
+        for book in self.books:
+            for at in _sketch_index(book.sketches).near_copies(sketch):
+                found[spelled("@" + book.site(book.sketch_sites[at]))[1:]] = book
+        return found
 
     def foreign_links(self, message: Message, site: str) -> list[str]:
         """Returns the sites that a message links to, and that this site's mail never has."""
@@ -78,11 +80,10 @@ class Acquaintance:
         self.sender = sender
         self.header = header
         self.book = book
-        # Most good mail needs just this one look-up, unless there is a second book.
-        self.flags = book.flags(keys.SEEN_AS, sender.mailbox, sender.name)
-        self.has_usual_name = bool(self.flags)
-        if not self.flags or len(book.books) > 1:
-            self.flags |= book.flags(keys.MAILBOX, sender.mailbox)
+        self.flags = book.flags(keys.MAILBOX, sender.mailbox)
+        self.has_usual_name = bool(
+            self.flags & keys.KEPT and book.find(keys.SEEN_AS, sender.mailbox, sender.name)
+        )
 
     @property
     def is_known(self) -> bool:

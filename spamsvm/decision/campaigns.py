@@ -7,7 +7,7 @@ from spamsvm.decision.address_book import Acquaintance
 from spamsvm.decision.phrases import shown_text
 from spamsvm.decision.senders import Ruling
 from spamsvm.features.extraction import link_sites
-from spamsvm.features.minhash import near_copies, sketch_of
+from spamsvm.features.minhash import SketchIndex, sketch_of
 from spamsvm.features.names import is_provider, site_of
 from spamsvm.mail.message import Message
 from spamsvm.mail.sender import PASSED
@@ -22,11 +22,11 @@ _MANY_ORIGINS = 3
 class CampaignIndex:
     def __init__(self, campaigns: Sequence[Stopped]) -> None:
         self._campaigns = campaigns
-        self._sketches = b"".join(each.sketch for each in campaigns)
+        self._sketches = SketchIndex(b"".join(each.sketch for each in campaigns))
 
     def ruling_on(self, message: Message, known: Acquaintance, verdict: str) -> Ruling | None:
         """Takes the model's verdict. Spares a sender whom this user rescued, or the site keeps."""
-        for at in near_copies(sketch_of(message), self._sketches):
+        for at in self._sketches.near_copies(sketch_of(message)):
             if (familiarity := known.familiarity()) and familiarity.is_wanted:
                 return None
             campaign = self._campaigns[at]

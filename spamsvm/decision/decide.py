@@ -70,8 +70,7 @@ class _Case:
         self.filter, self.layers, self.message = spam_filter, layers, layers[0]
         self.known = Acquaintance(model.settings.sender(header), header, spam_filter.address_book)
         self.warnings = warnings_for(self.known, self.message)
-        scores = [score for score, _ in weighed]
-        labels = self._taught_labels()
+        scores, labels = [score for score, _ in weighed], self._taught_labels()
         for at, label in enumerate(labels):
             if label:
                 scores[at] = pins.pinned_score(label, scores[at], model.calibration)

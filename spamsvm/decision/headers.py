@@ -25,10 +25,11 @@ def points_for(verdict: str, score: float, calibration: Calibration) -> float:
     """
     if verdict != calibration.verdict(score):
         score = {"spam": max(1.0, calibration.spam_cutoff), "unsure": 0.0, "ham": -1.0}[verdict]
-    points = round(REQUIRED_POINTS + _POINTS_PER_UNIT * (score - calibration.spam_cutoff), 1)
+    points = REQUIRED_POINTS + _POINTS_PER_UNIT * (score - calibration.spam_cutoff)
+    points = round(10 * points) / 10  # much quicker than round(points, 1)
     if verdict != "spam":
         points = min(points, REQUIRED_POINTS - 0.1)  # clients compare the rounded numbers
-    return points + 0.0
+    return points
 
 
 def verdict_fields(decision: Decision, own_only: bool = False) -> list[tuple[str, str]]:

@@ -4,13 +4,12 @@ What is worth imitating is what the user's own mail shows: there is no list of b
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamsvm.decision.address_book import Acquaintance, AddressBook
 from spamsvm.decision.authors import is_discussion, route_of
 from spamsvm.features import names
-from spamsvm.features.extraction import link_sites
 from spamsvm.features.names import in_unicode, is_provider, site_of
 from spamsvm.mail.message import Message
 from spamsvm.mail.sender import FAILED, mailbox_of, spelled
@@ -36,34 +35,31 @@ def is_fraud(warnings: Sequence[FraudWarning]) -> bool:
 
 
 def warnings_for(known: Acquaintance, message: Message) -> list[FraudWarning]:
-    found: list[FraudWarning | None] = []
-    is_failed = known.sender.proof == FAILED
-    if known.book.books and (is_failed or not known.has_usual_name):
-        found += _of_the_sender(known, message)
+    """Every message comes through here, so each check begins with its cheapest test."""
+    sender, found = known.sender, []
+    if known.book.books and (sender.proof == FAILED or not known.has_usual_name):
+        mailbox = sender.mailbox or mailbox_of("".join(sender.addresses[-1:]))
+        host = mailbox.rpartition("@")[2]
+        site = site_of(host)
+        failure = _failed_checks(known, message, site) if sender.proof == FAILED else None
+        is_stranger = not known.flags & keys.KEPT
+        if not known.has_usual_name:
+            found.append(_known_address(known, mailbox, site) or _known_name(known, mailbox, site))
+        if is_stranger:
+            found.append(_lookalike_domain(known.book, host, site))
+        found.append(failure)
+        if failure or is_stranger:
+            found.append(_imitation(known, message, site, is_forged=bool(failure)))
     if message.root.children or message.root.filename:
         found.append(_dangerous_attachment(known, message))
-    return [it._replace(text=printable(it.text)) for it in found if it]
-
-
-def _of_the_sender(known: Acquaintance, message: Message) -> Iterator[FraudWarning | None]:
-    sender, book = known.sender, known.book
-    mailbox = mailbox_of(sender.addresses[-1]) if sender.addresses else ""
-    host = mailbox.rpartition("@")[2]
-    site = site_of(host)
-    is_new = not (known.flags & keys.KEPT or (book.find(keys.SITE, site) and not is_provider(site)))
-    if not known.has_usual_name:
-        yield _known_address(known, mailbox, site) or _known_name(known, mailbox, site)
-    if is_new and not is_provider(site):
-        yield _lookalike_domain(book, host, site)
-    failure = _failed_checks(known, message, site) if sender.proof == FAILED else None
-    yield failure
-    if failure or is_new:
-        yield _imitation(known, message, site)
+    return [it._replace(text=printable(it.text)) for it in found if it] if any(found) else []
 
 
 def _known_address(known: Acquaintance, mailbox: str, site: str) -> FraudWarning | None:
     """As in: "dana@firm.example" <thief@elsewhere.example>"""
     sender, book = known.sender, known.book
+    if sender.address and "@" not in sender.name:
+        return None
     shown = list(sender.addresses[:-1])
     if "@" in sender.name:
         shown += map(spelled, re.findall(_ADDRESS_IN_NAME, sender.name))
@@ -118,15 +114,18 @@ def _sends_for_others(known: Acquaintance, replies_reach_them: bool) -> bool:
     sender = known.sender
     if sender.proof == FAILED and not sender.list_id:
         return False
-    is_open = is_discussion(sender, known.header)
-    if known.flags & keys.RELAY or (is_open and known.flags & keys.KEPT):
+    if known.flags & keys.RELAY or (
+        known.flags & keys.KEPT and is_discussion(sender, known.header)
+    ):
         return True
-    return is_open and replies_reach_them
+    return replies_reach_them and names.is_on_behalf(sender.name)
 
 
 def _lookalike_domain(book: AddressBook, host: str, site: str) -> FraudWarning | None:
     for each in book.books:
         if found := each.sites and names.lookalike_among(each.sites, host, site):
+            if is_provider(site) or book.find(keys.SITE, site):
+                return None
             usual, how = found
             is_weak = how in ("other suffix", "contains")
             # These have one label under many suffixes, and so do the names reserved for examples.
@@ -136,7 +135,9 @@ def _lookalike_domain(book: AddressBook, host: str, site: str) -> FraudWarning |
             if book.is_someone_elses(each):
                 text = f"Its domain, {shown}, is new here, and looks like one that is known."
             else:
-                text = f"You know {usual}. This comes from {shown}, which only looks like it."
+                text = (
+                    f"You know {usual}. This comes from {shown}, a new domain that looks like it."
+                )
             return FraudWarning("lookalike_domain", text, how == "confusable", is_weak)
     return None
 
@@ -163,11 +164,13 @@ def _failed_checks(known: Acquaintance, message: Message, site: str) -> FraudWar
     return FraudWarning("failed_checks", text)
 
 
-def _imitation(known: Acquaintance, message: Message, site: str) -> FraudWarning | None:
+def _imitation(
+    known: Acquaintance, message: Message, site: str, *, is_forged: bool
+) -> FraudWarning | None:
     book = known.book
-    if not link_sites(message) or not (originals := book.imitated_sites(message)):
+    if not 0 < len(originals := book.imitated_sites(message)) < _COMMON_TEMPLATE:
         return None
-    if len(originals) >= _COMMON_TEMPLATE or (known.is_known and known.sender.proof != FAILED):
+    if not is_forged and (known.is_known or (book.find(keys.SITE, site) and not is_provider(site))):
         return None
     foreign = set.intersection(*(set(book.foreign_links(message, each)) for each in originals))
     if not foreign:

@@ -1,10 +1,13 @@
 """Finds near-copies of a message by a MinHash sketch of its words: cpp/features/minhash.hpp."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from spamsvm.features import _native
+from spamsvm.features._native import SketchIndex
 from spamsvm.features.extraction import views_of
 from spamsvm.mail.message import Message
+
+__all__ = ["SketchIndex", "agreement", "bands_of", "first_near_copy", "sketch_of"]
 
 _BANDS = 6
 
@@ -20,17 +23,9 @@ def bands_of(sketch: bytes, count: int = _BANDS) -> Sequence[bytes]:
     return [sketch[band * size : (band + 1) * size] for band in range(count)] if size else []
 
 
-def near_copies(sketch: bytes, sketches: bytes) -> Iterator[int]:
-    """Takes many sketches joined together, and yields the place of each near-copy."""
-    start = 0
-    while (at := _native.first_near_copy(sketch, sketches[start * len(sketch) :])) is not None:
-        yield start + at
-        start += at + 1
-
-
 def first_near_copy(sketch: bytes, candidates: Iterable[tuple[int, bytes]]) -> int | None:
     """Takes numbered sketches, and returns the number of the first that is a near-copy."""
-    alike = (it for it, other in candidates if _native.first_near_copy(sketch, other) == 0)
+    alike = (it for it, other in candidates if SketchIndex(other).near_copies(sketch))
     return next(alike, None)
 
 

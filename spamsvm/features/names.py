@@ -32,10 +32,12 @@ _GENERIC = frozenset(to_text(_native.skeleton(_GENERIC_WORDS.encode())).split())
 _WORD = re.compile(r"[^\W_]+")
 _PIECE_END = re.compile(r"[(\[<{|/:]| - | vla ")  # the last is the skeleton of "via"
 _VIA = r"(?i)\b(?:via|on behalf of|über|tramite)\b"
+_CACHED = 1024  # most mail is from someone who wrote a short while ago
 _MOST_WORDS = 8
 _SHORTEST_BRAND = 3
 
 
+@lru_cache(_CACHED)
 def site_of(host: str) -> str:
     """Returns the part of a host's name that has one owner: example.co.uk for www.example.co.uk."""
     return to_text(_native.site_of(to_bytes(host.lower().rstrip("."))))
@@ -74,6 +76,7 @@ def is_named_after(name: str, site: str) -> bool:
     return len(label) >= _SHORTEST_BRAND and label in "".join(_WORD.findall(skeleton(name)))
 
 
+@lru_cache(_CACHED)
 def name_key(name: str, site: str) -> str:
     """Returns the form in which a known sender's name is remembered, or nothing for a common one.
 
@@ -87,6 +90,7 @@ def name_key(name: str, site: str) -> str:
     return _key_of(words)
 
 
+@lru_cache(_CACHED)
 def keys_claimed_by(name: str) -> list[str]:
     """Returns the `name_key` of everyone whom a reader might take this name for."""
     keys: list[str] = []
@@ -113,8 +117,8 @@ def lookalike_among(sites: bytes, host: str, site: str) -> tuple[str, str] | Non
 
     That is "confusable", "typo", "other suffix" or "contains".
     """
-    shown = (in_unicode(each).encode(errors="replace") for each in (host, site))
-    found = _site_index(sites).find(*shown)
+    host, site = in_unicode(host), in_unicode(site)
+    found = _site_index(sites).find(host.encode(errors="replace"), site.encode(errors="replace"))
     return found and (to_text(found[0]), found[1])
 
 

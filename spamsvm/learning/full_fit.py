@@ -15,7 +15,7 @@ from spamsvm.learning.passages import passage_cutoff
 from spamsvm.learning.reading import learn_reading, spread_over
 from spamsvm.learning.tuning import Trial, tune
 from spamsvm.model.directory import MODEL
-from spamsvm.model.model import Summary, write_model, write_untrained
+from spamsvm.model.model import Summary, write_model, write_untrained, write_without_spam
 from spamsvm.model.pins import key_of
 from spamsvm.model.settings import Reading, Settings, merged
 from spamsvm.store.intake import learned_reading, stored_header
@@ -34,9 +34,7 @@ class Refit(NamedTuple):
 def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
     store, progress = transaction.site, transaction.progress
     if not all(store.counts()):
-        summary = transaction.new_summary()
-        transaction.stage(MODEL, partial(write_untrained, summary))
-        return Refit(summary)
+        return Refit(_stage_without_svm(transaction))
     samples = store.samples()
     if store.settings().needs_smo and len(samples) > PRACTICAL_KERNEL_SAMPLES:
         progress.warn(
@@ -89,6 +87,17 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
     transaction.stage(MODEL, partial(write_model, summary, settings, parameters, calibration, pins))
     worst_first = sorted(doubted, key=lambda row: -abs(doubted[row]))
     return Refit(summary, trials, [samples[row]._replace(doubted=True) for row in worst_first])
+
+
+def _stage_without_svm(transaction: Transaction) -> Summary:
+    """Good mail alone is enough for the rules and the warnings, so it makes a model too."""
+    store = transaction.site
+    if has_ham := store.counts()[0]:
+        transaction.read_as(_reading_of(store, store.samples()))
+    summary = transaction.new_summary()._replace(expected_spam_caught=0.0)
+    write = partial(write_without_spam, store.settings()) if has_ham else write_untrained
+    transaction.stage(MODEL, partial(write, summary))
+    return summary
 
 
 def _pins_while_ham_is_scarce(

@@ -5,6 +5,7 @@ A decoded or shortened From must never be parsed again, since its name can then 
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -52,14 +53,15 @@ class Sender(NamedTuple):
 def read_sender(header: Header, prove: Prover | None = None) -> Sender:
     """`Settings.sender` gives `prove`, which needs to know the user's server."""
     written = header.all(b"from")
-    name, addresses = _name_and_addresses(written[0]) if written else ("", [])
+    name, addresses = _name_and_addresses(written[0]) if written else ("", ())
     if len(written) > 1:
-        addresses = addresses_in(header, b"from")
+        addresses = tuple(addresses_in(header, b"from"))
     address = addresses[0] if len(addresses) == 1 else ""
     mailbox, reply_to = mailbox_of(address), ""
     if value := header.raw(b"reply-to"):
-        others = map(mailbox_of, _name_and_addresses(value)[1])
-        reply_to = next((other for other in others if other != mailbox), "")
+        for other in map(mailbox_of, _name_and_addresses(value)[1]):
+            if other != mailbox:
+                reply_to = other
     list_id = list_of(header)
     is_bulk = (
         bool(list_id)
@@ -67,7 +69,7 @@ def read_sender(header: Header, prove: Prover | None = None) -> Sender:
         or header.keyword(b"precedence") in _BULK_PRECEDENCES
     )
     proof = prove(header, addresses[-1].rpartition("@")[2]) if prove and addresses else None
-    return Sender(address, mailbox, name, tuple(addresses), proof, list_id, is_bulk, reply_to)
+    return Sender(address, mailbox, name, addresses, proof, list_id, is_bulk, reply_to)
 
 
 def mailbox_of(address: str) -> str:
@@ -126,8 +128,11 @@ def spelled(address: str) -> str:
 
 def list_of(header: Header) -> str:
     """Returns the id of the mailing list or the newsletter, if it is one."""
-    if not (value := header.raw(b"list-id")):
-        return ""
+    return _list_id(header.raw(b"list-id"))
+
+
+@lru_cache(64)
+def _list_id(value: bytes) -> str:
     value = value.rpartition(b"<")[2].partition(b">")[0]
     return b"".join(value.split())[:_LONGEST_ADDRESS].lower().decode(errors="replace")
 
@@ -138,12 +143,13 @@ def message_ids_in(header: Header, *names: bytes) -> list[str]:
     return [each.decode("latin-1") for each in found[-_MOST_ADDRESSES:]]
 
 
-def _name_and_addresses(value: bytes) -> tuple[str, list[str]]:
+@lru_cache(512)  # most mail is from someone who wrote a short while ago
+def _name_and_addresses(value: bytes) -> tuple[str, tuple[str, ...]]:
     if plain := re.fullmatch(_PLAIN_MAILBOX, value):
         name = (plain[1] or plain[2] or b"").decode(errors="replace")
-        return " ".join(name.split())[:_LONGEST_NAME], [plain[3].lower().decode()]
+        return " ".join(name.split())[:_LONGEST_NAME], (plain[3].lower().decode(),)
     if bare := re.fullmatch(_BARE_ADDRESS, value):
-        return "", [bare[1].lower().decode()]
+        return "", (bare[1].lower().decode(),)
     # The name is what remains once the addresses are cut out, and only then is it decoded.
     pieces, position = [], 0
     for found in re.finditer(_ADDRESS, _without_names(value)):
@@ -153,7 +159,7 @@ def _name_and_addresses(value: bytes) -> tuple[str, list[str]]:
     name = " ".join(name.replace("\\", "").replace('"', " ").split())
     if name.startswith("(") and name.endswith(")"):
         name = name[1:-1]
-    return name[:_LONGEST_NAME], list(dict.fromkeys(_addresses(value)))
+    return name[:_LONGEST_NAME], tuple(dict.fromkeys(_addresses(value)))
 
 
 def _addresses(value: bytes) -> list[str]:

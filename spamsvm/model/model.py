@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import os
+from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from spamsvm.errors import MissingClassError, NewerReleaseError, NotTrainedError
 from spamsvm.features.extraction import FEATURE_VERSION, Scorer
-from spamsvm.features.matrix import UNSCALED, Matrix, Vocabulary
+from spamsvm.features.matrix import UNSCALED, UNSEEN_SCALE, Matrix, Vocabulary
 from spamsvm.mail.message import Message
 from spamsvm.model import file as model_file
 from spamsvm.model import pins
@@ -196,6 +197,18 @@ def write_model(
         "bias": arrays.pop("bias"),
     }
     model_file.write(path, header, {name: a for name, a in arrays.items() if a is not None})
+
+
+def write_without_spam(settings: Settings, summary: Summary, path: str) -> None:
+    """Writes a model with no weights, by which all mail is just barely good."""
+    calibration = Calibration()
+    scales, weights = (
+        memoryview(array("f", [value])).cast("B").cast("f") for value in (UNSEEN_SCALE, 0)
+    )
+    parameters = SvmParameters(
+        Vocabulary(b""), scales, weights, None, array("q"), array("d"), -calibration.ham_cutoff
+    )
+    write_model(summary, settings, parameters, calibration, {}, path)
 
 
 def write_untrained(summary: Summary, path: str) -> None:

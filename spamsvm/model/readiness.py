@@ -10,6 +10,11 @@ DIFFERENT_MAILBOXES = (
     "the ham and the spam seem to come from different mailboxes, so the servers that they came "
     "through are ignored, and any figure may flatter; add spam that reached this mailbox"
 )
+NO_SPAM = (
+    "The filter has learned no spam, so it cannot yet tell spam by its text. It follows your rules "
+    "for senders, warns of impostors and of dangerous attachments, and lets all other mail "
+    "through. Move some spam to Junk, or give it to 'spamsvm learn spam'."
+)
 
 
 def is_ready(summary: Summary) -> bool:
@@ -23,6 +28,8 @@ def is_ready(summary: Summary) -> bool:
 def outlook(summary: Summary) -> str:
     """Returns a sentence on how well the filter will do, and one on what would help most."""
     caught = summary.expected_spam_caught
+    if not summary.spam:
+        return NO_SPAM
     if caught is None:
         return "An earlier release made this model. It works, and 'spamsvm train' will measure it."
     step = 1 if caught > 0.9 and summary.spam >= _PLENTY else 5

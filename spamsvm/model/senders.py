@@ -23,7 +23,7 @@ TAUGHT_REPORTS = "taught reports"  # no text: some correction is the outer messa
 WRITTEN_TO = "written to"  # a mailbox. One that is not wanted is the user's own.
 SENT = "sent"  # a Message-ID
 MAILBOX = "mailbox"  # a mailbox: flags
-SEEN_AS = "seen as"  # a mailbox, and a name under which its mail was kept: the same flags
+SEEN_AS = "seen as"  # a mailbox, and a name under which its mail was kept
 FAMILIAR = "familiar"  # a mailbox and its manner: flags. It is wanted if none of that mail is spam.
 NAME = "name"  # a name's key: a line of `sites`
 NAME_AT = "name at"  # NAME's key, and a site or a provider's mailbox that is known to use it
@@ -66,9 +66,9 @@ class SenderBook(NamedTuple):
     def look_up(self, key: int) -> Entry | None:
         keys = self.keys
         at = bisect_left(keys, key << _WANTED_BITS)
-        if at == len(keys) or keys[at] >> _WANTED_BITS != key:
+        if at == len(keys) or (found := keys[at]) >> _WANTED_BITS != key:
             return None
-        return Entry(bool(keys[at] & 1), self.numbers[at])
+        return Entry(found & 1 == 1, self.numbers[at])
 
     def site(self, line: int) -> str:
         return self.sites.split(b"\n", line + 1)[line].decode()

@@ -8,7 +8,7 @@ from array import array
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from spamsvm.features.minhash import near_copies
+from spamsvm.features.minhash import SketchIndex
 from spamsvm.features.names import in_unicode, is_provider, lookalike_among, site_of
 from spamsvm.mail.sender import FAILED, PASSED, mailbox_of, spelled
 from spamsvm.model import senders as keys
@@ -212,7 +212,7 @@ class _Builder:
         for site, sketch in self._run(query, (self._user, 5 * _MOST_SKETCHES)):
             if not room or site not in site_lines or len(sketches[site]) == _MOST_SKETCHES_A_SITE:
                 continue
-            if next(near_copies(sketch, b"".join(sketches[site])), None) is None:
+            if not SketchIndex(b"".join(sketches[site])).near_copies(sketch):
                 sketches[site].append(sketch)
                 room -= 1
         self._sketches = b"".join(sketch for own in sketches.values() for sketch in own)
@@ -252,7 +252,7 @@ class _Builder:
         for mailbox, flags in self._flags.items():
             self._put(Entry(True, flags), keys.MAILBOX, mailbox)
         for mailbox, name in {(group.mailbox, group.name) for group in self._kept}:
-            self._put(Entry(True, self._flags[mailbox]), keys.SEEN_AS, mailbox, name)
+            self._put(_WANTED, keys.SEEN_AS, mailbox, name)
 
     def _add_familiarity(self, impersonated: set[str]) -> None:
         """A user's own spam from a sender also cancels what the site knows of them."""
@@ -280,10 +280,9 @@ class _Builder:
         ).fetchall()
         names = {name for _, _, _, name, _ in rows if name}
         forged = {mailbox for mailbox, manner, *_ in rows if manner.startswith(FAILED)}
+        index = SketchIndex(self._sketches)
         imitated = {
-            sites[self._sketch_sites[at]]
-            for *_, sketch in rows
-            for at in near_copies(sketch, self._sketches)
+            sites[self._sketch_sites[at]] for *_, sketch in rows for at in index.near_copies(sketch)
         }
         for site in {site for _, _, site, _, _ in rows} - self._site_flags.keys():
             if (found := lookalike_among(listed, site, site)) and not is_provider(found[0]):

@@ -51,7 +51,7 @@ class Transaction:
         self.has_erased = False  # in a way that must leave no trace
         self.damaged: set[int] = set()  # the numbers of the samples that could not be read
         model = _readable_model(site.directory)
-        self.has_working_model = model is not None
+        self.has_working_model = model is not None and model.summary.spam > 0
         # One that is behind the samples, as after a crash or an upgrade, is fitted anew.
         is_current = model and model.summary.generation == site.generation and not model.is_old
         self.model = model if is_current else None

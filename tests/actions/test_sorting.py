@@ -53,7 +53,7 @@ def test_it_sorts_with_no_spam_at_all_and_knows_what_is_no_place(tree, tmp_path)
     assert (
         b"X-SpamSVM-Folder: Bills\n" in run("filter", tmp_path / "m", "--sort", stdin=bill).stdout
     )
-    assert run("explain", tmp_path / "m", stdin=bill).stdout.startswith(b"Best folder: Bills")
+    assert b"Best folder: Bills" in run("explain", tmp_path / "m", stdin=bill).stdout
     assert b"right one for 100%" in run("evaluate", tmp_path / "m").stdout
 
 
@@ -68,7 +68,7 @@ def test_unlike_mail_is_not_sure_even_beside_one_huge_folder(tree, tmp_path):
 def test_the_certainty_is_a_setting(tree, tmp_path):
     SpamFilter(tmp_path / "m").train(folders=tree)
     (result,) = SpamFilter(tmp_path / "m").sort(about("Bills", 99))
-    run("train", tmp_path / "m", "--sort-certainty", str((1 + result.probability) / 2), status=1)
+    run("train", tmp_path / "m", "--sort-certainty", str((1 + result.probability) / 2))
     assert guess(tmp_path / "m", about("Bills", 99)) is None
 
 

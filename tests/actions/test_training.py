@@ -81,7 +81,7 @@ def test_junk_and_trash_are_not_ham(own_model, tmp_path):
 
 def test_one_class_is_kept_until_the_other_comes(tmp_path):
     mail = write_mail(tmp_path, 20)
-    assert b"add spam" in run("train", tmp_path / "m", *mail[:2], status=1).stderr
+    assert b"learned no spam" in run("train", tmp_path / "m", *mail[:2]).stdout
     run("train", tmp_path / "m", *mail[2:])
     assert verdicts(tmp_path / "m") == ["ham", "spam"]
 
@@ -185,7 +185,7 @@ def test_files_are_private_and_a_changed_mode_is_kept(tmp_path):
 
     run("train", tmp_path / "m", *write_mail(tmp_path, 5))
     assert modes() == {"m": 0o700} | dict.fromkeys(
-        ["model.bin", "samples.sqlite", "cache.sqlite"], 0o600
+        ["model.bin", "senders.bin", "samples.sqlite", "cache.sqlite"], 0o600
     )
     (tmp_path / "m/model.bin").chmod(0o644)
     run("learn", tmp_path / "m", "spam", stdin=PROBES[1])

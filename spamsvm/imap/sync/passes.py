@@ -27,6 +27,7 @@ from spamsvm.imap.sync.session import AccountSession, Job
 from spamsvm.imap.wire.connection import Connection
 from spamsvm.imap.wire.folders import LEARNED_ROLES, Folder
 from spamsvm.mail.mailboxes.roles import Role
+from spamsvm.model.readiness import NO_SPAM
 
 _URGENT = (Role.SENT, Role.JUNK, Role.INBOX)
 _SHORT_PAUSE = 30  # `sync` sits it out
@@ -78,12 +79,15 @@ def whole_pass(session: AccountSession, *, judge_inbox: bool = False) -> None:
         deliver_digest(session)
     session.state.set_fact("urgent", False)
     session.state.expire()
+    has_outlook = bool(session.report.outlook)
     _end(session, has_seen_all=is_complete)
-    if session.filter() is None:
+    if (spam_filter := session.filter()) is None:
         session.report.say_once(
-            "Nothing is judged until the filter has learned both good mail and spam. "
-            "It learns from the spam in Junk, and from the good mail that you read or file."
+            "Nothing is judged until the filter has learned some good mail. It learns from the "
+            "good mail that you read or file, and from the spam in Junk."
         )
+    elif not spam_filter.model.summary.spam and not has_outlook:
+        session.report.say_once(NO_SPAM)
 
 
 def quick_pass(session: AccountSession, *, everywhere: bool) -> None:

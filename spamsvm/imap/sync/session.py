@@ -49,7 +49,7 @@ class AccountSession:
         self.downloads.clear()
 
     def filter(self) -> Filter | None:
-        """Returns the filter as it is now, or None while it lacks ham or spam."""
+        """Returns the filter as it is now, or None while it has no good mail."""
         with suppress(NotTrainedError):
             return self._filter.get()
         return None

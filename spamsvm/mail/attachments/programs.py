@@ -15,7 +15,7 @@ _AMBIGUOUS = "com url iso img vhd vhdx sh app"  # these count only under a docum
 _DOCUMENTS = "pdf doc docx xls xlsx ppt pptx odt ods rtf txt csv jpg jpeg png gif mp3 mp4 wav zip"
 _RUNNING = frozenset(f"{_PROGRAMS} {_SOURCES} {_AMBIGUOUS}".split())
 _REVERSING = "\u202e"  # shows "invoice\u202efdp.exe" as "invoiceexe.pdf"
-_PADDING = r"[\s\u2800_]{5}"  # pushes the real extension out of sight
+_PADDING = r"(?:\s|[\u2800_]{5})\Z"  # pushes the real extension out of sight
 _MOST_ZIP_MEMBERS = 5  # a larger archive is someone's project, and not a wrapping
 _MOST_ZIPS = 4
 
@@ -43,7 +43,7 @@ def _as_program(name: str) -> Program | None:
     is_disguised = (
         shown_extension in _DOCUMENTS.split()
         or _REVERSING in name
-        or bool(re.fullmatch(_PADDING, stem[-5:]))
+        or bool(re.search(_PADDING, stem[-5:]))
     )
     if not is_disguised and extension in _AMBIGUOUS.split():
         return None
