@@ -42,6 +42,8 @@ def restore(model: str, source: str) -> None:
     with progress_bars() as progress:
         done = backing_up.restore(model, source, default_jobs(), progress)
     say(f"Restored {done.ham:,} ham and {done.spam:,} spam.")
+    if done.forgotten:
+        say(f"Left out {done.forgotten:,} that you have forgotten since.")
     if done.kept:
         say(f"The samples from before are in {done.kept}; delete it when you no longer need it.")
 

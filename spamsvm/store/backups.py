@@ -7,12 +7,14 @@ import time
 from contextlib import suppress
 
 from spamsvm.errors import DamagedSamplesError, ForeignFileError, NewerReleaseError, NotTrainedError
-from spamsvm.model.directory import OWN_FILES, SAMPLES, create_file, replace_file
+from spamsvm.model.directory import MODEL, OWN_FILES, SAMPLES, create_file, replace_file
 from spamsvm.progress import Progress
 from spamsvm.store import database, sqlite
 from spamsvm.store.automatic_rules import read_missing_authors
 from spamsvm.store.erasure import Erasure, erase
 from spamsvm.store.samples import Store
+
+STAGING = "restore.new"  # the subdirectory in which `restore` makes the new model
 
 _KEPT = re.compile(r"backup-[\d-]+-\w{4}\.sqlite")
 _UNFINISHED = re.compile(rf"{_KEPT.pattern}\.\w+\.new(?:-\w+)?")
@@ -31,6 +33,16 @@ def write_backup(directory: str, target: str, like: str | None = None) -> None:
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(unfinished)
+
+
+def is_in_use(path: str) -> bool:
+    """Whether a file is some model's live samples. A backup never has a write-ahead log."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        has_log = file.read(20)[18:] == b"\2\2"
+    beside = os.path.join(os.path.dirname(path), MODEL)
+    return has_log or (os.path.basename(path) == SAMPLES and os.path.exists(beside))
 
 
 def keep_samples(directory: str) -> str:

@@ -316,6 +316,10 @@ def _refuse_to_replace_model(directory: str) -> None:
 
 def _remove_leftovers(directory: str) -> None:
     for name in os.listdir(directory):
+        if name == backups.STAGING:
+            import shutil  # slow to import, and only a killed `restore` leaves this
+
+            shutil.rmtree(os.path.join(directory, name), ignore_errors=True)
         meant = name.removesuffix(_STAGED).replace("-", "/")
         is_staged = name.endswith(_STAGED) and (meant in SCORING_FILES or digest_in(meant))
         if is_staged or backups.is_unfinished(name):
