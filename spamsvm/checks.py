@@ -31,6 +31,7 @@ _HOUR = 3600
 _LONGEST_SILENCE = 72 * _HOUR  # a quiet weekend is no fault
 _LONGEST_BETWEEN_PASSES = 25 * _HOUR  # cron may run once a day
 _LEAST_FREE_BYTES = 50 << 20
+_SYSTEM_UNITS = dict.fromkeys(("/etc/systemd/system", "/usr/local/lib/systemd/system"), "systemctl")
 UNKNOWN = "No verdicts are recorded, so this cannot be checked."
 _RECORD = "Add --history to the filter or serve command that your mail goes through."
 _LOOK_AT_DELIVERY = (
@@ -143,7 +144,7 @@ def _judging(directory: str, model: Check, accounts: Sequence[AccountStatus]) ->
         remedy = f"For {accounts[0].account}: {first.finding} {first.remedy}"
         return Check(JUDGING, False, f"No account is being served. {when}".strip(), remedy)
     if working:
-        return Check(JUDGING, True, when or "No new mail has arrived yet.")
+        return Check(JUDGING, True, when or "No new mail has been judged yet.")
     if not has_history:
         return Check(JUDGING, True, UNKNOWN, _RECORD)
     is_recent = time.time() - (last or -math.inf) < _LONGEST_SILENCE
@@ -212,21 +213,28 @@ def _services(directory: str) -> Iterator[Check]:
     """Checks the systemd units that name this model, where systemd can be asked."""
     named = re.compile(rf"""(?m)^[^#].*[ "=]{re.escape(os.path.abspath(directory))}(?:[ "]|$)""")
     own = os.path.join(platformdirs.user_config_dir("systemd"), "user")
-    for folder, systemctl in ((own, "systemctl --user"), ("/etc/systemd/system", "systemctl")):
+    for folder, systemctl in {own: "systemctl --user", **_SYSTEM_UNITS}.items():
         for path in sorted(glob.glob(os.path.join(glob.escape(folder), "spamsvm*.service"))):
             with suppress(OSError, subprocess.TimeoutExpired):
                 with open(path, errors="replace") as file:
                     text, unit = file.read(), os.path.basename(path)
                 if not named.search(text):
                     continue
-                command = [*systemctl.split(), "is-active", unit]
-                asked = subprocess.run(command, capture_output=True, text=True, timeout=5)
-                if state := asked.stdout.strip():
-                    is_ok = state != "failed" if "Type=oneshot" in text else state == "active"
+                if state := _ask(systemctl, "is-active", unit):
+                    is_wanted = (
+                        state == "inactive" and _ask(systemctl, "is-enabled", unit) == "enabled"
+                    )
+                    is_ok = state in ("active", "inactive") and not is_wanted
+                    is_ok |= state == "activating" and "Type=oneshot" in text
                     remedy = f"`{systemctl} status {unit}` says why. Mend that, and restart it."
                     yield Check(
                         f"service {unit}", is_ok, f"It is {state}.", "" if is_ok else remedy
                     )
+
+
+def _ask(systemctl: str, question: str, unit: str) -> str:
+    command = [*systemctl.split(), question, unit]
+    return subprocess.run(command, capture_output=True, text=True, timeout=5).stdout.strip()
 
 
 def _failed(name: str, problem: object) -> Check:

@@ -25,7 +25,7 @@ _OUTCOMES = {
     "answered": "The mail server was told",
     "rejected": "Refused; its sender was told",
     "marked $Unsure": "Left in the inbox",
-    PROBABLY_WANTED: "Still in Junk",
+    PROBABLY_WANTED: "Left in Junk",
 }
 _LABELLED = {"ham": "Delivered", "unsure": "Delivered, labelled unsure", "spam": "Labelled as spam"}
 _LINKABLE = re.compile(r"(?<=\w)\.(?=[^\W\d]{2})|:(?=//)")
@@ -74,8 +74,8 @@ def dated(when: float | datetime) -> str:
 
 def moment(when: float | datetime) -> str:
     then = when if isinstance(when, datetime) else datetime.fromtimestamp(when)
-    near = {0: "Today, ", 1: "Yesterday, "}.get((date.today() - then.date()).days)
-    return f"{near}{then:%a %H:%M}" if near else dated(then)
+    near = {0: "Today", 1: "Yesterday"}.get((date.today() - then.date()).days)
+    return f"{near} ({then:%a}), {then:%H:%M}" if near else dated(then)
 
 
 def ago(when: float) -> str:

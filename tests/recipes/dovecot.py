@@ -7,8 +7,16 @@ import smtplib
 import subprocess
 from contextlib import contextmanager
 
-import pytest
-from recipes.systems import KIM, RECIPES, free_port, inbox_of, install, is_open, require_mounts
+from recipes.systems import (
+    KIM,
+    RECIPES,
+    free_port,
+    inbox_of,
+    install,
+    is_open,
+    require,
+    require_mounts,
+)
 from server.harness import wait_until
 from support import require_program
 
@@ -69,8 +77,8 @@ userdb static {{
 }}
 """,
 }
-# A Debian 13 tree with dovecot-imapd, dovecot-lmtpd, dovecot-sieve and spamc, as from debootstrap.
-DEBIAN_13 = os.environ.get("DEBIAN_13_ROOT")
+# A Debian 13 tree with dovecot-imapd, dovecot-lmtpd, dovecot-sieve and spamc: see .ci/mail-systems.
+DEBIAN_13 = os.environ.get("DEBIAN_13_ROOT", "/opt/debian-13")
 IN_TREE = """
 for path in /dev /proc /tmp /etc/passwd /etc/group; do mount --rbind $path "$0$path" || exit; done
 exec chroot "$0" "$@"
@@ -119,11 +127,10 @@ def running_dovecot(root, version="2.3"):
 
 
 def _command_prefix(version):
-    if version == "2.4" and DEBIAN_13:
+    if version == "2.4" and os.path.isdir(DEBIAN_13):
         require_mounts()
         return ["unshare", "--mount", "sh", "-c", IN_TREE, DEBIAN_13]
     require_program("spamc")
     installed = subprocess.check_output([require_program("dovecot"), "--version"], text=True)
-    if not installed.startswith(version):
-        pytest.skip(f"needs Dovecot {version}; for 2.4, DEBIAN_13_ROOT can name a tree that has it")
+    require(installed.startswith(version), f"needs Dovecot {version}; see .ci/mail-systems")
     return []

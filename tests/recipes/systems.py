@@ -41,13 +41,16 @@ def relocated(name, root):
     """A recipe's text, with its own paths moved below `root` and its user and port replaced."""
     text = (RECIPES / name).read_text()
     text = re.sub(
-        r"(?:/run|/var/lib|/var/spool|/etc/dovecot|/usr/local/bin)/spamsvm", rf"{root}\g<0>", text
+        r"(?:/run|/var/(?:lib|spool|backups)|/etc(?:/dovecot)?|/usr/local/bin)/spamsvm",
+        rf"{root}\g<0>",
+        text,
     )
     text = re.sub(r"(user=|-[og] )spamsvm", rf"\1{USER}", text)
-    text = text.replace("account vmail", "account nobody")
+    text = text.replace('["vmail"', '["nobody"')
     # Exim and Postfix's pipe run as USER. The server, which would too, runs as root here.
-    text = text.replace("account Debian-exim", f"account {USER}")
-    return re.sub("8894|11332", lambda found: port_for(root, found[0]), text)
+    text = text.replace('"Debian-exim"', f'"{USER}"')
+    text = re.sub(r"(?<=inet:)spamsvm|(?<=--dest=)spamsvm|0\.0\.0\.0", "127.0.0.1", text)
+    return re.sub("8894|11332|1783", lambda found: port_for(root, found[0]), text)
 
 
 def furnish(root, model):
@@ -67,6 +70,7 @@ def install(name, root, folder):
 
 
 def start_as_systemd_would(root, *more):
+    install("config.toml", root, "etc/spamsvm")
     unit = relocated("spamsvm.service", root)
     preparation, command = map(shlex.split, re.findall(r"(?m)^ExecStart\w*=\+?(.*)", unit))
     (root / "run/spamsvm").mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,5 @@
 """Who gets in, and what each of a site's users can reach."""
 
-import shlex
 import ssl
 import subprocess
 import urllib.request
@@ -144,13 +143,12 @@ def test_the_recipe_behind_nginx(own_model, tmp_path):
     make_certificate(tmp_path)
     recipe = (RECIPES / "nginx.conf").read_text().replace("8783", str(inner))
     (tmp_path / "conf").write_text(NGINX.format(root=tmp_path, port=outer, recipe=recipe))
-    unit = (RECIPES / "spamsvm-web.service").read_text()
-    options = shlex.split(unit.partition("/var/lib/spamsvm")[2].partition("\n")[0])
-    options = [it.replace("mail.example.org", f"127.0.0.1:{outer}") for it in options]
+    config = (RECIPES / "config.toml").read_text().replace("mail.example.org", f"127.0.0.1:{outer}")
+    (tmp_path / "config.toml").write_text(config)
     record(own_model, letter("spam", 900, "zorblat"), user=KIM)
     trusting = ssl.create_default_context(cafile=tmp_path / "certificate.pem")
     with (
-        served(own_model, *options, port=inner),
+        served(own_model, "--config", tmp_path / "config.toml", port=inner),
         subprocess.Popen([nginx, "-c", tmp_path / "conf", "-e", "stderr"]) as proxy,
     ):
         try:

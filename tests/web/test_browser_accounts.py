@@ -1,13 +1,24 @@
 """The page with a real IMAP account: setting it up, and mail that really moves."""
 
+import re
+from contextlib import nullcontext
+from pathlib import Path
+
 import pytest
 from imap.owner import Owner, delivered
 from imap.servers import dovecot
+from imap.test_oauth import account_at_issuer, browse
 from playwright.sync_api import expect
 from server.harness import wait_until
 from support import counts, listed, run
 from web.browsing import press, says
 from web.serving import Client, link_for
+
+from spamsvm.imap.progress import published
+from spamsvm.imap.setup.accounts import read_accounts
+from spamsvm.imap.state.files import state_path
+from spamsvm.imap.state.locks import account_lock
+from spamsvm.progress import SILENT
 
 
 @pytest.fixture(scope="module")
@@ -129,3 +140,40 @@ def test_only_the_owners_lasting_link_sets_up_and_never_a_command(visit, kim, tm
         owner.post("accounts/answer", question=number, answer="yes")
     wait_until(lambda: "Password for" in owner.ask("accounts/setup")[1])
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("flow", ["device", "browser"])
+def test_signing_in_by_oauth(visit, tmp_path, monkeypatch, flow):
+    with account_at_issuer(tmp_path, flow, "xoauth2") as kim:
+        monkeypatch.setenv("SSL_CERT_FILE", str(kim.trusted))
+        page = visit(kim.model, "--config", kim.config)
+        page.get_by_text("Name the server").click()
+        server = {"IMAP server": f"127.0.0.1:{kim.server.port}", "User name": kim.user}
+        for label, text in (server | {"client ID": "app", "issuer": kim.issuer}).items():
+            page.get_by_label(label).fill(text)
+        answer(page, "Your mail address", "kim@example.org")
+        confirm(page, "Keep it there?")
+        link = page.get_by_role("link", name="Open the sign-in page").get_attribute("href")
+        code = re.search(r"[A-Z]{4}-[A-Z]{4}", page.locator("main").inner_text())
+        if end := browse(kim, link, user_code=code and code[0]):
+            page.get_by_label("The address of that page").fill(end)
+            press(page, "I have signed in")
+        wait_until(lambda: page.reload() and page.locator("main form b").count())
+        confirm(page, "a folder Unsure", "No")
+        confirm(page, "Start it?")
+        says(page, "The filter last looked at it", ".account")
+
+
+def test_the_first_pass_shows_how_far_it_has_come(visit, kim):
+    page, path = visit(kim.model, "--config", kim.config), state_path(str(kim.model), "home")
+    (kim.model / "imap").mkdir()
+    Path(path).touch()
+    with (
+        account_lock(read_accounts(str(kim.config))[0], path, watching=True),
+        published(str(kim.model), "home", lambda: nullcontext(SILENT)) as progress,
+    ):
+        progress.start("reading INBOX", 1200)
+        press(page, "Status", "link")
+        says(page, "Reading INBOX. 0 of 1,200", ".account")
+        progress.start("fitting the filter")
+        says(page, "Fitting the filter", ".account")  # with no reload by hand
