@@ -38,7 +38,7 @@ def home(tmp_path, monkeypatch):
 
 
 def run_the_readmes_commands():
-    script = blocks("README.md", "sh")[2]
+    (script,) = (it for it in blocks("README.md", "sh") if "spamsvm train" in it)
     return subprocess.run(["sh", "-ec", script], capture_output=True, check=True).stdout
 
 

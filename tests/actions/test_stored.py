@@ -54,6 +54,7 @@ def test_users_folders_history_and_undo_records_are_whole(folder):
         run("train", folder)
     entry = json.loads(run("history", folder, "--format", "json").stdout)
     assert (entry["verdict"], entry["action"]) == ("spam", "stamped") and entry["reasons"]
+    assert entry["address"] and entry["from"].endswith(f"<{entry['address']}>")
     run("undo", folder, "--user", "kim@example.org")
     assert results(folder, "--user", "kim@example.org", junked)[0]["verdict"] == "ham"
     assert SpamFilter(folder).undo().command == "learn" and counts(folder) == (4, 3)
