@@ -1,5 +1,12 @@
-"""Keeps `spamsvm imap watch` running beside the page, for the accounts as they are now."""
+"""Keeps `spamsvm imap watch` running beside the page, for the accounts as they are now.
 
+Run as a program, this is `spamsvm`, but it stops when its stdin closes. So a page that is killed
+leaves no watcher behind.
+"""
+
+import os
+import runpy
+import signal
 import subprocess
 import sys
 import threading
@@ -95,18 +102,29 @@ class Supervisor:
 
     def _spawn(self, accounts: list[Account]) -> None:
         if accounts:
-            command = [sys.executable, "-P", "-m", "spamsvm", "imap", "watch"]
+            command = [sys.executable, "-P", "-m", __name__, "imap", "watch"]
             command += [f"--model={self.directory}", f"--config={self.config}", "--"]
             command += [account.name for account in accounts]
-            self._child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+            self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr)
         self._watched, self._started = accounts, time.monotonic()
 
     def _stop(self) -> None:
         child, self._child, self._watched = self._child, None, []
         if child:
-            child.terminate()
-            try:
-                child.wait(_STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                child.kill()  # a pass can be cut short anywhere, and goes on where it was
-                child.wait()
+            with child:  # closes its pipe, and waits for it
+                child.terminate()
+                try:
+                    child.wait(_STOP_SECONDS)
+                except subprocess.TimeoutExpired:
+                    child.kill()  # a pass can be cut short anywhere, and goes on where it was
+
+
+def _stop_when_closed(pipe: int) -> None:
+    os.read(pipe, 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_stop_when_closed, args=(os.dup(0),), daemon=True).start()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a password_command must not wait for the pipe
+    runpy.run_module("spamsvm", run_name="__main__")

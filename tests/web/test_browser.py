@@ -286,6 +286,7 @@ def test_a_block_that_stays_is_named_and_can_be_lifted(own_model, visit):
     kim = visit(link=link_for(own_model, "--user", "kim"))
     open_message(kim)
     says(kim, "@example.org is blocked by your administrator")
+    assert "You blocked" not in kim.locator(".reasons").inner_text()
     press(kim, "Not spam")
     press(kim, "Allow @example.org for me")
     assert [row["rule"] for row in listed("senders list", own_model, "--user", "kim")] == ["allow"]
@@ -310,6 +311,7 @@ def test_senders_says_what_limits_a_rule_and_keeps_what_was_typed(own_model, vis
     page = visit()
     press(page, "Senders", "link")
     says(page, "Would block, but @example.net is allowed", ".row:has-text('news@example.net')")
+    says(page, "Blocked in part Only the list offers.example.com", ".row:has-text('@example.com')")
     says(page, "Except jo@bücher.example", ".row:has-text('Written @xn--')")
     for text, found in (("BUCHER", 2), ("nobody", 0)):
         page.get_by_label("Find a rule").fill(text)
@@ -322,6 +324,19 @@ def test_senders_says_what_limits_a_rule_and_keeps_what_was_typed(own_model, vis
     with page.expect_navigation():
         page.locator(".row", has_text="news@example.com").get_by_role("link").click()
     expect(page.get_by_label("Sender or subject")).to_have_value("news@example.com")
+
+
+def test_a_block_that_was_removed_does_not_return_after_one_correction(own_model, visit):
+    record(own_model, *(letter("spam", n, f"n{n}", "pest@example.net") for n in (900, 901, 902)))
+    page = visit()
+    for name in ("Spam: n900", "Spam: n901"):
+        press(page, name)
+    says(page, "pest@example.net is now blocked")
+    press(page, "Senders", "link")
+    press(page, "Remove the rule for pest@example.net")
+    press(page, "Review", "link")
+    press(page, "Spam: n902")
+    assert listed("senders list", own_model) == []
 
 
 def test_undo_outlasts_a_double_click_back_and_another_tab(own_model, visit):

@@ -1,6 +1,7 @@
 """The page with a real IMAP account: setting it up, and mail that really moves."""
 
 import re
+import subprocess
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from imap.servers import dovecot
 from imap.test_oauth import account_at_issuer, browse
 from playwright.sync_api import expect
 from server.harness import wait_until
-from support import counts, listed, run
+from support import SPAMSVM, counts, listed, run
 from web.browsing import press, says
 from web.serving import Client, link_for
 
@@ -18,6 +19,7 @@ from spamsvm.imap.progress import published
 from spamsvm.imap.setup.accounts import read_accounts
 from spamsvm.imap.state.files import state_path
 from spamsvm.imap.state.locks import account_lock
+from spamsvm.imap.status import status_of
 from spamsvm.progress import SILENT
 
 
@@ -46,7 +48,7 @@ def confirm(page, question, button="Yes"):
 
 def test_spam_not_spam_and_undo_move_the_mail_and_a_sweep_is_settled(visit, kim):
     page = visit(kim.model, "--watch", "--config", kim.config)
-    wait_until(lambda: kim.status()["last_pass"])
+    wait_until(lambda: status_of(str(kim.model), "home").last_pass)
     kim.add("INBOX", [delivered("spam", 500, subject="pest"), delivered("ham", 501, subject="kin")])
     wait_until(lambda: len(listed("history", kim.model)) == 2)
     press(page, "All mail", "link")
@@ -119,12 +121,18 @@ def test_an_account_that_never_ran_or_fails_is_listed(visit, kim):
     assert run("doctor", kim.model, "--config", kim.config, status=1).stdout.count(b"FAILED  ") == 2
 
 
-def test_the_watcher_takes_up_an_account_with_no_restart(visit, kim):
+def test_the_watcher_takes_up_an_account_with_no_restart_and_ends_with_the_page(kim):
     kim.config.unlink()
-    visit(kim.model, "--watch", "--config", kim.config)
-    kim.configure()
-    wait_until(lambda: kim.status()["last_pass"])
-    assert run("doctor", kim.model, "--config", kim.config).stdout.count(b"ok ") == 5
+    line = [SPAMSVM, "web", "--watch", "--port", "0", "--model", kim.model, "--config", kim.config]
+    with subprocess.Popen(line, stdout=subprocess.PIPE) as page:
+        try:
+            page.stdout.readline()
+            kim.configure()
+            wait_until(lambda: status_of(str(kim.model), "home").last_pass)
+            assert all(row["ok"] for row in listed("doctor", kim.model, "--config", kim.config))
+        finally:
+            page.kill()
+    wait_until(lambda: not status_of(str(kim.model), "home").watching)
 
 
 def test_only_the_owners_lasting_link_sets_up_and_never_a_command(visit, kim, tmp_path):
