@@ -3,6 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 FUZZ_ROUNDS ?= 20000
 
+# Without cached bytecode, each of the tests' many commands would compile all its source.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 SANITIZE := -std=c++17 -O1 -g1 -pthread -Icpp -fsanitize=address,undefined,float-cast-overflow \

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spamsvm.actions.samples import local_time
 from spamsvm.errors import NotTrainedError, SpamSVMError
 from spamsvm.learning.campaigns import TAKEN_BACK, stage_campaigns, standings
+from spamsvm.mail.sender import from_line
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store.intake import learned_reading
 from spamsvm.store.reports import Tallied
@@ -51,8 +52,6 @@ def take_back(directory: str, campaign_id: int, progress: Progress = SILENT) -> 
 def _described(site: Store, tallied: Tallied, standing: str) -> Campaign:
     numbers = [number for number, _, _ in site.reports.junked_in(tallied.number)]
     first = learned_reading(next(filter(None, map(site.message, numbers)), b""))
-    sender, subject = (
-        readable(field[:_LONGEST_FIELD]) for field in (first.header.text(b"from"), first.subject)
-    )
+    sender, subject = from_line(first.header), readable(first.subject[:_LONGEST_FIELD])
     since = local_time(tallied.since)
     return Campaign(tallied.number, standing, tallied.junkers, len(numbers), since, sender, subject)

@@ -9,6 +9,7 @@ from spamsvm.decision.filter import Filter
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import SmallFile
+from spamsvm.mail.sender import from_line
 from spamsvm.mail.wrapper import layers_of
 from spamsvm.text import readable
 from spamsvm.workers import in_batches
@@ -87,7 +88,7 @@ def result_of(found: Found, decision: Decision) -> Result:
         identity(message),
         readable(message.header.text(b"message-id")),
         readable(message.subject),
-        readable(message.header.text(b"from")),
+        from_line(message.header),
         *(decision.verdict, decision.score, decision.confidence, decision.probability),
         decision.cause,
         [warning.name for warning in decision.warnings],

@@ -17,6 +17,7 @@ from spamsvm.features.checks import claimed_passes
 from spamsvm.features.matrix import unpack
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.message import Message
+from spamsvm.mail.sender import from_line
 from spamsvm.model.model import Model
 from spamsvm.model.sorter import read_sorter
 from spamsvm.store.intake import stored_vectors
@@ -105,7 +106,7 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
         if store.generation == model.summary.generation and model.summary.spam:
             heaviest, nearest = _neighbours(model, store, message, most_neighbours, jobs)
     return Explanation(
-        readable(decision.message.header.text(b"from")),
+        from_line(decision.message.header),
         readable(decision.message.subject),
         *(decision.verdict, score, decision.confidence, decision.probability, decision.cause),
         reasons=reasons_for(model, decision, features),

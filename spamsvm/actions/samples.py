@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from spamsvm.mail import limits
 from spamsvm.mail.mime.header import read_header
+from spamsvm.mail.sender import from_line
 from spamsvm.store.samples import SITE, Sample, Store, reading
 from spamsvm.text import readable
 
@@ -98,7 +99,11 @@ def listed(store: Store, sample: Sample) -> Listed:
 def heading_of(stored: bytes) -> list[str]:
     """Returns the Message-ID, the sender and the subject of a stored message."""
     header, _ = read_header(stored, 0, len(stored), limits.HEADER_BYTES)
-    return [readable(header.text(name)) for name in (b"message-id", b"from", b"subject")]
+    return [
+        readable(header.text(b"message-id")),
+        from_line(header),
+        readable(header.text(b"subject")),
+    ]
 
 
 def matches(wanted: str, *texts: str) -> bool:

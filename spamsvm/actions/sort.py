@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from spamsvm.features.terms import terms_of
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.message import Message
+from spamsvm.mail.sender import from_line
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.model.sorter import Sorter
 from spamsvm.svm.solvers import Rows
@@ -33,7 +34,7 @@ def sort(sorter: Sorter, batch: Sequence[Found]) -> list[Sorted]:
     messages = [unwrapped(found.raw) for found in batch]
     guesses = sorter.guesses(list(map(terms_of, messages)))
     return [
-        Sorted(found.source, *guess, readable(it.header.text(b"from")), readable(it.subject))
+        Sorted(found.source, *guess, from_line(it.header), readable(it.subject))
         for found, it, guess in zip(batch, messages, guesses, strict=True)
     ]
 

@@ -14,6 +14,7 @@ from spamsvm.mail.mime.canonical import canonical
 from spamsvm.mail.mime.decoding import header_text
 from spamsvm.mail.mime.header import Header, read_header
 from spamsvm.mail.stamp import header_end
+from spamsvm.text import readable
 
 RECIPIENT_FIELDS = (b"delivered-to", b"x-original-to")  # which the user's own server adds
 PASSED, FAILED = "pass", "fail"
@@ -31,6 +32,7 @@ _LIST_ENTRY = rb'(?s)(?:"(?:[^"\\]|\\.)*+"|\([^()]*+\)|[^,;])++'
 _MESSAGE_ID = rb"<([^<>\s]++)>"
 _MOST_ADDRESSES = 200
 _LONGEST_ADDRESS, _LONGEST_NAME = 320, 200
+_LONGEST_LINE = 600
 _DOTLESS_DOMAINS = ("gmail.com", "googlemail.com")
 _BULK_PRECEDENCES = ("bulk", "list", "junk")
 
@@ -70,6 +72,18 @@ def read_sender(header: Header, prove: Prover | None = None) -> Sender:
     )
     proof = prove(header, addresses[-1].rpartition("@")[2]) if prove and addresses else None
     return Sender(address, mailbox, name, addresses, proof, list_id, is_bulk, reply_to)
+
+
+def from_line(header: Header) -> str:
+    """Returns From for showing. It is rewritten if its name could hide or pose as the address."""
+    line = header.text(b"from")
+    if len(line) > _LONGEST_LINE or line.count("@") > 1 or line.count("<") > 1:
+        sender = read_sender(header)
+        address = ", ".join(sender.addresses[-5:])
+        is_honest = line.lower().endswith(f"<{address}>") and len(line) <= _LONGEST_LINE
+        if address and not is_honest:
+            line = f'"{sender.name}" <{address}>' if sender.name else address
+    return readable(line[-_LONGEST_LINE:])
 
 
 def mailbox_of(address: str) -> str:

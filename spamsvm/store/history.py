@@ -19,7 +19,7 @@ from spamsvm.features.minhash import agreement, bands_of, sketch_of
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
-from spamsvm.mail.sender import Sender, header_of, read_sender
+from spamsvm.mail.sender import Sender, from_line, header_of, read_sender
 from spamsvm.model import secrets
 from spamsvm.model.directory import HISTORY, SAMPLES
 from spamsvm.model.model import Model
@@ -139,7 +139,7 @@ def entry_for(
         time=time.time(),
         id=identity(message),
         message_id=_short(message.header.text(b"message-id")),
-        sender=_from_line(header.text(b"from"), sender),
+        sender=from_line(header),
         subject=secrets.without_tokens(_short(message.subject)),
         verdict=decision.verdict,
         score=decision.score,
@@ -247,8 +247,9 @@ def complete_old_entries(connection: sqlite3.Connection, directory: str) -> None
                 raw = b""
                 with suppress(zlib.error):
                     raw = zlib.decompress(packed or b"")
-                sender = read_sender(header_of(raw)) if raw else Sender(name=line)
-                address, line = _address_of(sender), _from_line(line, sender)
+                header = header_of(raw)
+                sender = read_sender(header) if raw else Sender(name=line)
+                address, line = _address_of(sender), from_line(header) if raw else line
                 search = _search_text(line, address, subject, message_id)
                 connection.execute(
                     "UPDATE verdicts SET sender = ?, address = ?, name = ?, search = ? "
@@ -266,14 +267,6 @@ def _short(field: str) -> str:
 
 def _address_of(sender: Sender) -> str:
     return ", ".join(sender.addresses[-5:])
-
-
-def _from_line(decoded: str, sender: Sender) -> str:
-    """Returns From as it reads, unless that would not end in the real address."""
-    line, address = _short(decoded), _address_of(sender)
-    if not address or line.lower() == address or line.lower().endswith(f"<{address}>"):
-        return line
-    return f'"{_short(sender.name)}" <{address}>' if sender.name else address
 
 
 def _search_text(line: str, address: str, subject: str, message_id: str) -> str:

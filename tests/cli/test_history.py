@@ -113,7 +113,10 @@ def test_a_name_never_poses_as_the_address(own_model, sender):
     deliver(own_model, message(prose("spam", 900), sender=sender))
     (row,) = past(own_model)
     assert row["address"] == "thief@example.net" and row["from"].endswith("<thief@example.net>")
-    assert b"boss@" not in run("history", own_model).stdout + run("digest", own_model).stdout
+    raw = message(prose("spam", 900), sender=sender)
+    run("learn", own_model, "ham", stdin=raw)
+    for command in ("history", "samples", "classify"):
+        assert b"boss@" not in run(command, own_model, stdin=raw).stdout
 
 
 @pytest.mark.parametrize("days_off", [365, 29, -365])
