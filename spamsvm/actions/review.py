@@ -39,8 +39,8 @@ class Review(NamedTuple):
     rows: Sequence[Row]
     skipped: int  # rows that come before these
     has_more: bool
-    messages: int  # in all rows
-    older: int  # messages that wait from before the period
+    selection: Selection  # of the messages in all rows
+    has_older: bool  # whether mail from before the period is waiting too
 
 
 def needing_a_look(
@@ -55,23 +55,35 @@ def needing_a_look(
 ) -> Review:
     """Returns what was junked or unsure and is not yet corrected, the likeliest mistakes first."""
     waiting = _uncorrected(directory, viewer)._replace(needs_a_look=True)
-    briefs = history_queries.briefs(directory, waiting._replace(since=since, until=until))
-    groups = _grouped(directory, viewer, (it for it in briefs if kind in ("", _kind_of(it))))
+    wanted = waiting._replace(
+        since=since,
+        until=until,
+        verdicts=[kind] if kind in ("spam", "unsure") else (),
+        is_probably_wanted=kind == "wanted" if kind else None,
+    )
+    cutoff, groups = Calibration().spam_cutoff, []
+    with suppress(ModelError):
+        cutoff = Model(directory).calibration.spam_cutoff
+    # A campaign makes one row or more, so the first rows lie within as many campaigns.
+    campaigns = history_queries.likeliest_campaigns(directory, wanted, cutoff, skipped + most + 1)
+    if campaigns:
+        briefs = history_queries.briefs(directory, wanted._replace(campaigns=campaigns), cutoff)
+        groups = _grouped(directory, viewer, briefs)
     if skipped >= len(groups):  # the last page was just cleared
         skipped = max(0, len(groups) - 1) // most * most
     return Review(
         _rows(directory, groups[skipped : skipped + most]),
         skipped,
         len(groups) > skipped + most,
-        sum(map(len, groups)),
-        history_queries.count(directory, waiting._replace(until=since)) if since else 0,
+        wanted,
+        bool(since and history_queries.last_time(directory, waiting._replace(until=since))),
     )
 
 
 def with_copies(directory: str, viewer: Viewer, entry: Entry) -> Row:
     """Returns the entry with those of its near-copies that the filter treated alike."""
     selection = _uncorrected(directory, viewer)._replace(
-        campaign=entry.campaign or entry.number,
+        campaigns=[entry.campaign or entry.number],
         needs_a_look=entry.verdict != "ham" or entry.action == PROBABLY_WANTED,
     )
     itself = history_queries.briefs(directory, Selection(numbers=[entry.number]))
@@ -98,7 +110,7 @@ def search(
     selection = viewer.mail._replace(
         verdicts=[verdict] if verdict else (),
         words=search_words(text),
-        campaign=campaign,
+        campaigns=[campaign] if campaign else (),
         before_number=before,
     )
     if user and viewer.is_owner:
@@ -141,24 +153,9 @@ def _uncorrected(directory: str, viewer: Viewer) -> Selection:
     return viewer.mail._replace(corrected=corrected)
 
 
-def _kind_of(brief: Brief) -> str:
-    return "wanted" if brief.action == PROBABLY_WANTED else brief.verdict
-
-
 def _grouped(directory: str, viewer: Viewer, briefs: Iterable[Brief]) -> list[list[Brief]]:
     """Groups near-copies. Mail from a known sender never shares a row with its imitations."""
-    cutoff = Calibration().spam_cutoff
-    with suppress(ModelError):
-        cutoff = Model(directory).calibration.spam_cutoff
-
-    def rank(brief: Brief) -> tuple[int, float, int]:
-        if brief.is_warned or brief.action == PROBABLY_WANTED:
-            return (0 if brief.is_warned else 1), 0, -brief.number
-        # The user's own block is no mistake, however good the mail reads.
-        place = 3 if brief.cause in ("blocked", "test") else 2
-        return place, abs(brief.score - cutoff), -brief.number
-
-    ranked = sorted(briefs, key=rank)
+    ranked = sorted(briefs, key=lambda it: (it.rank, -it.campaign, -it.number))
     senders: dict[int, set[str]] = defaultdict(set)
     for brief in ranked:
         senders[brief.campaign].add(brief.address)
@@ -167,7 +164,7 @@ def _grouped(directory: str, viewer: Viewer, briefs: Iterable[Brief]) -> list[li
     groups: dict[tuple[object, ...], list[Brief]] = defaultdict(list)
     for brief in ranked:
         apart = brief.address if brief.address in known else ""
-        groups[brief.campaign, brief.is_warned, _kind_of(brief) == "wanted", apart].append(brief)
+        groups[brief.campaign, brief.is_warned, brief.is_probably_wanted, apart].append(brief)
     return list(groups.values())
 
 

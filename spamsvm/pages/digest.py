@@ -13,6 +13,7 @@ from spamsvm.mail.message import Message
 from spamsvm.model import secrets
 from spamsvm.pages import words
 from spamsvm.pages.templating import environment
+from spamsvm.store import history_queries
 
 _MOST_ROWS = 50
 _LINK_DAYS = 14
@@ -30,7 +31,8 @@ def digest(directory: str, viewer: Viewer, since: float, to: str = "", sender: s
     mail["From"] = sender or _FROM
     if to:
         mail["To"] = to
-    mail["Subject"] = f"Your spam filter has {words.counted(found.messages)} for you to check"
+    count = history_queries.count(directory, found.selection)
+    mail["Subject"] = f"Your spam filter has {words.counted(count)} for you to check"
     mail["Date"] = formatdate(localtime=True)
     mail["Message-ID"] = make_msgid(domain="spamsvm.invalid")
     mail["Auto-Submitted"] = "auto-generated"

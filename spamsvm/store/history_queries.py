@@ -13,7 +13,13 @@ from spamsvm.store import history
 from spamsvm.store.history import Entry, Failure
 
 _COLUMNS = ", ".join(Entry._fields[: Entry._fields.index("tokens")]).replace("packed", "zlib")
-_NEEDS_A_LOOK = f"(verdict != 'ham' OR action = '{history.PROBABLY_WANTED}')"
+_IS_WANTED = f"action = '{history.PROBABLY_WANTED}'"
+_NEEDS_A_LOOK = f"(verdict != 'ham' OR {_IS_WANTED})"
+# The lower, the likelier a mistake. The user's own block is none, however good the mail reads.
+_RANK = (
+    f"CASE WHEN warnings != '' THEN -2 WHEN {_IS_WANTED} THEN -1 "
+    "WHEN cause IN ('blocked', 'test') THEN 9 ELSE abs(score - ({cutoff:.6f})) END"
+)
 _CAMPAIGN = "coalesce(campaign, number)"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
@@ -29,9 +35,10 @@ class Selection(NamedTuple):
     id_prefix: str = ""
     words: Sequence[str] = ()  # each is in the sender, subject or Message-ID; see `for_search`
     numbers: Sequence[int] | None = None
-    campaign: int = 0
+    campaigns: Sequence[int] = ()
     before_number: int = 0
     needs_a_look: bool | None = None  # junked or unsure, or in Junk and probably wanted
+    is_probably_wanted: bool | None = None
     only_current: bool = False  # not an entry that a later verdict on its message has replaced
     corrected: Sequence[str] = ()  # leaves out these ids, and those written after their user's name
 
@@ -43,7 +50,7 @@ class Selection(NamedTuple):
     def _conditions(self) -> Iterator[tuple[Any, ...]]:
         """Yields each condition, followed by its values."""
         # A plus sign keeps SQLite from using that column's index, where another is narrower.
-        is_narrow = self.id_prefix or self.numbers is not None or self.campaign
+        is_narrow = self.id_prefix or self.numbers is not None or self.campaigns
         moment = "+time" if is_narrow or self.before_number else "time"
         yield f"{moment} >= max(?, {history.OLDEST})", self.since, time.time()
         if self.until < math.inf:
@@ -60,8 +67,11 @@ class Selection(NamedTuple):
             yield "instr(search, ?)", word
         if self.numbers is not None:
             yield f"number {_IN_LIST}", json.dumps(list(self.numbers))
-        if self.campaign:
-            yield "(number = ? OR campaign = ?)", self.campaign, self.campaign
+        if self.campaigns:
+            listed = json.dumps(list(self.campaigns))
+            yield f"(number {_IN_LIST} OR campaign {_IN_LIST})", listed, listed
+        if self.is_probably_wanted is not None:
+            yield f"({_IS_WANTED}) = ?", self.is_probably_wanted
         if self.before_number:
             yield "number < ?", self.before_number
         if self.needs_a_look is not None:
@@ -76,14 +86,12 @@ class Selection(NamedTuple):
 class Brief(NamedTuple):
     """As much of an entry as it takes to group and rank it."""
 
+    rank: float
     number: int
     campaign: int
     address: str
-    verdict: str
-    score: float
-    action: str
-    cause: str
     is_warned: bool
+    is_probably_wanted: bool
 
 
 def entries(directory: str, selection: Selection) -> Iterator[Entry]:
@@ -99,9 +107,17 @@ def latest(directory: str, selection: Selection, most: int) -> list[Entry]:
     return list(_whole(directory, f"{condition} ORDER BY number DESC LIMIT {most}", values))
 
 
-def briefs(directory: str, selection: Selection) -> list[Brief]:
-    columns = f"number, {_CAMPAIGN}, address, verdict, score, action, cause, warnings != ''"
+def briefs(directory: str, selection: Selection, cutoff: float = 0) -> list[Brief]:
+    columns = f"{_rank(cutoff)}, number, {_CAMPAIGN}, address, warnings != '', {_IS_WANTED}"
     return list(map(Brief._make, _select(directory, columns, selection)))
+
+
+def likeliest_campaigns(
+    directory: str, selection: Selection, cutoff: float, most: int
+) -> list[int]:
+    """Returns those with the likeliest mistakes: warnings, and then scores nearest the cut-off."""
+    rest = f"GROUP BY 1 ORDER BY min({_rank(cutoff)}), 1 DESC LIMIT {most}"
+    return [campaign for (campaign,) in _select(directory, _CAMPAIGN, selection, rest)]
 
 
 def count(directory: str, selection: Selection) -> int:
@@ -145,6 +161,10 @@ def failure(directory: str) -> Failure | None:
 def days_kept(directory: str) -> int:
     rows = list(_rows(directory, "SELECT days FROM keep"))
     return int(rows[0][0]) if rows else history.DEFAULT_DAYS
+
+
+def _rank(cutoff: float) -> str:
+    return _RANK.format(cutoff=max(-99, min(cutoff, 99)))
 
 
 def _whole(directory: str, rest: str, values: Sequence[Any]) -> Iterator[Entry]:

@@ -250,7 +250,7 @@ def test_older_mail_is_never_called_clear(own_model, visit):
     record(own_model, letter("spam", 900, "old"), days_ago=8)
     page = visit()
     says(page, "older mail does")
-    press(page, "Show 1 older message too", "link")
+    press(page, "Show older mail too", "link")
     assert subjects(page) == ["old"] == subjects(visit(link=link_for(own_model, "--days", "14")))
     press(page, "Spam: old")
     says(page, "All clear")
