@@ -64,7 +64,7 @@ Scaling Matrix::log_count_scaling(Span<std::int8_t> signs) const {
     // The counts are made where the result will be. A float counts exactly up to 16 million.
     Scaling scaling{std::vector<float>(columns()), std::vector<float>(columns())};
     auto &in_ham = scaling.scales, &in_spam = scaling.prior;
-    float ham = smoothing, spam = smoothing;
+    float ham = 0, spam = 0;
     Unpacked row;
     for (std::size_t i = 0; i < rows(); ++i) {
         if (signs[i] == 0) continue;
@@ -73,9 +73,17 @@ Scaling Matrix::log_count_scaling(Span<std::int8_t> signs) const {
         row.unpack(rows_[i]);
         for (const std::uint32_t column : row.all()) ++counts[column];
     }
+    // The smaller class gets less smoothing. With three spam, the full amount would make every
+    // rare feature of the ham look like spam.
+    const auto smoothing_for = [](float own, float other) {
+        const float share = std::max(own, 1.0f) / std::max(other, 1.0f);
+        return smoothing * std::pow(std::min(share, 1.0f), 0.25f);
+    };
+    const float for_ham = smoothing_for(ham, spam), for_spam = smoothing_for(spam, ham);
     const auto scaled = [&](float of_ham, float of_spam) -> std::pair<float, float> {
         if (of_ham + of_spam == 0) return {unseen_scale, 0};
-        const float ratio = std::log(((of_spam + smoothing) / spam) / ((of_ham + smoothing) / ham));
+        const float ratio = std::log(((of_spam + for_spam) / (spam + for_spam)) /
+                                     ((of_ham + for_ham) / (ham + for_ham)));
         return {std::abs(ratio) + least_scale, prior_strength * ratio};
     };
     std::array<std::pair<float, float>, rare * rare> of_rare;  // nearly all features are

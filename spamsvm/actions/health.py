@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spamsvm.actions.links import Viewer
 from spamsvm.actions.train import train
 from spamsvm.errors import ModelError, NotTrainedError, SettingsError
-from spamsvm.learning.cutoffs import OTHER_LOSSES
+from spamsvm.learning.calibration import OTHER_LOSSES
 from spamsvm.model import readiness
 from spamsvm.model.model import Model
 from spamsvm.store import history_queries

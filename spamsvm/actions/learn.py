@@ -18,7 +18,6 @@ from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.model.model import Model
-from spamsvm.model.pins import key_of
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import intake
 from spamsvm.store.automatic_rules import RuleChange, follow_decisions
@@ -144,7 +143,7 @@ class Lesson:
         alone = 0
         if self._taught and (model := transaction.next_model(transaction.store.user)):
             self._warn_of_covers(model)
-            alone = sum(key_of(each) in model.pins for each in self._taught.keys() - self._covers)
+            alone = self._count_unconvincing(model)
         counts, step = transaction.site.counts(), transaction.store.undo_log.open_step
         return Learning(
             self._outcomes,
@@ -239,6 +238,14 @@ class Lesson:
         if self._transaction.store.message(sample.number) is None:
             return True
         return self._model is not None and _verdict(self._model, found) != sample.label
+
+    def _count_unconvincing(self, model: Model) -> int:
+        """Returns how many of the corrections the model alone would not give their verdict."""
+        numbers = [number for each, number in self._taught.items() if each not in self._covers]
+        samples = filter(None, map(self._transaction.store.numbered, numbers))
+        scores = model.scores_of(list(self._transaction.vectors(numbers))) if numbers else ()
+        verdicts = map(model.calibration.verdict, scores)
+        return sum(it.label != verdict for it, verdict in zip(samples, verdicts, strict=True))
 
     def _warn_of_covers(self, model: Model) -> None:
         for found, label in self._wrapped:

@@ -24,6 +24,8 @@ class AddressBook:
         self.user = user
         self.has_rules = any(book.has_rules for book in books)
         self.is_old = any(book.is_old for book in books)
+        # Whether any sender's mail may have been taught, so that each identity must be looked up.
+        self.may_hold_any = self.is_old or bool(self.find(keys.TAUGHT_SPAM))
         self.has_taught_reports = bool(self.find(keys.TAUGHT_REPORTS))
 
     def find(self, *kind_and_texts: str) -> Entry | None:

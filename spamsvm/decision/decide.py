@@ -87,7 +87,7 @@ class _Case:
         """Returns the label that the user gave each layer. Identities are slow to work out."""
         book, pinned = self.known.book, self.filter.model.pins
         may_be_report = bool(self.message.root.children) and book.has_taught_reports
-        if not (self.known.flags & CORRECTED or may_be_report or pinned or book.is_old):
+        if not (self.known.flags & CORRECTED or may_be_report or pinned or book.may_hold_any):
             return []
         labels: list[str | None] = []
         for its_id in map(identity, self.layers):
@@ -152,6 +152,14 @@ def _familiar(case: _Case) -> Ruling | None:
     return Ruling("ham", "familiar") if senders.is_familiar(case.known) else None
 
 
+def _familiar_despite_score(case: _Case) -> Ruling | None:
+    """It takes a higher score to junk a known sender's mail than a stranger's."""
+    cutoff = case.filter.model.calibration.known_cutoff
+    if case.warnings or case.verdict != "spam" or cutoff is None or case.score >= cutoff:
+        return None
+    return Ruling("unsure", "familiar") if senders.is_familiar(case.known) else None
+
+
 def _campaign_or_passage(case: _Case) -> Ruling | None:
     return case.suspicion
 
@@ -170,6 +178,7 @@ _CAUSES: Sequence[Callable[[_Case], Ruling | None]] = (
     _impersonated,
     _friend,
     _familiar,
+    _familiar_despite_score,
     _campaign_or_passage,
     _warning,
 )

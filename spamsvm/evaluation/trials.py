@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from spamsvm.errors import MailError
 from spamsvm.evaluation.corpus import Corpus
-from spamsvm.learning import cross_validation, cutoffs
-from spamsvm.learning.assessment import Assessment, assess
+from spamsvm.learning import cross_validation
+from spamsvm.learning.calibration import OTHER_LOSSES, Assessment, assess
 from spamsvm.learning.corrections import solve_for_corrections
 from spamsvm.learning.fit import Problem
 from spamsvm.model.calibration import Calibration
@@ -117,24 +117,17 @@ class Trials:
         """Fits on `known` as `train` would, and judges `rows`."""
         calibration, signs = assessment.calibration, self._examples.signs
         trusted = [row for row in known if row not in assessment.doubted]
-        problem = Problem(self._examples, self._settings.tokenizer, trusted)
+        problem = Problem(
+            self._examples, self._settings.tokenizer, trusted, shift=calibration.shift
+        )
         scores = solve_for_corrections(problem, self._settings, calibration).scores
         others = self._other_cutoffs(assessment)
         return [Outcome(row, signs[row] > 0, scores[row], calibration, others) for row in rows]
 
     def _other_cutoffs(self, assessment: Assessment) -> dict[float, float]:
         in_use = self._settings.ham_loss
-        farthest = max(cutoffs.OTHER_LOSSES, key=lambda loss: abs(math.log(loss / in_use)))
-        losses = {*cutoffs.OTHER_LOSSES} - (
-            {in_use} if in_use in cutoffs.OTHER_LOSSES else {farthest}
-        )
+        farthest = max(OTHER_LOSSES, key=lambda loss: abs(math.log(loss / in_use)))
+        losses = {*OTHER_LOSSES} - ({in_use} if in_use in OTHER_LOSSES else {farthest})
         cutoff = assessment.calibration.spam_cutoff
-        found = {
-            loss: cutoffs.spam_cutoff(
-                assessment.ham, assessment.spam, self._settings.message_loss(loss)
-            )
-            if assessment.ham
-            else cutoff
-            for loss in losses
-        }
+        found = {loss: assessment.cutoff_for(loss, self._settings) for loss in losses}
         return found | ({in_use: cutoff} if self._settings.spam_cutoff is None else {})

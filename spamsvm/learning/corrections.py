@@ -1,14 +1,12 @@
-"""Makes corrections hold: by as much weight as each needs, and failing that by a pin."""
+"""Gives each correction as much weight as it needs, so that similar mail follows it.
 
-from collections.abc import Iterable, Sequence
+Where no weight would do, the address book still holds the verdict of that very message.
+"""
 
 from spamsvm.learning.fit import Problem, Solution
 from spamsvm.model.calibration import Calibration
-from spamsvm.model.pins import key_of_message
 from spamsvm.model.settings import Settings
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store.intake import learned_reading
-from spamsvm.store.samples import Sample, Store
 
 _WEIGHT_STEP = 3.0
 _HIGHEST_WEIGHT = 243.0
@@ -32,8 +30,10 @@ def solve_for_corrections(
     raised = {row: 1.0 for row in examples.corrections if problem.weight(row) == 1}
 
     def falls_short(row: int, solution: Solution) -> bool:
-        goal = min(calibration.cutoff(examples.labels[row]) + _SLACK, _HIGHEST_GOAL)
-        return examples.signs[row] * solution.scores[row] < goal
+        sign = examples.signs[row]
+        highest = _HIGHEST_GOAL + sign * calibration.shift
+        goal = min(calibration.cutoff(examples.labels[row]) + _SLACK, highest)
+        return sign * solution.scores[row] < goal
 
     while True:
         start = problem.solve(settings, start, raised=raised)
@@ -44,21 +44,3 @@ def solve_for_corrections(
     if not start.converged:
         progress.warn("the solver stopped before it converged; a lower -C would help")
     return start
-
-
-def pins_for(
-    store: Store, samples: Sequence[Sample], scores: Sequence[float], calibration: Calibration
-) -> dict[int, str]:
-    """Returns a pin for each correction among the samples whose score does not hold it."""
-
-    def falls_short(sample: Sample, score: float) -> bool:
-        weakened = score - _SLACK / 2 if sample.label == "spam" else score + _SLACK / 2
-        return sample.origin == "correction" and calibration.verdict(weakened) != sample.label
-
-    pairs = zip(samples, scores, strict=True)
-    return as_pins(store, [sample for sample, score in pairs if falls_short(sample, score)])
-
-
-def as_pins(store: Store, samples: Iterable[Sample]) -> dict[int, str]:
-    stored = ((store.message(sample.number), sample.label) for sample in samples)
-    return {key_of_message(learned_reading(raw)): label for raw, label in stored if raw}

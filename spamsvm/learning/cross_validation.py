@@ -31,15 +31,20 @@ class FoldFit(NamedTuple):
     bias: float = 0
 
 
-def split(examples: Examples, rows: Sequence[int], count: int = FOLDS) -> Folds:
-    """Deals `rows` into folds with both classes, or none if the mail is too scarce or alike."""
+def split(
+    examples: Examples, rows: Sequence[int], count: int = FOLDS, least: int | None = None
+) -> Folds:
+    """Deals `rows` into folds, or into none if the mail is too scarce or alike.
+
+    Each class needs `least` groups of near-copies, by default one for each fold.
+    """
     groups: dict[int, list[int]] = defaultdict(list)
     for row in rows:
         groups[examples.groups[row]].append(row)
     folds: list[list[int]] = [[] for _ in range(count)]
     for sign in (1, -1):
         own = [group for group in groups.values() if examples.signs[group[0]] == sign]
-        if len(own) < count:
+        if len(own) < (least or count):
             return []
         # By its id, a group keeps its fold as mail is added, and so the cut-offs hold still.
         # Only a few groups have to be dealt in turn, or a fold could miss out.

@@ -33,7 +33,10 @@ class Solution(NamedTuple):
 
 
 class Problem:
-    """The examples in `rows`, scaled by their own labels alone unless `scaling` is given."""
+    """The examples in `rows`, scaled by their own labels alone unless `scaling` is given.
+
+    Every bias and score that goes in or comes out includes `shift`, which the solvers never see.
+    """
 
     def __init__(
         self,
@@ -41,7 +44,8 @@ class Problem:
         tokenizer: str,
         rows: Sequence[int],
         scaling: Scaling | None = None,
-        prior_bias: float = 0,
+        prior_bias: float | None = None,
+        shift: float = 0,
     ) -> None:
         self.examples = examples
         if scaling is None:
@@ -55,7 +59,8 @@ class Problem:
         for row in rows:
             self._weights[row] = examples.weights[row]
         self._scaling = scaling
-        self._prior_bias = prior_bias
+        self._prior_bias = 0 if prior_bias is None else prior_bias - shift
+        self._shift = shift
         self._packed = scaling.scales and examples.matrix.scaled_in_place(
             scaling.scales, _BIAS_SCALE
         )
@@ -96,12 +101,16 @@ class Problem:
         costs = array("d", [weight and penalty * weight for weight in self._weights])
         for row, factor in raised.items():
             costs[row] *= factor
+        start = start and start._replace(bias=start.bias - self._shift)
         try:
             if settings.needs_smo:
-                return self._by_smo(settings, costs, start, tolerance)._replace(raised=raised)
-            return self._linear(costs, start, tolerance, scored)._replace(raised=raised)
+                found = self._by_smo(settings, costs, start, tolerance)
+            else:
+                found = self._linear(costs, start, tolerance, scored)
         except ValueError as error:
             raise SettingsError(f"{error}; train with other settings") from error
+        scores = [score + self._shift for score in found.scores] if self._shift else found.scores
+        return found._replace(raised=raised, bias=found.bias + self._shift, scores=scores)
 
     def parameters(self, solution: Solution, numbers: Sequence[int]) -> SvmParameters:
         """Returns the solution as scoring needs it, given each row's sample number."""

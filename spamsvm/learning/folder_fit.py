@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from spamsvm.features.terms import largest_weights, learn_terms
-from spamsvm.learning.folder_odds import learn_odds
-from spamsvm.model.sorter import Odds, Sorter
+from spamsvm.learning.logistic import Case, fit_logistic
+from spamsvm.model.sorter import Lead, Odds, Sorter
 from spamsvm.svm import solvers
 
 _PENALTY = 3.0
@@ -38,7 +38,7 @@ def fit_sorter(letters: list[bytes], filed: Sequence[str], certainty: float) -> 
     known = count - min(int(_HELD_OUT_SHARE * count), max(_ENOUGH_HELD_OUT, count // 20))
     leads = _fitted(empty, rows, classes, known).leads(empty.rows(letters[known:])[0])
     were_right = [lead.folder == true for lead, true in zip(leads, classes[known:], strict=True)]
-    odds = learn_odds(leads, were_right, len(folders))
+    odds = _learn_odds(leads, were_right, len(folders))
     return _fitted(empty, rows, classes, count)._replace(odds=odds)
 
 
@@ -78,3 +78,14 @@ def _costs(classes: Sequence[int]) -> list[float]:
         _PENALTY * weight * math.sqrt(mean / totals[folder])
         for folder, weight in zip(classes, weights, strict=True)
     ]
+
+
+def _learn_odds(leads: Sequence[Lead], were_right: Sequence[bool], folders: int) -> Odds:
+    """Learns how likely a guess is to be right."""
+    cases = [
+        Case({0: lead.score, 1: lead.gap, 2: 1.0, 3 + lead.folder: 1.0}, was_right)
+        for lead, was_right in zip(leads, were_right, strict=True)
+    ]
+    prior = [*Odds()[:3], *[0.0] * folders]
+    by_score, by_gap, offset, *by_folder = fit_logistic(cases, prior, strength=1.0)
+    return Odds(by_score, by_gap, offset, by_folder)

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from spamsvm.learning.assessment import Assessment, assess, choices_of_caution
 from spamsvm.learning.boilerplate import with_boilerplate
-from spamsvm.learning.corrections import pins_for, solve_for_corrections
+from spamsvm.learning.calibration import OTHER_LOSSES, Assessment, assess
+from spamsvm.learning.corrections import solve_for_corrections
 from spamsvm.learning.cross_validation import FOLDS
-from spamsvm.learning.cutoffs import HIGHEST_USUAL_CUTOFF
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
 from spamsvm.learning.passages import passage_cutoff
@@ -16,7 +15,6 @@ from spamsvm.learning.reading import learn_reading, spread_over
 from spamsvm.learning.tuning import Trial, tune
 from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Summary, write_model, write_untrained, write_without_spam
-from spamsvm.model.pins import key_of
 from spamsvm.model.settings import Reading, Settings, merged
 from spamsvm.store.intake import learned_reading, stored_header
 from spamsvm.store.samples import Sample, Store
@@ -64,12 +62,10 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
     calibration = assessment.calibration._replace(passage_cutoff=least_passage)
     doubted = assessment.doubted
     trusted = [row for row in rows if row not in doubted]
-    problem = Problem(examples, settings.tokenizer, trusted)
+    problem = Problem(examples, settings.tokenizer, trusted, shift=calibration.shift)
     solution = solve_for_corrections(problem, settings, calibration, progress=progress)
     progress.advance()
 
-    pins = pins_for(store, samples, solution.scores, calibration)
-    pins |= _pins_while_ham_is_scarce(samples, trusted, solution, assessment, settings)
     _annotate(store, samples, solution, doubted)
     ham, spam = examples.distinct_counts(trusted)
     summary = transaction.new_summary()._replace(
@@ -79,12 +75,12 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
         distinct_spam=spam,
         doubted=len(doubted),
         expected_spam_caught=assessment.expected_spam_caught,
-        choices=choices_of_caution(assessment, settings),
+        choices=_choices_of_caution(assessment, settings),
         measured_on=(len(assessment.ham), len(assessment.spam)),
         different_mailboxes=not settings.reading.reads_route,
     )
     parameters = problem.parameters(solution, numbers)
-    transaction.stage(MODEL, partial(write_model, summary, settings, parameters, calibration, pins))
+    transaction.stage(MODEL, partial(write_model, summary, settings, parameters, calibration))
     worst_first = sorted(doubted, key=lambda row: -abs(doubted[row]))
     return Refit(summary, trials, [samples[row]._replace(doubted=True) for row in worst_first])
 
@@ -100,19 +96,10 @@ def _stage_without_svm(transaction: Transaction) -> Summary:
     return summary
 
 
-def _pins_while_ham_is_scarce(
-    samples: Sequence[Sample],
-    rows: Sequence[int],
-    solution: Solution,
-    assessment: Assessment,
-    settings: Settings,
-) -> dict[int, str]:
-    """The cut-off is then so cautious that it would call even the taught spam unsure."""
-    cutoff = assessment.calibration.spam_cutoff
-    if cutoff <= HIGHEST_USUAL_CUTOFF or settings.spam_cutoff is not None:
-        return {}
-    short = (samples[row] for row in rows if solution.scores[row] < 1.01 * cutoff)
-    return {key_of(sample.id): "spam" for sample in short if sample.label == "spam"}
+def _choices_of_caution(assessment: Assessment, settings: Settings) -> list[tuple[float, int, int]]:
+    """Returns some values of `ham_loss`, each with the spam that it caught and the ham it lost."""
+    losses = sorted({*OTHER_LOSSES, settings.ham_loss}) if assessment.ham else []
+    return [(it, *assessment.outcome_at(assessment.cutoff_for(it, settings))) for it in losses]
 
 
 def _annotate(

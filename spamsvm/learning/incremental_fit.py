@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from spamsvm.features.matrix import UNSEEN_SCALE, Scaling
-from spamsvm.learning.corrections import as_pins, pins_for, solve_for_corrections
+from spamsvm.learning.corrections import solve_for_corrections
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
 from spamsvm.model.directory import MODEL
@@ -51,7 +51,9 @@ def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> Non
         for row, sample in enumerate(samples)
         if sample is not _TAKEN_OUT and sample.number not in transaction.damaged
     ]
-    problem = Problem(Examples(matrix, samples), "", rows, Scaling(scales, None))
+    problem = Problem(
+        Examples(matrix, samples), "", rows, Scaling(scales, None), shift=model.calibration.shift
+    )
     coefficients = array("d", [coefficient_of.pop(number, 0) for number in numbers])
     start = Solution(coefficients, old.bias, spread(old.vocabulary, old.weights, 0), [], True)
     solution = solve_for_corrections(
@@ -65,11 +67,8 @@ def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> Non
         support_numbers=array("q", [*coefficient_of, *new.support_numbers]),
         coefficients=array("d", [*coefficient_of.values(), *new.coefficients]),
     )
-    outdated = as_pins(store, filter(None, map(store.numbered, taught))) if model.pins else {}
-    pins = {key: label for key, label in model.pins.items() if key not in outdated}
-    pins |= pins_for(store, samples, solution.scores, model.calibration)
     summary = _updated(model.summary, transaction.new_summary(), len(taught))
-    write = partial(write_model, summary, model.settings, parameters, model.calibration, pins)
+    write = partial(write_model, summary, model.settings, parameters, model.calibration)
     transaction.stage(MODEL, write)
 
 
@@ -80,4 +79,5 @@ def _updated(old: Summary, new: Summary, taught: int) -> Summary:
         spam=new.spam,
         quick_updates=old.quick_updates + taught,
         quick_ham=old.quick_ham + new.ham - old.ham,
+        quick_spam=old.quick_spam + new.spam - old.spam,
     )

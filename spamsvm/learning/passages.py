@@ -3,13 +3,13 @@
 Passages are not cached, so some of the ham is read again, each by the fit that did not see it.
 """
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 
 from spamsvm.features.extraction import Scorer
-from spamsvm.learning.assessment import Assessment
+from spamsvm.learning.calibration import Assessment, tail_quantile
 from spamsvm.learning.cross_validation import FoldFit
 from spamsvm.learning.examples import Examples
+from spamsvm.model.calibration import Calibration
 from spamsvm.model.settings import Settings
 from spamsvm.store.intake import learned_reading
 from spamsvm.store.samples import unpacked
@@ -17,12 +17,12 @@ from spamsvm.workers import batched, each_done
 
 # So much of the ham with the highest scores is read, and as much of the rest.
 _ENOUGH_HAM = 400
-_IN_TAIL = 10
-_LEAST_MARGIN, _UNMEASURED_MARGIN = 0.1, 0.35  # above the cut-off for whole messages
-_SPREAD_MARGIN = 0.15  # since future ham is less familiar than a fold's
-_TYPICAL_SPAM = 1.0
+# Each message's worst passage is a maximum already, and ten of those say too little of their tail.
+_IN_TAIL = 80
+_LEAST_MARGIN, _WIDEST_MARGIN = 0.02, 0.55  # above the cut-off; the second reaches typical spam
+_NO_PASSAGE = -1.0  # stands for a text too short to have one
 
-_Probe = tuple[bytes, float]  # a compressed message, and how many it stands for
+_Probe = tuple[bytes, int]  # a compressed message, and how many it stands for
 
 
 def passage_cutoff(
@@ -32,12 +32,13 @@ def passage_cutoff(
     packed: Callable[[int], bytes],
     jobs: int,
 ) -> float | None:
-    """Returns the strength that only its share of `ham_loss` should reach, if there is a guard.
+    """Returns the passage threshold that meets its false-positive budget, or None if they are off.
 
     `packed` gives the compressed message of a row.
     """
     fits = [fit for fit in assessment.fits if fit.weights]
-    cutoff = assessment.calibration.spam_cutoff
+    shift = assessment.calibration.shift
+    cutoff = assessment.calibration.spam_cutoff - shift  # the folds' scores have no shift
     if not (settings.guards_passages and fits):
         return None
     kept = set(examples.thinned(sorted(row for fit in fits for row in fit.scores)))
@@ -53,7 +54,7 @@ def passage_cutoff(
         yield from ((packed(row), 1) for row in ham[:top])
         yield from ((packed(row), step) for row in ham[top::step])
 
-    def strengths(task: tuple[int, list[_Probe]]) -> list[tuple[float, float]]:
+    def strengths(task: tuple[int, list[_Probe]]) -> list[float]:
         fit, reader = fits[task[0]], settings.view_reader()
         scales, weights = (memoryview(each).cast("f") for each in (fit.scales, fit.weights))
         scorer = Scorer(examples.matrix.vocabulary, scales, weights, fit.bias)
@@ -64,36 +65,17 @@ def passage_cutoff(
                 reader.all_views(messages, in_order=False), batch, strict=True
             ):
                 strength = scorer.score(views, cutoff)[1]
-                found.append((-math.inf if strength is None else strength, count))
+                found += [_NO_PASSAGE if strength is None else strength] * count
         return found
 
     tasks = [(number, list(probes(fit))) for number, fit in enumerate(fits)]
     done = each_done(strengths, tasks, min(jobs, len(tasks)))
-    ham = sorted((each for _, some in done for each in some), reverse=True)
-    return beyond_ham(ham, cutoff, settings.passage_loss)
+    ham = [strength for _, some in done for strength in some]
+    return beyond_ham(ham, cutoff, settings.passage_loss) + shift
 
 
-def beyond_ham(ham: Sequence[tuple[float, float]], cutoff: float, rate: float) -> float:
-    """Takes the strengths from the top down, each with how many messages it stands for."""
-    if len(ham) <= _IN_TAIL or ham[_IN_TAIL][0] == -math.inf:
-        return max([cutoff, *(strength for strength, _ in ham[:1])]) + _UNMEASURED_MARGIN
-    return max(_beyond_tail(ham, rate), _beyond_spread(ham, rate), cutoff + _LEAST_MARGIN)
-
-
-def _beyond_tail(ham: Sequence[tuple[float, float]], rate: float) -> float:
-    """Fits an exponential tail to the highest strengths, as `cutoffs.py` does to scores."""
-    tail, base = ham[:_IN_TAIL], ham[_IN_TAIL][0]
-    in_tail = sum(count for _, count in tail)
-    mean_excess = sum((strength - base) * count for strength, count in tail) / in_tail
-    return base + mean_excess * math.log(in_tail / (rate * sum(count for _, count in ham)))
-
-
-def _beyond_spread(ham: Sequence[tuple[float, float]], rate: float) -> float:
-    """The tail alone is too short where there is little ham, or the hardest is never learned."""
-    from statistics import NormalDist, fmean  # slow to import, and a quick update does without
-
-    strengths, counts = zip(*(each for each in ham if each[0] > -math.inf), strict=True)
-    mean = fmean(strengths, counts)
-    spread = math.sqrt(fmean([(strength - mean) ** 2 for strength in strengths], counts))
-    bound = mean - spread * NormalDist().inv_cdf(rate)
-    return min(bound + _SPREAD_MARGIN, _TYPICAL_SPAM)
+def beyond_ham(strengths: Sequence[float], cutoff: float, rate: float) -> float:
+    """Reads it from the ham's tail, as for whole messages, but never below their usual cut-off."""
+    by_tail = tail_quantile(strengths, rate, min(max(len(strengths) // 5, 10), _IN_TAIL))
+    lowest = max(cutoff, Calibration().spam_cutoff)
+    return max(lowest + _LEAST_MARGIN, min(by_tail, lowest + _WIDEST_MARGIN))

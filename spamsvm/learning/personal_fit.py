@@ -1,7 +1,7 @@
 """Fits one user's delta from the site's model, on their corrections alone.
 
-The site's weights are the prior. Some of the site's samples stand by as anchors, or the corrections
-would drag all mail after them.
+The site's weights are the prior. Some of the site's samples are fitted too, as anchors, or the
+corrections would drag all mail after them.
 """
 
 from __future__ import annotations
@@ -9,14 +9,13 @@ from __future__ import annotations
 import math
 import random
 import time
-from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from heapq import nlargest
 
 from spamsvm.features.matrix import UNSCALED, UNSEEN_SCALE, Matrix, Scaling
 from spamsvm.learning.campaigns import sort_reports, stage_campaigns
-from spamsvm.learning.corrections import as_pins, pins_for, solve_for_corrections
+from spamsvm.learning.corrections import solve_for_corrections
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
 from spamsvm.model.model import Model
@@ -28,7 +27,7 @@ _ANCHORS = 500
 _MOST_WEIGHTS = 32_000  # a quarter of a megabyte, which a server can read for every message
 _MUCH_ALIKE = 0.6  # an anchor that the corrections move by this share of their own move
 _ANCHORS_A_CORRECTION = 5  # can overrule, so that one slip condemns no whole kind of mail
-_HIGHEST_WEIGHT = 3.0  # so few anchors cannot resist more; a pin does the rest
+_HIGHEST_WEIGHT = 3.0  # so few anchors cannot resist more; the very message is held anyway
 
 
 def refit_users(
@@ -56,18 +55,11 @@ class _Fitter:
         self._transaction = transaction
         self._model = model
 
-    def fit(self, corrections: list[Sample]) -> UserDelta:
-        model = self._model
-        vectors = list(self._transaction.vectors([sample.number for sample in corrections]))
-        delta = UserDelta(array("I"), array("f"), 0, {})
-        if model.parameters.weights is not None:  # a kernel model has none to differ from
-            delta = self._solve(corrections, vectors)
-        scores = model.with_delta(delta).scores_of(vectors)
-        pins = pins_for(self._transaction.site, corrections, scores, model.calibration)
-        if model.pins:  # the site may have pinned the same message the other way
-            own = as_pins(self._transaction.site, corrections)
-            pins |= {key: label for key, label in own.items() if key in model.pins}
-        return delta._replace(pins=pins)
+    def fit(self, corrections: list[Sample]) -> UserDelta | None:
+        if self._model.parameters.weights is None:  # a kernel model has none to differ from
+            return None
+        numbers = [sample.number for sample in corrections]
+        return self._solve(corrections, list(self._transaction.vectors(numbers)))
 
     def _solve(self, corrections: list[Sample], vectors: list[bytes]) -> UserDelta:
         model, site = self._model, self._model.parameters
@@ -80,7 +72,9 @@ class _Fitter:
         examples.corrections = set(own)
 
         def solved(rows: Sequence[int]) -> tuple[Problem, Solution]:
-            problem = Problem(examples, "", rows, Scaling(scales, prior), site.bias)
+            problem = Problem(
+                examples, "", rows, Scaling(scales, prior), site.bias, model.calibration.shift
+            )
             return problem, solve_for_corrections(
                 problem, model.settings, model.calibration, highest_weight=_HIGHEST_WEIGHT
             )
@@ -93,7 +87,7 @@ class _Fitter:
         ids, weights = matrix.vocabulary.largest_differences(
             prior, solution.weights, scales or UNSCALED, _MOST_WEIGHTS
         )
-        return UserDelta(ids, weights, solution.bias - site.bias, {})
+        return UserDelta(ids, weights, solution.bias - site.bias)
 
     @cached_property
     def _anchors(self) -> tuple[list[Sample], list[bytes]]:

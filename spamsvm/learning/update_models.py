@@ -2,27 +2,28 @@
 
 import hashlib
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from enum import Enum, auto
 from functools import partial
 
 from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.features.terms import TERMS_VERSION
 from spamsvm.learning import full_fit, incremental_fit, user_refit_queue
-from spamsvm.learning.assessment import FIRMLY_WRONG, TURNED
 from spamsvm.learning.campaigns import stage_campaigns
 from spamsvm.learning.full_fit import Refit
+from spamsvm.learning.label_noise import FIRMLY_WRONG, TURNED
 from spamsvm.learning.personal_fit import refit_users
 from spamsvm.model import file as model_file
 from spamsvm.model.directory import FOLDERS
 from spamsvm.model.model import Model
 from spamsvm.store.observations import Strength
-from spamsvm.store.samples import SITE
+from spamsvm.store.samples import SITE, Sample
 from spamsvm.store.transaction import Transaction
 
 # Below so many samples a full fit is as quick as an incremental one, or takes about a second.
 _FEW_SAMPLES, _MANY_SAMPLES = 200, 10_000
 _GROWTH_BETWEEN_FULL_FITS = 0.25
+_JUMPED, _JUMPED_SHARE = 3, 0.1  # of the new good mail from known senders
 _SMALL_SHARE = 0.03  # of the samples, added up since the last full fit
 
 
@@ -45,16 +46,18 @@ def choose_fit(transaction: Transaction, changed: int | None, *, is_urgent: bool
         return Fit.USER
     if model is None or changed is None:
         return Fit.FULL
-    summary, (ham, _) = model.summary, transaction.site.counts()
+    summary = model.summary
     pending = summary.quick_updates + changed
     if not pending:
         return Fit.NONE
     if model.settings.needs_smo or summary.fitted < (_FEW_SAMPLES if is_urgent else _MANY_SAMPLES):
         return Fit.FULL
-    # The cut-offs hang on the ham, and an incremental fit keeps them.
-    has_ham_grown = ham > (1 + _GROWTH_BETWEEN_FULL_FITS) * (summary.ham - summary.quick_ham)
+    # An incremental fit keeps the cut-offs, which hang on the size of either class.
+    fitted = summary.ham - summary.quick_ham, summary.spam - summary.quick_spam
+    sizes = zip(transaction.site.counts(), fitted, strict=True)
+    has_grown = any(now > (1 + _GROWTH_BETWEEN_FULL_FITS) * then for now, then in sizes)
     share = _GROWTH_BETWEEN_FULL_FITS if is_urgent else _SMALL_SHARE
-    if has_ham_grown or pending > share * summary.fitted:
+    if has_grown or pending > share * summary.fitted:
         return Fit.FULL
     return Fit.INCREMENTAL if changed else Fit.NONE
 
@@ -66,13 +69,17 @@ def update_models(
     model = transaction.model
     count = None if changed is None else len(changed) or len(transaction.removed_vectors)
     fit = choose_fit(transaction, count, is_urgent=is_urgent)
-    if fit is Fit.FULL or model is None:
+    scored = (
+        _unvouched(transaction, model, changed or ()) if model and fit is Fit.INCREMENTAL else {}
+    )
+    if fit is Fit.FULL or model is None or _has_mail_changed(transaction, model, scored):
         return refit_all(transaction)
     if fit is Fit.USER:
         refit_users(transaction, [transaction.store.user])
         return None
     if fit is Fit.INCREMENTAL:
-        incremental_fit.update(transaction, model, _screened(transaction, model, changed or ()))
+        trusted = set(changed or ()) - _doubted(transaction, model, scored)
+        incremental_fit.update(transaction, model, sorted(trusted))
         stage_campaigns(transaction)  # the site may now keep such mail
     if not is_urgent:
         refit_folders(transaction)
@@ -110,22 +117,44 @@ def refit_folders(transaction: Transaction) -> None:
     transaction.stage(FOLDERS, partial(write_sorter, sorter, basis) if sorter else None)
 
 
-def _screened(transaction: Transaction, model: Model, numbers: Collection[int]) -> list[int]:
-    """Returns those to learn now. The others look mislabelled, and wait for the next full fit.
+def _unvouched(
+    transaction: Transaction, model: Model, numbers: Collection[int]
+) -> dict[Sample, float]:
+    """Returns the score of each new sample whose label the user has not vouched for.
 
     The model has not seen them, so its scores serve as those of cross-validation would.
     """
-    store = transaction.site
-    samples = filter(None, map(store.numbered, sorted(numbers)))
-    unvouched = [it for it in samples if it.strength in (Strength.WEAK, Strength.SOME)]
-    vectors = list(transaction.vectors([sample.number for sample in unvouched]))
+    found = filter(None, map(transaction.site.numbered, sorted(numbers)))
+    samples = [it for it in found if it.strength in (Strength.WEAK, Strength.SOME)]
+    vectors = list(transaction.vectors([sample.number for sample in samples]))
+    return dict(zip(samples, model.scores_of(vectors) if vectors else (), strict=True))
+
+
+def _has_mail_changed(
+    transaction: Transaction, model: Model, scores: Mapping[Sample, float]
+) -> bool:
+    """Whether known senders' scores have jumped, as when a provider starts to rewrite all mail."""
+    senders = transaction.site.senders
+
+    def is_known(sample: Sample) -> bool:
+        address = senders.author(sample.number).address
+        past = senders.mail_from(address) if address else []
+        return len(past) > 1 and all(each.label == "ham" for each in past)
+
+    ham = {sample: score for sample, score in scores.items() if sample.label == "ham"}
+    jumped = [sample for sample, score in ham.items() if model.calibration.verdict(score) != "ham"]
+    return sum(map(is_known, jumped)) >= max(_JUMPED, _JUMPED_SHARE * len(ham))
+
+
+def _doubted(transaction: Transaction, model: Model, scores: Mapping[Sample, float]) -> set[int]:
+    """Marks those that look mislabelled, which wait for the next full fit, and returns them."""
     doubted = set()
-    for sample, score in zip(unvouched, model.scores_of(vectors) if vectors else (), strict=True):
-        wrongness = -score if sample.label == "spam" else score
+    for sample, score in scores.items():
+        wrongness = (score - model.calibration.shift) * (-1 if sample.label == "spam" else 1)
         if wrongness > (TURNED if sample.strength == Strength.WEAK else FIRMLY_WRONG):
             doubted.add(sample.number)
-        store.annotate(sample.number, doubted=sample.number in doubted)
-    return sorted(set(numbers) - doubted)
+        transaction.site.annotate(sample.number, doubted=sample.number in doubted)
+    return doubted
 
 
 def _basis_of(path: str) -> str | None:

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 
 class Calibration(NamedTuple):
-    """`learning/cutoffs.py` learns these. The defaults are what it leans on with little mail."""
+    """`learning/calibration.py` learns these. The defaults hold until it can."""
 
     spam_cutoff: float = 0.4
     ham_cutoff: float = 0.2
     slope: float = 4.0
     offset: float = 0.0
     passage_cutoff: float | None = None  # from which a part of a message makes it spam
+    known_cutoff: float | None = None  # in place of `spam_cutoff`, for a sender of only good mail
+    shift: float = 0.0  # by which the bias was raised, since with little spam all scores are low
 
     def verdict(self, score: float) -> str:
         if score > 0:

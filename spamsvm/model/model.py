@@ -46,6 +46,7 @@ class Summary(NamedTuple):
     fitted: int = 0  # how many samples the last full fit had
     quick_updates: int = 0  # how many were learned since
     quick_ham: int = 0  # by how much the ham has grown since
+    quick_spam: int = 0
     distinct_ham: int = 0  # in the last full fit, with near-copies counted once
     distinct_spam: int = 0
     doubted: int = 0  # how many samples it left out
@@ -180,14 +181,9 @@ def write_model(
     settings: Settings,
     parameters: SvmParameters,
     calibration: Calibration,
-    pinned: pins.Pins,
     path: str,
 ) -> None:
-    arrays = (
-        parameters._asdict()
-        | {"vocabulary": parameters.vocabulary.bitmap()}
-        | pins.as_sections(pinned)
-    )
+    arrays = parameters._asdict() | {"vocabulary": parameters.vocabulary.bitmap()}
     kernel = settings.kernel_function()  # spelled out, in case a later release has other defaults
     values = settings._replace(gamma=kernel.gamma, coef0=kernel.coef0)._asdict()
     header = _header(summary) | {
@@ -208,7 +204,7 @@ def write_without_spam(settings: Settings, summary: Summary, path: str) -> None:
     parameters = SvmParameters(
         Vocabulary(b""), scales, weights, None, array("q"), array("d"), -calibration.ham_cutoff
     )
-    write_model(summary, settings, parameters, calibration, {}, path)
+    write_model(summary, settings, parameters, calibration, path)
 
 
 def write_untrained(summary: Summary, path: str) -> None:

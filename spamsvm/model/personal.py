@@ -20,7 +20,7 @@ class UserDelta(NamedTuple):
     ids: Sequence[int]  # uint32, increasing
     weights: Sequence[float]  # float32, one for each id
     bias: float
-    pins: pins.Pins
+    pins: pins.Pins = {}  # only in the file of an earlier release
 
 
 def user_name(given: str) -> str:
@@ -61,4 +61,4 @@ def read_delta(path: str) -> UserDelta | None:
 
 def write_delta(delta: UserDelta, path: str) -> None:
     arrays = {"ids": delta.ids, "weights": delta.weights}
-    model_file.write(path, {"bias": delta.bias}, arrays | pins.as_sections(delta.pins))
+    model_file.write(path, {"bias": delta.bias}, arrays)

@@ -20,6 +20,7 @@ RULE = "rule"  # an address or a domain, and an automatic rule's kind of mail: w
 RULE_WORDS = "rule words"  # the same as an automatic rule: where its words are in `words`
 TAUGHT = "taught"  # the identity of a correction
 TAUGHT_REPORTS = "taught reports"  # no text: some correction is the outer message of a report
+TAUGHT_SPAM = "taught spam"  # no text: every spam sample is held as if it were a correction
 WRITTEN_TO = "written to"  # a mailbox. One that is not wanted is the user's own.
 SENT = "sent"  # a Message-ID
 MAILBOX = "mailbox"  # a mailbox: flags

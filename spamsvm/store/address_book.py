@@ -28,6 +28,7 @@ _SITE_PASSES = 3
 _JUNKED_OFTEN = 2
 _MOST_SKETCHES, _MOST_SKETCHES_A_SITE = 2000, 20
 _LATEST_SPAM = 1000
+_ENOUGH_HAM = 30
 _WANTED, _UNWANTED = Entry(True), Entry(False)
 
 
@@ -89,6 +90,7 @@ class _Builder:
     def book(self) -> SenderBook:
         has_rules = self._add_rules()
         self._add_corrections()
+        self._add_spam_while_ham_is_scarce()
         self._add_sent()
         for group in self._kept:
             self._site_standing[group.site] += group.standing
@@ -152,6 +154,14 @@ class _Builder:
             self._put(Entry(label == "ham"), keys.TAUGHT, identity)
             if not strength:  # the outer message of a report, which has no author
                 self._put(_WANTED, keys.TAUGHT_REPORTS)
+
+    def _add_spam_while_ham_is_scarce(self) -> None:
+        """The cut-off is then so cautious that it would call even the learned spam unsure."""
+        query = "SELECT id FROM samples WHERE user = '' AND label = ? LIMIT ?"
+        if not self._user and len(self._run(query, ("ham", _ENOUGH_HAM)).fetchall()) < _ENOUGH_HAM:
+            for (identity,) in self._run(query, ("spam", -1)):
+                self._put(_UNWANTED, keys.TAUGHT, identity)
+                self._put(_WANTED, keys.TAUGHT_SPAM)
 
     def _add_sent(self) -> None:
         query = f"SELECT address, {IS_OWN}, max(noted) FROM sent WHERE address GROUP BY address"

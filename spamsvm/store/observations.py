@@ -45,8 +45,8 @@ class Observation(NamedTuple):
     verdict: str | None = None  # None if the filter never judged it
     score: float | None = None
     was_moved: bool = False  # an account showed it being moved into or out of Junk
-    is_from_regular: bool = False  # see learning/evidence/regulars.py
-    is_spam_scarce: bool = False  # the filter then gains more from its own catch than it risks
+    is_from_regular: bool = False  # see learning/evidence/habits.py
+    is_catch_trusted: bool = False  # see `trusts_own_catch` there
     is_cleanup: bool = False  # it was thrown away together with most other good mail
     mailbox: int = 0  # a checksum of the path of a mailbox on disk; 0 for an account
     delivery: int | None = None  # tells apart copies that came twice; None means the stored copy
@@ -192,7 +192,8 @@ def _in_junk(seen: Observation) -> tuple[Evidence, Strength] | None:
         return Evidence.JUNKED, Strength.SOME
     if seen.score is None:  # `spamsvm-bogofilter -u` asked for the verdict to be learned
         return Evidence.JUNKED, Strength.WEAK
-    is_trusted = seen.score >= _PLAINLY_SPAM or seen.is_spam_scarce
+    # A doubtful verdict counts once the user has had the chance to disagree.
+    is_trusted = seen.score >= _PLAINLY_SPAM or seen.is_read or seen.is_catch_trusted
     return (Evidence.JUNKED, Strength.SOME) if is_trusted else None
 
 

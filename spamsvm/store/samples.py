@@ -148,6 +148,9 @@ class Store:
         """Returns the samples in the order in which they were learned."""
         return self._select("learned >= ? ORDER BY learned, number", moment)
 
+    def has_rescue_since(self, moment: float) -> bool:
+        return bool(self._select("label = 'ham' AND evidence = 'moved' AND learned > ?", moment))
+
     def added_after(self, number: int) -> list[Sample]:
         return self._select("number > ?", number)
 

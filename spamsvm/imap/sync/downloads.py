@@ -19,7 +19,7 @@ from spamsvm.imap.state.files import digest
 from spamsvm.imap.state.rows import Place
 from spamsvm.imap.wire.connection import Connection
 from spamsvm.imap.wire.folders import Folder
-from spamsvm.learning.evidence.regulars import regular_address
+from spamsvm.learning.evidence.habits import regular_address
 from spamsvm.mail.arrival import delivery_of, route_of
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.limits import KB, MB

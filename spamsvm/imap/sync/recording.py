@@ -15,7 +15,7 @@ from spamsvm.imap.sync.judging import friends_test
 from spamsvm.imap.sync.recorder import Recorder, record_moves, refit
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import LEARNED_ROLES, Folder
-from spamsvm.learning.evidence.regulars import Regulars, has_little_spam
+from spamsvm.learning.evidence.habits import Regulars, trusts_own_catch
 from spamsvm.mail.mailboxes.marks import ANSWERED, FLAGGED, SEEN, mark_in
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.sender import header_of
@@ -150,16 +150,18 @@ def _record(
 ) -> dict[Place, Tracked]:
     """Returns the messages that are left waiting for a sign."""
     state, news, waiting, moved = session.state, {}, {}, []
-    is_scarce = bool(flags) and folder.role is Role.JUNK and has_little_spam(session.job.directory)
+    is_trusted = (
+        bool(flags) and folder.role is Role.JUNK and trusts_own_catch(session.job.directory)
+    )
     for place, its_flags in flags.items():
         tracked = state.tracked_at(place)
         if not (placed_by := _placed_by(session, folder, place, tracked)):
             continue
         seen = _observe(tracked, folder.role, its_flags, placed_by)._replace(
-            is_from_regular=are_regulars, is_spam_scarce=is_scarce
+            is_from_regular=are_regulars, is_catch_trusted=is_trusted
         )
         if tracked.rejudged_from:  # it only follows a correction, and says nothing of its own
-            seen = seen._replace(score=0, is_spam_scarce=False)
+            seen = seen._replace(score=0, is_catch_trusted=False)
         label = label_of(seen)
         recorded = _spelled(its_flags) if label else _WAITING + _spelled(its_flags)
         if not label and folder.role is not Role.JUNK:
@@ -168,7 +170,7 @@ def _record(
             moved.append(place)
         elif recorded != place.recorded:
             is_final = label and (label.is_firm or label.evidence is Evidence.FILED)
-            task = None if is_final or folder.role is Role.JUNK else Task.RECORD
+            task = None if is_final or (label and folder.role is Role.JUNK) else Task.RECORD
             news[place] = seen, place._replace(task=task, recorded=recorded)
     recorder.add_all(folder, news, friends_test if folder.role is Role.JUNK else None)
     if moved:

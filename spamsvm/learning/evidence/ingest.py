@@ -12,8 +12,8 @@ from spamsvm.features.matrix import unpack
 from spamsvm.learning.evidence.batch import Batch, Sighting
 from spamsvm.learning.evidence.bulk_change_guard import Change, looks_like_junk
 from spamsvm.learning.evidence.filing import Filing
+from spamsvm.learning.evidence.habits import regular_address
 from spamsvm.learning.evidence.records import Records
-from spamsvm.learning.evidence.regulars import regular_address
 from spamsvm.mail.arrival import delivery_of
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found

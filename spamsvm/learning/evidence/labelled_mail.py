@@ -77,7 +77,8 @@ def batches_from(
         first.append(Batch("ham", mailbox.first_turn(reader, tree), tree, is_complete=is_whole))
         second.append(Batch("ham", mailbox.second_turn(reader, tree), tree))
     spam: Iterable[Found] = chain.from_iterable(
-        _spam_in(source, read([source], good, tally), good) for source in places.spam
+        _spam_in(source, read([source], good, tally, flags=bool(second)), good)
+        for source in places.spam
     )
     spam = fit_for("spam", spam, tally)
     # Without an inbox beside it, a folder of spam is taken at the user's word.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from spamsvm.decision.stamps import stamp_on, stamped_folder
 from spamsvm.learning.evidence.batch import Sighting, Tree
-from spamsvm.learning.evidence.regulars import Regulars, has_little_spam, regular_address
+from spamsvm.learning.evidence.habits import Regulars, regular_address, trusts_own_catch
 from spamsvm.mail.arrival import arrival_time, filing_time
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.marks import SEEN, mark_in
@@ -66,10 +66,12 @@ class LocalMailbox:
                 yield Sighting(found, seen)
 
     def junk(self, mail: Iterable[Found]) -> Iterator[Sighting]:
-        is_spam_scarce = has_little_spam(self._directory)
+        is_catch_trusted = trusts_own_catch(self._directory)
         for found in mail:
             self._outside_archive.add(_key(found))
-            seen = self._note_junk(found, "named as spam")._replace(is_spam_scarce=is_spam_scarce)
+            seen = self._note_junk(found, "named as spam")._replace(
+                is_catch_trusted=is_catch_trusted
+            )
             if not label_of(seen):
                 self._tally.skip(LEFT_UNCONFIRMED)
             yield Sighting(found, seen)
@@ -114,9 +116,8 @@ class LocalMailbox:
         self._junked[place] += placed_by is PlacedBy.FILTER
         if placed_by is PlacedBy.USER:
             self._regulars.note_junked(regular_address(header_of(found.raw)))
-        return Observation(
-            Role.JUNK, placed_by, verdict=verdict, score=score or 0, mailbox=_ANY_MAILBOX
-        )
+        seen = Observation(Role.JUNK, placed_by, SEEN in (found.flags or ()), None, verdict)
+        return seen._replace(score=score or 0, mailbox=_ANY_MAILBOX)
 
     def _note_unread(self, found: Found, seen: Observation) -> None:
         if seen.verdict != "spam" and not label_of(seen):

@@ -1,17 +1,18 @@
-"""The senders whose mail a person keeps without opening it, as many do with newsletters."""
+"""A person's habits: whose mail they keep without opening it, and whether they look in Junk."""
 
+import time
 from collections import defaultdict
 from contextlib import suppress
 
-from spamsvm.errors import ModelError, NotTrainedError
+from spamsvm.errors import NotTrainedError
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import RECIPIENT_FIELDS, addresses_in, sole_author
-from spamsvm.model.model import Model
 from spamsvm.store.samples import reading
 
 _ENOUGH_SPAM = 100
 _DAYS = 3
 _DAY = 86_400
+_LOOKS_IN_JUNK_SECONDS = 180 * _DAY
 
 
 def regular_address(header: Header) -> str:
@@ -23,10 +24,15 @@ def regular_address(header: Header) -> str:
     return "" if author in addresses_in(header, *RECIPIENT_FIELDS) else author
 
 
-def has_little_spam(directory: str) -> bool:
-    """A young filter seldom scores spam highly, and gains more from its catch than it risks."""
-    with suppress(ModelError):
-        return Model(directory).summary.spam < _ENOUGH_SPAM
+def trusts_own_catch(directory: str) -> bool:
+    """Whether all that the filter junks may be learned as spam, and not only what plainly is.
+
+    A young filter gains more by that than it risks. And someone who has rescued mail of late looks
+    in Junk, so a mistake would not last.
+    """
+    with suppress(NotTrainedError), reading(directory) as store:
+        since = time.time() - _LOOKS_IN_JUNK_SECONDS
+        return store.counts()[1] < _ENOUGH_SPAM or store.has_rescue_since(since)
     return True
 
 
