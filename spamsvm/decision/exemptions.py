@@ -1,5 +1,7 @@
 """Mail that is neither judged like any other, nor ever learned: a test, and our own digest."""
 
+from collections.abc import Iterable
+
 from spamsvm.mail._native import find
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.tree import Part
@@ -38,9 +40,34 @@ def is_own_digest(message: Message, directory: str) -> bool:
     return key is not None and hmac.compare_digest(seal_of(message, key).encode(), claimed)
 
 
+def link_tokens_in(message: Message) -> list[str]:
+    """Returns what looks like the secrets of links to the page."""
+    import re
+
+    from spamsvm.model.secrets import LINK_TOKEN
+
+    texts = (part.content() for part in message.parts if part.is_text)
+    found = (it for text in texts if b"key" in text for it in re.findall(LINK_TOKEN.encode(), text))
+    return [token.decode() for token in dict.fromkeys(found)][:10]
+
+
+def has_our_link(directory: str, tokens: Iterable[str]) -> bool:
+    """A reply to a digest, or its bounce, quotes the link. Anyone can write a false one."""
+    from spamsvm.model.secrets import value_in
+
+    return any(value_in(directory, token) for token in tokens)
+
+
 def is_never_learned(raw: bytes, directory: str) -> bool:
-    may_be_digest = find(raw, DIGEST_FIELD.encode(), 0, _SEARCHED_BYTES) >= 0
-    return is_test_spam(raw) or (may_be_digest and is_own_digest(Message(raw), directory))
+    """Mail that quotes a link to the page is not stored either, or backups would hold the link."""
+    if find(raw, DIGEST_FIELD.encode(), 0, _SEARCHED_BYTES) >= 0 and is_own_digest(
+        Message(raw), directory
+    ):
+        return True
+    may_quote_link = find(raw, b"/?key=", 0, _GTUBE_SEARCHED_BYTES) >= 0
+    return is_test_spam(raw) or (
+        may_quote_link and has_our_link(directory, link_tokens_in(Message(raw)))
+    )
 
 
 def _pieces(part: Part) -> tuple[bytes, ...]:

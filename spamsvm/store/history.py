@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sqlite3
 import time
 import zlib
@@ -13,6 +12,7 @@ from typing import NamedTuple
 import deflate
 
 from spamsvm.decision.decide import Decision
+from spamsvm.decision.exemptions import has_our_link, link_tokens_in
 from spamsvm.decision.reasons import reasons_for
 from spamsvm.errors import ModelError
 from spamsvm.features.minhash import agreement, bands_of, sketch_of
@@ -153,7 +153,7 @@ def entry_for(
         reasons=reasons_for(model, decision) if model else None,
         sketch=sketch_of(message) if model or decision.verdict != "ham" else b"",
         packed=bytes(deflate.zlib_compress(kept, 1)) if is_kept else None,
-        tokens=_tokens_in(message) if is_kept else (),
+        tokens=link_tokens_in(message) if is_kept else (),
     )
 
 
@@ -162,7 +162,7 @@ def record(directory: str, entries: Iterable[Entry], patience: float = WRITER_SE
     try:
         with opened(directory, patience) as connection, connection:
             for entry in entries:
-                if _has_our_link(directory, entry.tokens):
+                if has_our_link(directory, entry.tokens):
                     entry = entry._replace(packed=None, reasons=[])
                 _insert(connection, entry)
             connection.execute("DELETE FROM failure")
@@ -256,7 +256,7 @@ def complete_old_entries(connection: sqlite3.Connection, directory: str) -> None
                     "WHERE number = ?",
                     (line, address, _short(sender.name), search, number),
                 )
-                if b"key" in raw and _has_our_link(directory, _tokens_in(Message(raw))):
+                if b"key" in raw and has_our_link(directory, link_tokens_in(Message(raw))):
                     connection.execute("UPDATE details SET zlib = NULL WHERE number = ?", (number,))
                 _join_campaign(connection, number, sketch)
 
@@ -272,18 +272,6 @@ def _address_of(sender: Sender) -> str:
 def _search_text(line: str, address: str, subject: str, message_id: str) -> str:
     spelled_out = in_unicode(address) if "xn--" in address else ""
     return for_search(f"{line} {spelled_out} {subject} {message_id}")
-
-
-def _tokens_in(message: Message) -> list[str]:
-    pattern = secrets.LINK_TOKEN.encode()
-    texts = (part.content() for part in message.parts if part.is_text)
-    found = (each for text in texts if b"key" in text for each in re.findall(pattern, text))
-    return [token.decode() for token in dict.fromkeys(found)][:10]
-
-
-def _has_our_link(directory: str, tokens: Iterable[str]) -> bool:
-    """A reply to a digest, or its bounce, quotes the link. Anyone can write a false one."""
-    return any(secrets.value_in(directory, token) for token in tokens)
 
 
 def _insert(connection: sqlite3.Connection, entry: Entry) -> None:

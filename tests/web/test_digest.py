@@ -124,6 +124,10 @@ def test_no_key_is_kept_or_shown(own_model, digest):
         run("filter", own_model, "--history", stdin=raw)
     kept = [bool(it.packed) for it in history_queries.entries(str(own_model), Selection(""))]
     assert kept == [False, False, True]
+    SpamFilter(own_model).train(
+        ham=[message(f"> {it}\n", seed=it[-9:]) for it in (link, false_link)]
+    )
+    assert counts(own_model) == (121, 120)
     owner = Client(link_for(own_model))
     assert not any(link[-40:-5] in owner.ask(f"message/{number}")[1] for number in (4, 5, 6))
 
