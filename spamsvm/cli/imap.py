@@ -64,6 +64,11 @@ def imap() -> None:
 @click.option("--secret-file", metavar="FILE", help="Keep the secret here, not in the keyring.")
 @click.option("--client-id", metavar="ID", help="Sign in by OAuth 2, with this app of your own.")
 @click.option("--issuer", metavar="URL", help="Of the tokens, if not Google or Microsoft.")
+@click.option(
+    "--flow",
+    type=click.Choice(["browser", "device"]),
+    help="Sign in by a link, or by a code typed on any device. Default: what suits the provider.",
+)
 @click.option("--junk", metavar="FOLDER", help="Where spam goes. Default: found by itself.")
 @click.option("--unsure", metavar="FOLDER", help="Where unsure mail goes. Default: it stays.")
 @config_option
@@ -119,7 +124,7 @@ def sync(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
 def watch(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
     """File new spam as it arrives, until stopped.
 
-    It learns the accounts first, and connects again whenever a connection breaks. 'spamsvm
+    It learns the accounts first, and tries again after whatever goes wrong. 'spamsvm
     history' shows what it did.
 
     \b
@@ -128,8 +133,8 @@ def watch(names: tuple[str, ...], config: str | None, **settings: Any) -> None:
     """
     from spamsvm.imap.sync import watching
 
-    was_stopped = watching.watch(_jobs(names, config, **settings))
-    os._exit(0 if was_stopped else 1)  # Python's own shutdown is unsafe beside working threads
+    status = watching.watch(_jobs(names, config, **settings))
+    os._exit(status)  # Python's own shutdown is unsafe beside working threads
 
 
 @imap.command()

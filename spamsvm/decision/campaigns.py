@@ -15,7 +15,7 @@ from spamsvm.model.campaigns import Stopped
 from spamsvm.model.senders import key_for
 
 _OPENING_WORDS, _LEAST_SHARED_OPENING = 12, 0.6
-_SEARCHED_TEXT = 4000
+_SEARCHED_TEXT, _SHORTEST_FOOTER = 4000, 200
 _MANY_ORIGINS = 3
 
 
@@ -43,9 +43,9 @@ def origin_key(mailbox: str, is_proven: bool) -> int:
 def opening_of(message: Message) -> list[int]:
     """Returns digests of the first words above the signature or the footer."""
     text = re.split(r"\n(?:-- ?|[-_=*]{4,})\n", shown_text(message, _SEARCHED_TEXT).strip())[0]
-    text = re.sub(
-        r"(?s)\n\s*\n(?:(?!\n\s*\n).){200,}+\Z", "", text.strip()
-    )  # a long last paragraph
+    paragraphs = re.split(r"\n[ \t]*+\n", text.strip())
+    if len(paragraphs) > 1 and len(paragraphs[-1]) >= _SHORTEST_FOOTER:
+        text = "\n".join(paragraphs[:-1])
     words = re.findall(r"[^\W\d]+", text.casefold())[:_OPENING_WORDS]
     return sorted({key_for("word", word) for word in words})
 

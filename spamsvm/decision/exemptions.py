@@ -29,6 +29,13 @@ def seal_of(message: Message, key: bytes) -> str:
     return seal.hexdigest()[:40]
 
 
+def sealed(raw: bytes, directory: str) -> bytes:
+    """Marks a mail that the filter itself has written."""
+    from spamsvm.model.secrets import DIGEST_KEY, key
+
+    return f"{DIGEST_FIELD}: {seal_of(Message(raw), key(directory, DIGEST_KEY))}\n".encode() + raw
+
+
 def is_own_digest(message: Message, directory: str) -> bool:
     if _NAME not in message.header:
         return False

@@ -20,7 +20,7 @@ from spamsvm.imap.state.files import state_path
 from spamsvm.imap.state.locks import is_watched
 
 _LOOK_SECONDS, _RESTART_SECONDS, _STOP_SECONDS = 2, 30, 20
-_NEEDS_THE_USER = (1, 2)  # exit statuses; trying a refused password again could lock the account
+_NEEDS_THE_USER = (1, 2)  # exit statuses: the accounts are taken, or the settings are wrong
 
 
 class Supervisor:

@@ -103,9 +103,17 @@ def header_of(raw: bytes) -> Header:
     return read_header(start, 0, len(start), limits.HEADER_BYTES)[0]
 
 
-def authors_of(header: Header) -> list[str]:
-    """Returns the addresses in From, never a name beside them. Honest mail has just one."""
-    return list(read_sender(header).addresses)
+def from_text(header: Header) -> str:
+    """Returns From for a listing: decoded, and rewritten if its name could pass for its address."""
+    line = readable(header.text(b"from"))
+    is_plain = line.count("@") <= 1 and (line.endswith(">") or "<" not in line)
+    if is_plain and b"=?" not in header.raw(b"from") and len(line) < _LONGEST_ADDRESS:
+        return line
+    sender = read_sender(header)
+    address = "".join(sender.addresses[-1:])
+    if not address or (line.lower().endswith(f"<{address}>") and len(line) < _LONGEST_ADDRESS):
+        return line
+    return f'"{sender.name}" <{address}>'
 
 
 def sole_author(header: Header) -> str:

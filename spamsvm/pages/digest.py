@@ -8,9 +8,7 @@ from email.utils import formatdate, make_msgid
 
 from spamsvm.actions import links, review
 from spamsvm.actions.links import Viewer
-from spamsvm.decision.exemptions import DIGEST_FIELD, seal_of
-from spamsvm.mail.message import Message
-from spamsvm.model import secrets
+from spamsvm.decision.exemptions import sealed
 from spamsvm.pages import words
 from spamsvm.pages.templating import environment
 from spamsvm.store import history_queries
@@ -40,6 +38,4 @@ def digest(directory: str, viewer: Viewer, since: float, to: str = "", sender: s
     mail.set_content(templates.get_template("digest.txt").render(facts), cte="quoted-printable")
     page = templates.get_template("digest.html").render(facts)
     mail.add_alternative(page, subtype="html", cte="quoted-printable")
-    unsealed = mail.as_bytes()
-    seal = seal_of(Message(unsealed), secrets.key(directory, secrets.DIGEST_KEY))
-    return f"{DIGEST_FIELD}: {seal}\n".encode() + unsealed
+    return sealed(mail.as_bytes(), directory)

@@ -155,3 +155,21 @@ def test_forgetting_its_messages_leaves_nothing_of_it(own_model):
     with closing(sqlite3.connect(own_model / "samples.sqlite")) as samples:
         for table in ("reports", "campaigns", "campaign_bands"):
             assert not samples.execute(f"SELECT * FROM {table}").fetchall()
+
+
+def test_the_real_notice_and_a_shared_footer_are_no_part_of_a_campaign(own_model):
+    run("train", own_model, "--authserv-id", "mx.example.org")
+    footer = "\n" + prose("ham", 900, 150)
+    for user in "abc":
+        teach(
+            own_model, user, "spam", message(f"claim your prize\n{footer}", seed=user, sender=DESK)
+        )
+    passed = "Authentication-Results: mx.example.org; dmarc=pass\n" + PLAIN
+    mail = [
+        message(f"claim your prize\n{footer}", sender=DESK),
+        message(f"claim your prize\n{footer}", sender="news@bank.example"),
+        message(f"claim your prize\n{footer}", passed, sender="news@bank.example"),
+        message(f"minutes attached\n{footer}", sender=DESK),
+    ]
+    verdicts = [decide(Filter(str(own_model)), raw).verdict for raw in mail]
+    assert verdicts == ["spam", "unsure", "ham", "ham"]

@@ -1,11 +1,19 @@
 """Rules for senders, those that corrections make, and the people whom the user wrote to."""
 
+import csv
+import shutil
+import sqlite3
 import time
+import zlib
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support import PLAIN, lay_out, listed, message, prose, results, run, sample
 
 from spamsvm import SpamFilter, SpamSVMError
+from spamsvm.actions.senders import checked, sorted_out
+from spamsvm.mail.contacts import addresses_listed
 
 FAILED = "Authentication-Results: mx.example.org; dmarc=fail\n"
 
@@ -216,3 +224,151 @@ def test_a_familiar_sender_settles_what_is_unsure_and_no_more(own_model):
     assert outcome(own_model, sent_by("jo@example.net", "ham")) == ("ham", "familiar")
     assert outcome(own_model, sent_by("jo@example.net", "spam")) == ("spam", "model")
     assert outcome(own_model, sample("ham", 500)) == ("unsure", "model")  # who also sends spam
+
+
+BULK = "List-Unsubscribe: <https://shop.example/leave>\n"
+SHOP, FORM = "Shop <hello@shop.example>", "Website <form@site.example>"
+PASSED_SPF = "Authentication-Results: mx.example.org; spf=pass; dmarc=none\n"
+
+
+@pytest.mark.parametrize(
+    ("kept", "junked", "wanted"),
+    [
+        (None, ("Al via Files <s@files.example>", BULK), ("Jo via Files <s@files.example>", BULK)),
+        (None, (FORM, "Reply-To: al@example.net\n"), (FORM, "Reply-To: jo@example.com\n")),
+        (None, (SHOP, BULK), (SHOP, "")),
+        (None, (SHOP, ""), (SHOP, "")),
+        (None, ("mailer-daemon@example.net", BULK), ("mailer-daemon@example.net", BULK)),
+        (None, (SHOP, BULK + PASSED_SPF.replace("pass", "fail")), (SHOP, BULK + PASSED_SPF)),
+        ((SHOP, BULK), (SHOP, BULK), (SHOP, BULK)),
+    ],
+    ids=["service", "form", "codes", "codes with no marks", "bounces", "forgery", "shared"],
+)
+def test_junked_spam_blocks_no_other_kind_of_mail(own_model, kept, junked, wanted):
+    def like(kind, label, seed):
+        footer = prose(label, "footer")
+        return message(prose(label, seed, 20) + footer, kind[1] + PLAIN, seed=seed, sender=kind[0])
+
+    spam_filter = SpamFilter(own_model)
+    if kept:
+        spam_filter.train(ham=[like(kept, "ham", n) for n in range(600, 604)])
+    spam_filter.learn("spam", [like(junked, "spam", n) for n in (500, 501)])
+    assert outcome(own_model, like(wanted, "ham", 502)) == ("ham", "model")
+
+
+@pytest.mark.parametrize("headers", ["", BULK])
+def test_a_newsletter_that_was_once_kept_can_be_stopped(own_model, headers):
+    def issue(seed):
+        sender = f"Writer {seed} at Shop <hello+{seed}@shop.example>" if headers else SHOP
+        text = prose("ham", seed, 20) + prose("ham", "footer")
+        return message(text, headers + PLAIN, seed=seed, sender=sender)
+
+    spam_filter = SpamFilter(own_model)
+    spam_filter.train(ham=map(issue, range(600, 610)))
+    spam_filter.learn("spam", map(issue, (500, 501)))
+    assert outcome(own_model, issue(502)) == ("spam", "blocked")
+
+
+def test_a_removed_block_takes_two_more_messages_whatever_its_address(own_model):
+    spam_filter, odd = SpamFilter(own_model), "a*b@shop.example"
+    spam_filter.learn("spam", [news(n, sender=odd) for n in (500, 501)])
+    assert [(it.sender, it.covers) for it in spam_filter.rules()] == [
+        (odd, "the list news.shop.example")
+    ]
+    run("senders remove", own_model, odd)
+    for seed, count in ((502, 0), (503, 1)):
+        spam_filter.learn("spam", news(seed, sender=odd))
+        assert len(spam_filter.rules()) == count
+
+
+def test_writing_to_someone_lifts_their_block_and_junking_them_again_ends_that(own_model):
+    spam_filter = SpamFilter(own_model)
+    spam_filter.learn("spam", [news(500), news(501)])
+    spam_filter.train(sent=[written_to("hello@shop.example", 600)])
+    assert spam_filter.rules() == []
+    spam_filter.learn("spam", [news(n) for n in (502, 503, 504)])
+    assert outcome(own_model, news(505)) == ("spam", "blocked")
+
+
+def test_the_blocks_of_the_last_release_are_worked_out_again(tmp_path):
+    directory = shutil.copytree(Path(__file__).with_name("stored") / "3-linear", tmp_path / "m")
+    with closing(sqlite3.connect(directory / "samples.sqlite")) as samples, samples:
+        for number, name in enumerate(["Al", "Jo", "Shop", "Shop"], 900):
+            raw = news(number, BULK, f"{name} <a@{'shop' if name == 'Shop' else 'files'}.example>")
+            samples.execute(
+                "INSERT INTO samples (number, id, label, origin, source, arrived, learned) "
+                "VALUES (?1, '1-' || printf('%032x', ?1), 'spam', 'correction', '', 1, 1)",
+                (number,),
+            )
+            samples.execute("INSERT INTO messages VALUES (?, ?)", (number, zlib.compress(raw)))
+        for sender in ("a@files.example", "a@shop.example"):
+            samples.execute("INSERT INTO rules VALUES ('', ?, 'unchecked ', 'block', 5)", (sender,))
+    SpamFilter(directory).allow("jo@example.com")
+    automatic = [it for it in SpamFilter(directory).rules() if it.origin == "corrections"]
+    assert [(it.sender, it.since.timestamp()) for it in automatic] == [("a@shop.example", 5)]
+    assert outcome(directory, news(500, BULK, "Shop <a@shop.example>")) == ("spam", "blocked")
+
+
+@pytest.mark.parametrize(
+    ("headers", "subject"),
+    [
+        ("X-Autoreply: yes\n", "Re: offer"),
+        ("", "Automatic reply: offer"),
+        ("", "Out of office"),
+        ("", "Read: offer"),
+        ("", "Re: UNSUBSCRIBE"),
+        ("", "Please remove me from your list"),
+        ("Resent-From: me@example.org\nResent-To: jo@example.com\n", "offer"),
+    ],
+)
+def test_what_you_did_not_write_to_someone_makes_no_correspondent(own_model, headers, subject):
+    sent = written_to("pest@example.net", 600, headers).replace(b"note", subject.encode())
+    SpamFilter(own_model).train(sent=[sent])
+    assert outcome(own_model, sent_by("pest@example.net", "spam")) == ("spam", "model")
+
+
+def test_your_own_address_is_allowed_only_with_proof(own_model):
+    spam_filter = SpamFilter(own_model)
+    spam_filter.train(sent=[written_to("jo@example.com", 600)], authserv_id="mx.example.org")
+    spam_filter.allow("me@example.org")
+    causes = [
+        outcome(own_model, sent_by("me@example.org", "spam", 500, it))[1] for it in ("", PASSED_SPF)
+    ]
+    assert causes == ["model", "allowed"]
+
+
+@pytest.mark.parametrize(
+    ("text", "good", "bad"),
+    [
+        ("tom,@example.com", "", 1),
+        ("maria, rossi@example.org", "", 1),
+        ("Maria;rossi@example.org", "", 1),
+        ("kim@example.co,uk", "", 1),
+        ("Kim <kim@example,com>", "", 1),
+        ("hotmail", "", 1),
+        ("a@x.example\nmaria,rossi@example.org\nb@x.example", "a b", 1),
+        ("a@x.example,b@x.example", "a b", 0),
+        ("Jo Park, a@x.example", "a", 0),
+        ("名前,メール\nA,a@x.example\nB,b.x.example\nC,maria,rossi@example.org", "a", 2),
+        ('Nome,Posta\nA,"a@x.example; b@x.example"\nB,"maria,rossi@example.org"', "a b", 1),
+        ("Sähköposti\na@x.example\n", "a", 0),
+        (f'Name,Photo,Mail\nA,"{"x" * 200_000}",a@x.example', "a", 0),
+        (
+            "version: 1\n\ndn: cn=A\nmail: a@x.exa\n mple\nmozillaSecondEmail:: YkB4LmV4YW1wbGU=",
+            "a b",
+            0,
+        ),
+        ("BEGIN:VCARD\nEMAIL:a@x.example\nEMAIL:b.x.example\nEMAIL:\nEND:VCARD", "a", 1),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_slip_costs_only_its_own_entry(text, good, bad):
+    limit = csv.field_size_limit()
+    addresses, problems = sorted_out(addresses_listed(text.encode()))
+    assert (addresses, len(problems)) == ([f"{it}@x.example" for it in good.split()], bad)
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize("typed", ["*.x.example", "*@x.example", "*@*.x.example", "@*.x.example"])
+def test_a_star_stands_for_a_whole_domain(typed):
+    assert checked(typed) == "@x.example"

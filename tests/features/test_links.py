@@ -52,6 +52,18 @@ def test_the_target_is_read_and_compared_with_the_text(link):
     assert DISGUISE in of_link(link, "bank.example.org")
 
 
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://my--shop-example-net.translate.goog",
+        "https://my--shop-example-net.translate.goog/a?_x_tr_sl=auto",
+        "https://translate.google.de/translate?u=my-shop.example.net",
+    ],
+)
+def test_the_host_behind_a_translating_proxy_is_read(link):
+    assert "link host: my-shop.example.net" in of_link(link)
+
+
 def test_a_target_in_base64_is_read():
     link = "https://www.bing.com/ck/a?p=1&u=a1" + base64.urlsafe_b64encode(TARGET.encode()).decode()
     assert {"link host: shop.example.net", "link: redirected"} <= of_link(link.rstrip("="))

@@ -31,7 +31,11 @@ def web_server(folder):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Request) as server:
         server.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         server.context.load_cert_chain(folder / "certificate.pem", folder / "key.pem")
-        server.pages, server.asked = {}, []  # a page that is an address is a redirect
+        server.logins, server.pages, server.asked = (
+            [],
+            {},
+            [],
+        )  # a page that is an address is a redirect
         Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield server
         server.shutdown()
@@ -47,6 +51,7 @@ class _Request(BaseHTTPRequestHandler):
     def do_GET(self):
         url = self.path if "://" in self.path else f"https://{self.headers['Host']}{self.path}"
         self.server.asked.append(url)
+        self.server.logins += self.headers.get_all("Authorization", [])
         page = self.server.pages.get(url, "")
         self.send_response(302 if page.startswith("http") else 200 if page else 404)
         self.send_header("Location", page if page.startswith("http") else "")

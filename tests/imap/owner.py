@@ -9,6 +9,7 @@ import subprocess
 import uuid
 from contextlib import contextmanager, suppress
 
+import pytest
 from imapclient import IMAPClient
 from support import SPAMSVM, message, prose, run, sample
 
@@ -148,6 +149,17 @@ class Owner:
                 for _ in range(accounts):
                     assert any("Watching" in line for line in process.stdout)
                 yield process
+            finally:
+                process.kill()
+
+    def first_complaint(self):
+        """Of `watch`, which must outlast it."""
+        with subprocess.Popen(self.line("watch"), stderr=subprocess.PIPE, text=True) as process:
+            try:
+                complaint = process.stderr.readline()
+                with pytest.raises(subprocess.TimeoutExpired):
+                    process.wait(1)
+                return complaint
             finally:
                 process.kill()
 

@@ -1,13 +1,12 @@
-from itertools import islice
 from pathlib import Path
 
 import pytest
 from imap.owner import printing
 from imap.servers import PASSWORD, wait_until
 
-from spamsvm.imap.errors import AccountError
+from spamsvm.imap.errors import AccountError, BusyError, UnclearLoginError, WrongSecretError
 from spamsvm.imap.setup.accounts import Account, read_accounts
-from spamsvm.imap.sync.watching import delays
+from spamsvm.imap.sync.watching import delay_after
 from spamsvm.imap.wire.folders import ServerFolder, layout_of
 
 CLEAN = '[imap.home]\nhost = "imap.example.org"\nuser = "kim"\n'
@@ -79,8 +78,17 @@ def test_roles_and_hostile_names():
     assert layout.junk.name == "[Gmail]/Pfui" and "rename it" in layout.problems[0]
 
 
-def test_the_delay_grows_up_to_five_minutes():
-    assert list(islice(delays(), 11)) == [1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]
+@pytest.mark.parametrize(
+    ("error", "delays"),
+    [
+        (KeyError(), [1, 2, 300]),
+        (BusyError("wait", 900), [900, 900, 900]),
+        (UnclearLoginError(), [10, 60, 3600]),
+        (WrongSecretError(), [3600, 3600, 21_600]),
+    ],
+)
+def test_the_delay_grows_and_is_longest_where_an_account_could_be_locked(error, delays):
+    assert [delay_after(error, failures) for failures in (0, 1, 50)] == delays
 
 
 @pytest.mark.parametrize("server", ["dovecot", "cyrus"])
@@ -106,7 +114,9 @@ def test_a_failed_login_names_its_cause_and_no_secret(new_owner):
         kim.configure(**settings)
         assert cause in kim.sync(status=1)
     kim.configure(password_command=f"echo >> {kim.model}.tries; " + printing("pä55x"))
-    assert "refused the user name or the password" in kim.run("watch", status=1)
+    complaint = kim.first_complaint()
+    assert "refused the user name or the password" in complaint and "again in 60 min" in complaint
+    assert "b'" not in complaint
     assert Path(f"{kim.model}.tries").read_text() == "\n"
 
 
@@ -126,4 +136,4 @@ def test_a_password_that_is_not_utf8_is_just_wrong(new_owner):
     kim.configure(password_command="printf 'p\\344\\377'")
     assert "refused the user name or the password" in kim.sync(status=1)
     kim.configure(password_command="printf 'p\\344\\377'", oauth2=True)
-    assert "refused the user name or the token" in kim.sync(status=1)
+    assert "refused the token" in kim.sync(status=1)

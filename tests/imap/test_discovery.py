@@ -144,3 +144,11 @@ def test_from_an_address_to_an_account(new_owner, web, way):
     (account,) = read_accounts(str(kim.config))
     assert account[:4] == (f"{kim.user}@{domain}", "127.0.0.1", kim.user, kim.server.port)
     assert "Learned 40 ham and 40 spam" in kim.sync()
+
+
+def test_no_login_from_netrc_is_sent_even_after_a_redirect(web, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login made-up password made-up\n")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    web.pages = {OWN: WELL_KNOWN, WELL_KNOWN: page("imap imap.shop.test 993 SSL")}
+    assert find_server(EmailAddress("kim", "shop.test")).source == "autoconfig.shop.test"
+    assert web.logins == []

@@ -15,6 +15,9 @@ from imap.servers import dovecot, make_certificate, running
 from recipes.systems import free_port, require
 from support import require_program
 
+from spamsvm.imap.setup import oauth
+from spamsvm.imap.setup.accounts import Account
+
 PASSDB = """passdb {
 driver = oauth2
 mechanisms = xoauth2 oauthbearer
@@ -121,10 +124,36 @@ def test_signing_in_renewing_and_revoking(tmp_path, vault, how, mechanism):
         requests.post(
             f"{kim.issuer}/token/revocation", revoking, verify=kim.trusted, proxies={"https": ""}
         ).raise_for_status()
-        shown += kim.run("watch", status=1)
+        shown += kim.first_complaint()
         assert "sign in again with 'spamsvm imap add home'" in kim.status()["problem"]
         files = [it.read_bytes() for it in kim.config.parent.rglob("*") if it.is_file()]
         assert not any(it.encode() in b"".join([shown.encode(), *files]) for it in tokens)
         if how == "paste":
             sign_in(kim, how)
             kim.sync()
+
+
+def test_a_work_account_at_microsoft_signs_in_by_browser_and_a_blocked_code_is_named():
+    accounts = [
+        Account("a", "outlook.office365.com", it) for it in ("k@hotmail.com", "k@firm.example")
+    ]
+    issuer = oauth.issuer_of(accounts[0])
+    assert [oauth.default_flow(it, issuer) for it in accounts] == ["device", "browser"]
+    blocked = oauth.AuthlibBaseError("invalid_grant", "AADSTS530035: Access has been blocked")
+    assert "does not allow signing in by a code" in oauth.failure_in_words(
+        blocked, "device", issuer
+    )
+
+
+def test_the_browser_flow_can_be_chosen_where_a_code_is_the_default(tmp_path, vault):
+    with account_at_issuer(tmp_path, "device", "xoauth2") as kim:
+        options = [
+            "--host",
+            f"127.0.0.1:{kim.server.port}",
+            "--user",
+            kim.user,
+            "--flow",
+            "browser",
+        ]
+        options += ["--ca-file", kim.trusted, "--client-id", "app", "--issuer", kim.issuer]
+        assert "type the code" not in sign_in(kim, "browser", *options)

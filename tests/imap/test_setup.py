@@ -6,12 +6,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import keyring.backends.fail
 import pytest
+from click.testing import CliRunner
 from imap.owner import printing
+from imap.proxy import Proxy
 from imap.servers import PASSWORD
 from support import require_program, run, sample
 
-from spamsvm.imap.setup.accounts import read_accounts
+from spamsvm.cli import service as service_command
+from spamsvm.imap.errors import UnreachableError
+from spamsvm.imap.setup import secrets
+from spamsvm.imap.setup.accounts import Account, read_accounts
 
 NO_TERMINAL = {"start_new_session": True}
 
@@ -89,13 +95,13 @@ def test_the_digest_comes_once_a_period_and_is_neither_judged_nor_learned(kim):
         kim.deliver("spam", number)
         kim.sync()
     kim.client.select_folder("INBOX")
-    (uid,) = kim.client.search(["UNSEEN", "SUBJECT", "held back"])
+    (uid,) = kim.client.search(["UNSEEN", "SUBJECT", "for you to check"])
     kim.client.add_flags([uid], ["\\Flagged"])
     kim.sync("--judge-inbox")
     kim.client.move([uid], "Junk")
     kim.sync()
     for listing in ("samples", "history"):
-        assert b"held back" not in run(listing, kim.model, "--format", "json").stdout
+        assert b"for you to check" not in run(listing, kim.model, "--format", "json").stdout
 
 
 def test_status_tells_of_today_and_of_a_problem_until_it_is_mended(new_owner):
@@ -117,12 +123,21 @@ def test_status_tells_of_today_and_of_a_problem_until_it_is_mended(new_owner):
     assert kim.status()["problem"] is None
 
 
+SYSTEMCTL = """#!/bin/sh
+echo "$@" >> "$0.log"
+case $2 in
+show-environment) echo PATH=/usr/bin:/bin; printf '%s\\n' "GREETING=\\$'a\\\\x20b'" ;;
+is-active) test ! -e "$0.crashes" ;;
+esac
+"""
+
+
 @pytest.fixture
 def systemctl(monkeypatch, tmp_path):
     """Takes the place of the real one, which would start things, and returns what it was asked."""
     program = tmp_path / "bin/systemctl"
     program.parent.mkdir()
-    program.write_text('#!/bin/sh\necho "$@" >> "$0.log"\n')
+    program.write_text(SYSTEMCTL)
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
     return lambda: program.with_name("systemctl.log").read_text()
@@ -138,11 +153,16 @@ def service(*arguments, status=0):
 def test_the_service_is_installed_and_removed(systemctl, tmp_path):
     analyze = require_program("systemd-analyze")
     config, units = tmp_path / 'ä "b" 100% $HOME.toml', tmp_path / "configuration/systemd/user"
-    assert "imap add" in service("install", "--config", config, status=1)
-    config.write_text('[imap.home]\nhost = "127.0.0.1"\nuser = "kim"\n')
-    assert "ExecStart" in service("install", "--config", config, "--dry-run") and not units.exists()
+    config.write_text("")
+    units.mkdir(parents=True)
+    mark = (
+        "# Written by 'spamsvm service install'. Keep your changes with 'systemctl --user edit'.\n"
+    )
+    (units / "spamsvm-imap.service").write_text(mark)
+    assert "ExecStart" in service("install", "--config", config, "--dry-run")
     assert "loginctl enable-linger" in service("install", "--config", config)
-    assert "--user enable spamsvm-imap.service spamsvm-web.service" in systemctl()
+    assert "disable --now spamsvm-imap.service" in systemctl()
+    assert "--user enable spamsvm.service" in systemctl()
 
     environment = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path), "SYSTEMD_LOG_LEVEL": "debug"}
     line = [analyze, "--user", "verify", *units.iterdir()]
@@ -150,7 +170,52 @@ def test_the_service_is_installed_and_removed(systemctl, tmp_path):
     assert r'/ä \"b\" 100% \$\$HOME.toml"' in dump  # the last dollar is undone at the start
 
     service("remove")
-    assert "--user disable --now spamsvm-imap.service" in systemctl() and not list(units.iterdir())
-    (units / "spamsvm-imap.service").write_text("# my own\n")
+    assert "--user disable --now spamsvm.service" in systemctl() and not list(units.iterdir())
+    (units / "spamsvm.service").write_text("# my own\n")
     assert "not written by this command" in service("install", "--config", config, status=1)
-    assert (units / "spamsvm-imap.service").read_text() == "# my own\n"
+    assert (units / "spamsvm.service").read_text() == "# my own\n"
+
+
+def test_install_notices_a_service_that_cannot_work(systemctl, tmp_path, monkeypatch):
+    def install(command):
+        config.write_text(f"[imap.a]\nhost='127.0.0.1'\nuser='k'\npassword_command='''{command}'''")
+        done = CliRunner().invoke(service_command.service, ["install", "--config", str(config)])
+        return str(done.exception or "")
+
+    config = tmp_path / "config.toml"
+    monkeypatch.setattr(service_command.time, "sleep", lambda _: None)
+    monkeypatch.setenv("ONLY_IN_THE_SHELL", "word")
+    assert install('test "$GREETING" = "a b" && echo word') == ""
+    assert "cannot log in to a" in install("echo $ONLY_IN_THE_SHELL")
+    (tmp_path / "bin/systemctl.crashes").touch()
+    assert "journalctl" in install("echo word")
+
+
+def test_a_keyring_that_starts_later_is_found(monkeypatch, vault):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    account = Account("a", "127.0.0.1", "kim")
+    monkeypatch.setattr(keyring.core, "_keyring_backend", None)
+    secrets.keep_secret(account, "word")
+    keyring.set_keyring(keyring.backends.fail.Keyring())  # what the library chose at boot
+    with pytest.raises(UnreachableError):
+        secrets.read_secret(account)
+    assert secrets.read_secret(account) == "word"
+
+
+@pytest.mark.parametrize(
+    ("refused", "unsure"), [(rb'CREATE "Unsure', "Folders/Unsure"), (b"CREATE", "")]
+)
+def test_a_refused_folder_does_not_end_the_set_up(new_owner, refused, unsure):
+    kim = new_owner().fill()
+    kim.add("Folders.Work", [])
+    kim.config.unlink()
+    keyboard, terminal = pty.openpty()
+    with Proxy(kim.server) as proxy, open(keyboard, "wb", 0) as typing, open(terminal) as stdin:
+        proxy.refuse(refused, b"NO operation not allowed")
+        line = kim.line("add", "--host", f"127.0.0.1:{proxy.port}", "--user", kim.user)
+        line += ["--ca-file", kim.server.certificate, "--password-command", printing(PASSWORD)]
+        typing.write(b"\n")
+        done = subprocess.run(line, stdin=stdin, capture_output=True, check=True, timeout=60)
+    assert read_accounts(str(kim.config))[0].unsure == unsure
+    assert (b"cannot make the folder" in done.stderr) == (not unsure)
+    assert b"there is no folder" not in done.stderr

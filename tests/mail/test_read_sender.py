@@ -1,6 +1,6 @@
 import pytest
 
-from spamsvm.mail.sender import header_of, mailbox_of, named_addresses_in, read_sender
+from spamsvm.mail.sender import from_text, header_of, mailbox_of, named_addresses_in, read_sender
 
 
 def header(text):
@@ -63,3 +63,16 @@ def test_recipients_keep_their_names():
         ("Al, Jr", "al@example.net"),
         ("", "b@example.org"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "listed"),
+    [
+        ("jo@example.com (Jo)", "jo@example.com (Jo)"),
+        ("=?utf-8?q?J=C3=B6?= <jo@example.com>", "Jö <jo@example.com>"),
+        ("x@b.example (<boss@a.example>)", '"<boss@a.example>" <x@b.example>'),
+        ("<x@b.example> =?utf-8?q?=3Cboss=3E?=", '"<boss>" <x@b.example>'),
+    ],
+)
+def test_a_listing_ends_in_the_real_address(written, listed):
+    assert from_text(header(f"From: {written}")) == listed

@@ -18,7 +18,7 @@ TLS_PORT, STARTTLS_PORT = 993, 143
 DIGEST_DAYS = {"never": 0, "daily": 1, "weekly": 7}
 
 HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*\.?|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*")
-_LARGEST = {"port": 65_535, "limit": 10**9}
+_LARGEST = {"port": 65_535, "limit": 10**9, "alert_hours": 10**6}
 _WANTED = {
     str: "a text in quotes",
     int: "a whole number",
@@ -47,6 +47,8 @@ class Account(NamedTuple):
     sort: tuple[str, ...] = ()
     rescue: bool = False
     digest: str = "never"
+    alert_command: str = ""
+    alert_hours: int = 3  # without service, after which the user is told
     limit: int = 10_000  # how many of a folder's latest messages the first pass learns
 
     @property

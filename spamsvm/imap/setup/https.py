@@ -12,7 +12,9 @@ def restrict(session: requests.Session, ca_file: str = "") -> None:
     """Also has the session trust what IMAP trusts, where the system keeps that in a file."""
     del session.adapters["http://"]
     session.mount("https://", _Trusting(ca_file or ssl.get_default_verify_paths().cafile))
-    session.auth = lambda request: request  # or the library would send a login from ~/.netrc
+    # Without these the library sends a login from ~/.netrc: at first, and after a redirect.
+    session.auth = lambda request: request
+    vars(session)["rebuild_auth"] = lambda request, _: request.headers.pop("Authorization", None)
 
 
 class _Trusting(requests.adapters.HTTPAdapter):

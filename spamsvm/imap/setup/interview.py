@@ -6,7 +6,13 @@ from ipaddress import ip_address
 from typing import Any
 
 from spamsvm.errors import SpamSVMError
-from spamsvm.imap.errors import UntrustedError, WrongSecretError
+from spamsvm.imap.errors import (
+    AccountError,
+    BusyError,
+    RefusedError,
+    UntrustedError,
+    WrongSecretError,
+)
 from spamsvm.imap.setup import accounts, secrets
 from spamsvm.imap.setup.accounts import Account
 from spamsvm.imap.setup.dialogue import Dialogue
@@ -16,6 +22,7 @@ from spamsvm.imap.state.files import file_name
 from spamsvm.imap.wire.connection import Connection
 from spamsvm.imap.wire.folders import Layout
 from spamsvm.imap.wire.login import fingerprint_at
+from spamsvm.imap.wire.refusals import NOT_CONNECTED, is_not_connected
 
 _UNSURE = "Unsure"
 _USES = {
@@ -40,6 +47,7 @@ class Interview:
         self._path, self._dry_run = path, dry_run
         self._existing = {account.name: account for account in accounts.read_accounts(path)}
         self._name = name or ""
+        self._flow = given.pop("flow", "")
         self._settings = given  # that are to be written to the file
         self._other_users: list[str] = []  # to try, if the first is refused
 
@@ -54,8 +62,13 @@ class Interview:
         self._choose_trust()
         self._choose_sign_in()
         to_log_in, self._secret = self._ask_for_secret()
-        with self._connection(to_log_in) as connection:
-            layout = self._offer_folders(connection)
+        try:
+            with self._connection(to_log_in) as connection:
+                layout = self._offer_folders(connection)
+        except BusyError as error:
+            if is_not_connected(error):
+                raise AccountError(NOT_CONNECTED) from None
+            raise
         self._show(layout)
 
     def save(self) -> Account:
@@ -145,9 +158,12 @@ class Interview:
 
     def _choose_sign_in(self) -> None:
         account = self._account()
+        provider = provider_at(account.host, account.port)
+        is_oauth = account.client_id or (provider and not provider.takes_passwords)
+        if self._flow and (account.password_command or not is_oauth):
+            raise SpamSVMError("--flow is for signing in by OAuth; give --client-id too")
         if account.password_command:
             return
-        provider = provider_at(account.host, account.port)
         if provider and not account.client_id:
             self._dialogue.say(f"This is {provider.name}. {provider.advice}")
             if not provider.takes_passwords:
@@ -183,7 +199,7 @@ class Interview:
         issuer, client_secret = oauth.issuer_of(account), ""
         if issuer.wants_client_secret:
             client_secret = self._dialogue.ask("Client secret", is_secret=True).strip()
-        token, grant = oauth.sign_in(account, issuer, client_secret, self._dialogue)
+        token, grant = oauth.sign_in(account, issuer, client_secret, self._dialogue, self._flow)
         return token, grant.secret
 
     def _connection(self, secret: str) -> Connection:
@@ -202,16 +218,26 @@ class Interview:
         if not (layout.junk or account.junk) and self._dialogue.confirm(
             "There is no folder for spam. Make Junk?", default=True
         ):
-            connection.create("Junk")
+            made = self._make(connection, "Junk", "Spam stays in the inbox until there is one")
+            if made not in (None, "Junk"):
+                self._settings["junk"] = made
         if self._name not in self._existing and not account.unsure:
             self._dialogue.say(
                 "Mail that the filter is unsure of gets a keyword, which few mail programs show."
             )
             if self._dialogue.confirm(f"Move it to a folder {_UNSURE} instead?", default=True):
-                self._settings["unsure"] = _UNSURE
-                if not connection.layout(self._account()).unsure:
-                    connection.create(_UNSURE)
+                is_there = connection.layout(account._replace(unsure=_UNSURE)).unsure
+                instead = "Unsure mail will stay in the inbox"
+                if made := _UNSURE if is_there else self._make(connection, _UNSURE, instead):
+                    self._settings["unsure"] = made
         return connection.layout(self._account())
+
+    def _make(self, connection: Connection, name: str, instead: str) -> str | None:
+        try:
+            return connection.create(name)
+        except RefusedError as error:
+            self._dialogue.warn(f"{error}. {instead}")
+            return None
 
     def _show(self, layout: Layout) -> None:
         rows = []

@@ -1,6 +1,7 @@
 """OAuth 2 on the user's own client id: signing in once, and a new access token for each login."""
 
 import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,11 +15,12 @@ from spamsvm.imap.errors import AccountError, UnreachableError, WrongSecretError
 from spamsvm.imap.setup import https, redirect
 from spamsvm.imap.setup.accounts import Account
 from spamsvm.imap.setup.dialogue import Dialogue
-from spamsvm.imap.setup.providers import Issuer, provider_at
+from spamsvm.imap.setup.providers import Issuer, provider_at, provider_of_domain
 from spamsvm.imap.setup.secrets import keep_secret, read_secret
 from spamsvm.imap.state.locks import token_lock
 
 _DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
+_BLOCKED_BY_POLICY, _UNKNOWN_REDIRECT = r"AADSTS5300(35|36|3)\b", r"AADSTS500113?\b"
 _REVOKED = ("invalid_grant", "invalid_client", "unauthorized_client", "interaction_required")
 
 
@@ -56,20 +58,40 @@ def issuer_of(account: Account) -> Issuer:
 
 
 def sign_in(
-    account: Account, issuer: Issuer, client_secret: str, dialogue: Dialogue
+    account: Account, issuer: Issuer, client_secret: str, dialogue: Dialogue, flow: str = ""
 ) -> tuple[str, Grant]:
-    """Returns an access token and the grant."""
+    """Takes the flow "browser" or "device", or chooses one. Returns a token and the grant."""
+    flow = flow or default_flow(account, issuer)
+    if not (issuer.device_url if flow == "device" else issuer.authorization_url):
+        raise AccountError(f"this provider has no {flow} flow; leave out --flow")
     with _session(account, client_secret, issuer.scope) as session:
-        flow = _by_device if issuer.device_url else _by_redirect
         try:
-            token = flow(session, account, issuer, dialogue)
+            by_flow = _by_device if flow == "device" else _by_redirect
+            token = by_flow(session, account, issuer, dialogue)
         except AuthlibBaseError as error:
-            raise AccountError(
-                f"signing in failed ({_cause(error)}); check the client ID, and try again"
-            ) from None
+            raise AccountError(failure_in_words(error, flow, issuer)) from None
         if not token.get("refresh_token"):
             raise AccountError("the sign-in would not last; the scope may need offline_access")
         return token["access_token"], Grant(token["refresh_token"], client_secret)
+
+
+def default_flow(account: Account, issuer: Issuer) -> str:
+    """A code can be typed on any device, but Microsoft blocks that for most work accounts."""
+    is_at_work = issuer.is_microsoft and not provider_of_domain(
+        account.user.lower().rpartition("@")[2]
+    )
+    return "device" if issuer.device_url and not is_at_work else "browser"
+
+
+def failure_in_words(error: AuthlibBaseError, flow: str, issuer: Issuer) -> str:
+    cause, remedy = _cause(error), "check the client ID, and try again"
+    if flow == "device" and re.search(_BLOCKED_BY_POLICY, cause):
+        remedy = "your organisation does not allow signing in by a code, so add --flow browser"
+    elif flow == "device" and issuer.is_microsoft and error.error != "invalid_client":
+        remedy = "work accounts often block signing in by a code, so try --flow browser"
+    elif re.search(_UNKNOWN_REDIRECT, cause):
+        remedy = "under the app's Authentication, add the desktop redirect http://localhost"
+    return f"signing in failed ({cause}); {remedy}"
 
 
 def access_token(account: Account) -> str:
@@ -123,16 +145,17 @@ def _by_device(session: OAuth2Session, account: Account, issuer: Issuer, dialogu
 def _by_redirect(
     session: OAuth2Session, account: Account, issuer: Issuer, dialogue: Dialogue
 ) -> Any:
-    """RFC 8252, with PKCE. Without the last two parameters Google gives no refresh token."""
+    """RFC 8252, with PKCE."""
+    # Without these Google gives no refresh token. At Microsoft they would need an administrator.
+    lasting = {} if issuer.is_microsoft else {"access_type": "offline", "prompt": "consent"}
     verifier = generate_token(64)
-    with redirect.Catcher() as catcher:
+    with redirect.Catcher("localhost" if issuer.is_microsoft else "127.0.0.1") as catcher:
         session.redirect_uri = catcher.url
         link, state = session.create_authorization_url(
             issuer.authorization_url,
             code_verifier=verifier,
             login_hint=account.user,
-            access_type="offline",
-            prompt="consent",
+            **lasting,
         )
         dialogue.show_link(
             f"Open this page, and sign in as {account.user}. If the browser is on another "

@@ -11,6 +11,7 @@ class Issuer(NamedTuple):
     authorization_url: str = ""
     device_url: str = ""
     wants_client_secret: bool = False
+    is_microsoft: bool = False
 
 
 class Provider(NamedTuple):
@@ -35,7 +36,9 @@ _GOOGLE = Issuer(
 _MICROSOFT = Issuer(
     "https://login.microsoftonline.com/common/oauth2/v2.0/token",
     "https://outlook.office.com/IMAP.AccessAsUser.All offline_access",
+    authorization_url="https://login.microsoftonline.com/common/oauth2/v2.0/authorize",
     device_url="https://login.microsoftonline.com/common/oauth2/v2.0/devicecode",
+    is_microsoft=True,
 )
 _TURN_ON = "Turn IMAP on first, in the settings of its webmail."
 
@@ -56,7 +59,8 @@ PROVIDERS = (
         "outlook.com mx.microsoft",
         "It takes no passwords, so spamsvm needs a client ID of your own. At "
         "https://entra.microsoft.com, under App registrations, register an app for personal and "
-        "work accounts, and under Authentication allow public client flows.",
+        "work accounts. Under Authentication, add the desktop redirect http://localhost, and "
+        "allow public client flows.",
         _MICROSOFT,
         takes_passwords=False,
     ),

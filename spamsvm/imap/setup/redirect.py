@@ -16,9 +16,10 @@ class Catcher(ThreadingHTTPServer):
 
     timeout = 0.1  # of each wait for a visit
 
-    def __init__(self) -> None:
+    def __init__(self, host: str) -> None:
+        """`host` is the name for this computer that the issuer accepts in a redirect."""
         super().__init__(("127.0.0.1", 0), _Visit)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http://{host}:{self.server_port}"
         self.visited: SimpleQueue[str] = SimpleQueue()
 
     def answer(self, state: str, dialogue: Dialogue) -> dict[str, str]:

@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 from spamsvm.imap.errors import AccountError, UnreachableError
 from spamsvm.imap.setup.accounts import Account, write_file
@@ -31,7 +32,7 @@ def has_keyring() -> bool:
 def read_secret(account: Account) -> str:
     """Returns the password, the command's token, or what OAuth has kept."""
     if account.password_command:
-        return _from_command(account)
+        return run_password_command(account)
     secret = _from_file(account.secret_file) if account.secret_file else _from_keyring(account)
     if not secret:
         raise AccountError(
@@ -76,7 +77,18 @@ def _from_keyring(account: Account) -> str | None:
     try:
         return keyring.get_password(_SERVICE, account.address)
     except Exception:
+        _look_for_keyring_again()
         raise UnreachableError(_NO_KEYRING) from None  # it may be unlocked later
+
+
+def _look_for_keyring_again() -> None:
+    """The library chooses a backend once, and at boot the desktop's may not have started."""
+    from keyring import backend, core
+
+    with suppress(Exception):
+        backend.get_all_keyring.reset()
+    with suppress(Exception):
+        core.init_backend()
 
 
 def _from_file(path: str) -> str | None:
@@ -91,11 +103,15 @@ def _from_file(path: str) -> str | None:
         raise UnreachableError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _from_command(account: Account) -> str:
+def run_password_command(account: Account, **options: Any) -> str:
     """Neither the command nor what it prints is ever shown, since either may hold the secret."""
     try:
         done = subprocess.run(
-            account.password_command, shell=True, capture_output=True, timeout=_COMMAND_SECONDS
+            account.password_command,
+            shell=True,
+            capture_output=True,
+            timeout=_COMMAND_SECONDS,
+            **options,
         )
     except subprocess.TimeoutExpired:
         raise UnreachableError(

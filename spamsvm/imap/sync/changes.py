@@ -45,6 +45,21 @@ def follow_settings(session: AccountSession) -> None:
     state.commit()
 
 
+def with_news(session: AccountSession, folders: Sequence[Folder]) -> list[Folder]:
+    """Leaves out the folders that one command shows to be as they were."""
+    statuses = session.connection.statuses() if len(folders) > 1 else {}
+
+    def is_quiet(folder: Folder) -> bool:
+        before, status = session.state.surveyed(folder.wire), statuses.get(folder.wire)
+        return bool(before and status and status.next_uid and before.status == _as_text(status))
+
+    return [folder for folder in folders if not is_quiet(folder)]
+
+
+def _as_text(status: Status) -> str:
+    return " ".join(map(str, status))
+
+
 def survey(session: AccountSession, folder: Folder, *, closely: bool = False) -> tuple[bool, bool]:
     """Returns whether mail has come, and whether any has left.
 
@@ -53,7 +68,7 @@ def survey(session: AccountSession, folder: Folder, *, closely: bool = False) ->
     state, connection = session.state, session.connection
     before = state.surveyed(folder.wire)
     status = connection.status(folder)
-    counts = " ".join(map(str, status))
+    counts = _as_text(status)
     if before and before.status == counts and status.next_uid and not closely:
         return False, False
     with connection.numbered_as_now(folder, status) as now:

@@ -6,61 +6,88 @@
 
 import os
 import time
+import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from threading import Lock
 
 from spamsvm.errors import SpamSVMError
-from spamsvm.imap.errors import BusyError
+from spamsvm.imap.errors import BusyError, UnclearLoginError
 from spamsvm.imap.setup.accounts import Account
 from spamsvm.imap.setup.secrets import read_secret
 from spamsvm.imap.state import database
 from spamsvm.imap.state.command_queue import queued_commands
 from spamsvm.imap.state.database import State
-from spamsvm.imap.sync import confirmations, judging, moving, recording
+from spamsvm.imap.sync import alerts, confirmations, judging, moving, recording
 from spamsvm.imap.sync.arrivals import trace
-from spamsvm.imap.sync.changes import follow_settings, survey
+from spamsvm.imap.sync.changes import follow_settings, survey, with_news
 from spamsvm.imap.sync.digesting import deliver_digest
 from spamsvm.imap.sync.rejudging import rejudge
 from spamsvm.imap.sync.session import AccountSession, Job
 from spamsvm.imap.wire.connection import Connection
 from spamsvm.imap.wire.folders import LEARNED_ROLES, Folder
+from spamsvm.imap.wire.refusals import NOT_CONNECTED, is_not_connected
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.model.readiness import NO_SPAM
 
 _URGENT = (Role.SENT, Role.JUNK, Role.INBOX)
 _SHORT_PAUSE = 30  # `sync` sits it out
+_PASSING_SECONDS = 1800
 
 
 def sync(job: Job) -> None:
     """Makes one whole pass."""
     lock = nullcontext() if job.dry_run else database.locked(job.directory, job.account)
-    with (
-        lock,
-        database.opened(job.state_path, as_copy=job.dry_run) as state,
-        connected(job, state, Lock(), _SHORT_PAUSE) as session,
-    ):
+    with lock, connected(job, Lock(), _SHORT_PAUSE) as session:
         whole_pass(session, judge_inbox=job.judge_inbox)
 
 
 @contextmanager
-def connected(job: Job, state: State, moving: Lock, patience: float) -> Iterator[AccountSession]:
+def connected(job: Job, moving: Lock, patience: float) -> Iterator[AccountSession]:
     """Keeps a pause that the server asked for, from run to run, and notes what goes wrong."""
-    state.set_fact("name", job.account.name)
-    state.commit()
-    if (left := (state.fact("paused until") or 0) - time.time()) > patience:
-        raise BusyError(f"for {left / 60:.0f} min more", left)
-    time.sleep(max(left, 0))
     try:
-        with Connection(job.account, partial(_secret_of, job.account)) as connection:
-            yield AccountSession(job, state, connection, moving)
-    except SpamSVMError as error:
+        with database.opened(job.state_path, as_copy=job.dry_run) as state:
+            state.set_fact("name", job.account.name)
+            state.commit()
+            if (left := (state.fact("paused until") or 0) - time.time()) > patience:
+                raise BusyError(f"for {left / 60:.0f} min more", left)
+            time.sleep(max(left, 0))
+            with (
+                _noting_problems(job, state),
+                Connection(job.account, partial(_secret_of, job.account)) as connection,
+            ):
+                yield AccountSession(job, state, connection, moving)
+    except Exception as error:
+        alerts.note_failure(job, problem_in_words(error))
+        raise
+
+
+def problem_in_words(error: Exception) -> str:
+    if isinstance(error, SpamSVMError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}; check the free space and the permissions"
+    # The error's own text might quote mail or a secret.
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    fault = f"{type(error).__name__} at {os.path.basename(place.filename)}:{place.lineno}"
+    return f"spamsvm met a fault of its own ({fault}); no mail is lost, and please report it"
+
+
+@contextmanager
+def _noting_problems(job: Job, state: State) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        has_lasted = is_not_connected(error) and alerts.seconds_failing(job) > _PASSING_SECONDS
+        problem = UnclearLoginError(NOT_CONNECTED) if has_lasted else error
         state.rollback()
-        state.set_fact("problem", str(error))
-        if isinstance(error, BusyError):
-            state.set_fact("paused until", time.time() + error.seconds)
+        state.set_fact("problem", problem_in_words(problem))
+        if isinstance(problem, BusyError):
+            state.set_fact("paused until", time.time() + problem.seconds)
         state.commit()
+        if has_lasted:
+            raise problem from None
         raise
 
 
@@ -90,10 +117,13 @@ def whole_pass(session: AccountSession, *, judge_inbox: bool = False) -> None:
         session.report.say_once(NO_SPAM)
 
 
-def quick_pass(session: AccountSession, *, everywhere: bool) -> None:
-    """Deals with new mail and corrections. It looks beyond the inbox and Junk only on need."""
+def quick_pass(session: AccountSession, *, everywhere: bool) -> bool:
+    """Deals with new mail and corrections. It looks beyond the inbox and Junk only on need.
+
+    Returns whether mail has come that other folders may have a copy of.
+    """
     _begin(session)
-    _, has_any_left = _survey(session, session.layout.having(*_URGENT))
+    has_any_come, has_any_left = _survey(session, session.layout.having(*_URGENT))
     _act(session, session.layout.having(Role.JUNK, Role.INBOX))
     is_complete = False
     if everywhere or has_any_left:
@@ -102,6 +132,7 @@ def quick_pass(session: AccountSession, *, everywhere: bool) -> None:
         is_complete = _survey_all(session)
         _act(session, session.layout.having(*LEARNED_ROLES))
     _end(session, has_seen_all=is_complete)
+    return (has_any_come or has_any_left or everywhere) and not is_complete
 
 
 def _secret_of(account: Account) -> str:
@@ -149,6 +180,7 @@ def _end(session: AccountSession, *, has_seen_all: bool) -> None:
     state.set_fact("last pass", time.time())
     state.set_fact("problem", next(iter(report.problems), None))
     state.commit()
+    alerts.note_success(session)
     report.sum_up(session.job.dry_run)
 
 
@@ -156,7 +188,8 @@ def _survey_all(session: AccountSession, *, closely: bool = False) -> bool:
     """Returns False if mail came meanwhile, of which some folders may have shown only a label."""
     listed = session.layout.listed()
     _survey(session, (it for it in listed if it.role in _URGENT), closely=closely)
-    has_any_come, _ = _survey(session, (it for it in listed if it.role not in _URGENT))
+    others = with_news(session, [it for it in listed if it.role not in _URGENT])
+    has_any_come, _ = _survey(session, others)
     return not (has_any_come and _survey(session, [session.layout.inbox])[0])
 
 

@@ -3,98 +3,121 @@
 import math
 import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from threading import Lock, Thread
 
 from spamsvm.errors import NewerReleaseError, SpamSVMError
-from spamsvm.imap.errors import AccountError, BusyError, RefusedError, UnclearLoginError
+from spamsvm.imap.errors import BusyError, RefusedError, UnclearLoginError, WrongSecretError
+from spamsvm.imap.setup.secrets import read_secret
 from spamsvm.imap.state import database
 from spamsvm.imap.state.command_queue import queued_commands
+from spamsvm.imap.state.locks import is_watched
 from spamsvm.imap.sync import passes
 from spamsvm.imap.sync.recorder import refit
 from spamsvm.imap.sync.session import AccountSession, Job
 
 _POLL_SECONDS = 5  # without IDLE
-_ROUND_SECONDS = 30  # between looks at all folders; it also renews IDLE and finds a dead connection
+# Between looks at Junk and Sent. That also renews IDLE, and finds a dead connection.
+_ROUND_SECONDS = 30
+_QUIET_SECONDS = 600  # between looks at all folders, while no mail comes or goes
 _GLANCE_SECONDS = 0.5
 _LEARNING_SECONDS, _UNTRAINED_SECONDS = 3600, 120
-_FIRST_DELAY, _LONGEST_DELAY = 1, 300
-_STEADY_SECONDS = 60  # after a connection that lasted so long, the delay starts afresh
-_UNCLEAR_DELAYS = (10, 60, 600, 3600)
+_STEADY_SECONDS = 60  # after a connection that lasted so long, the delays start afresh
+# The seconds before each new try. The last is repeated. Refused logins can lock an account.
+_DELAYS = (1, 2, 4, 8, 16, 32, 64, 128, 300)
+_UNCLEAR_LOGIN_DELAYS = (10, 60, 600, 3600)
+_WRONG_SECRET_DELAYS = (3600, 3600, 3600, 6 * 3600)
+_SECRET_SECONDS = 10  # between looks for a new secret, after the old one was refused
 _GRACE_SECONDS = 3
 _STOPS = (signal.SIGTERM, signal.SIGINT)
+_STOPPED, _ALL_TAKEN, _OUTDATED = 0, 1, 75
 
 
-def watch(jobs: Sequence[Job]) -> bool:
-    """Returns True when a signal stops it, and False when no account is left that can be served.
+def watch(jobs: Sequence[Job]) -> int:
+    """Returns the exit status: a signal stopped it, others watch its accounts, or it is outdated.
 
     Threads may still be waiting for the network then, so the caller must end the process at once.
     """
-    signals: list[int] = []
+    endings: list[int] = []
     for number in _STOPS:
-        signal.signal(number, lambda number, _frame: signals.append(number))
-    watchers = [_Watcher(job) for job in jobs]
+        signal.signal(number, lambda *_: endings.append(_STOPPED))
+    watchers = [_Watcher(job, endings) for job in jobs]
     for watcher in watchers:
         watcher.start()
-    while not signals and any(watcher.is_alive() for watcher in watchers):
+    while not endings and any(watcher.is_alive() for watcher in watchers):
         time.sleep(0.25)
     deadline = time.monotonic() + _GRACE_SECONDS
     for watcher in watchers:
         watcher.moving.acquire(timeout=max(0, deadline - time.monotonic()))
-    return bool(signals)
+    return endings[0] if endings else _ALL_TAKEN
 
 
-def delays() -> Iterator[int]:
-    """Yields the seconds to wait before each new try."""
-    delay = _FIRST_DELAY
-    while True:
-        yield delay
-        delay = min(2 * delay, _LONGEST_DELAY)
+def delay_after(error: Exception, earlier_failures: int) -> float:
+    """Takes how many failures of this kind came just before."""
+    delays: Sequence[int] = _DELAYS
+    if isinstance(error, WrongSecretError):
+        delays = _WRONG_SECRET_DELAYS
+    elif isinstance(error, UnclearLoginError):
+        delays = _UNCLEAR_LOGIN_DELAYS
+    least = error.seconds if isinstance(error, BusyError) else 0
+    return max(delays[min(earlier_failures, len(delays) - 1)], least)
 
 
 class _Watcher(Thread):
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, endings: list[int]) -> None:
         super().__init__(daemon=True)
         self.moving = Lock()
-        self._job = job
+        self._job, self._endings = job, endings
         self._judge_inbox = job.judge_inbox
 
     def run(self) -> None:
-        try:
-            with ExitStack() as locks:
-                self._keep_connected(locks)
-        except SpamSVMError as error:
-            self._job.report.warn(f"{error}. This account is not watched until you start again")
+        """Whatever goes wrong may pass, or be put right, so it is tried again."""
+        job, is_locked = self._job, self._job.dry_run
+        failures: Counter[type] = Counter()
+        with ExitStack() as locks:
+            while True:
+                began = time.monotonic()
+                try:
+                    if not is_locked:
+                        locks.enter_context(
+                            database.locked(job.directory, job.account, watching=True)
+                        )
+                        is_locked = True
+                    with passes.connected(job, self.moving, math.inf) as session:
+                        self._serve(session)
+                except NewerReleaseError as error:  # a new start may run the upgraded program
+                    job.report.warn(str(error))
+                    self._endings.append(_OUTDATED)
+                    return
+                except Exception as error:
+                    problem = passes.problem_in_words(error)
+                    if not is_locked and is_watched(job.state_path):
+                        job.report.warn(problem)
+                        return
+                    if time.monotonic() - began > _STEADY_SECONDS:
+                        failures.clear()
+                    delay = delay_after(error, failures[type(error)])
+                    failures[type(error)] += 1
+                    wait = f"{delay:.0f} s" if delay < 120 else f"{delay / 60:.0f} min"
+                    job.report.warn(f"{problem}. Trying again in {wait}")
+                    self._wait(delay, for_secret=isinstance(error, WrongSecretError))
 
-    def _keep_connected(self, locks: ExitStack) -> None:
-        """Gives up only on what the user has to mend. A full disk passes, as a bad network does."""
-        job, waits, unclear = self._job, delays(), iter(_UNCLEAR_DELAYS)
-        is_locked = job.dry_run
-        while True:
-            began = time.monotonic()
-            try:
-                if not is_locked:
-                    locks.enter_context(database.locked(job.directory, job.account, watching=True))
-                    is_locked = True
-                with (
-                    database.opened(job.state_path, as_copy=job.dry_run) as state,
-                    passes.connected(job, state, self.moving, math.inf) as session,
-                ):
-                    self._serve(session)
-            except (AccountError, NewerReleaseError):
-                raise
-            except (SpamSVMError, OSError) as error:
-                if time.monotonic() - began > _STEADY_SECONDS:
-                    waits, unclear = delays(), iter(_UNCLEAR_DELAYS)
-                delay: float = next(waits)
-                if isinstance(error, BusyError):
-                    delay = max(delay, error.seconds)
-                elif isinstance(error, UnclearLoginError):
-                    delay = next(unclear, _UNCLEAR_DELAYS[-1])
-                job.report.warn(f"{error}. Trying again in {delay:.0f} s")
-                time.sleep(delay)
+    def _wait(self, seconds: float, *, for_secret: bool) -> None:
+        """A new secret from `imap add` ends the wait. A command is not run just to look."""
+        if not for_secret or self._job.account.password_command:
+            time.sleep(seconds)
+            return
+        refused, deadline = self._secret(), time.monotonic() + seconds
+        while time.monotonic() < deadline and self._secret() in (refused, None):
+            time.sleep(_SECRET_SECONDS)
+
+    def _secret(self) -> str | None:
+        with suppress(SpamSVMError):
+            return read_secret(self._job.account)
+        return None
 
     def _serve(self, session: AccountSession) -> None:
         session.report.problems.clear()
@@ -102,14 +125,17 @@ class _Watcher(Thread):
         self._judge_inbox = False
         session.report.say("Watching for new mail.")
         learned = looked = time.monotonic()
-        counts = None
+        counts, has_news = None, False
         while True:
             counts = _wait_for_news(session, counts)
             now = time.monotonic()
-            is_round = now - looked >= _ROUND_SECONDS or _has_commands(session.job)
-            looked = now if is_round else looked
-            passes.quick_pass(session, everywhere=is_round)
-            patience = _LEARNING_SECONDS if session.filter() else _UNTRAINED_SECONDS
+            gap = _ROUND_SECONDS if has_news else _QUIET_SECONDS
+            everywhere = now - looked >= gap or _has_commands(session.job)
+            if everywhere:
+                looked, has_news = now, False
+            has_news |= passes.quick_pass(session, everywhere=everywhere)
+            has_spam = (spam_filter := session.filter()) and spam_filter.model.summary.spam
+            patience = _LEARNING_SECONDS if has_spam else _UNTRAINED_SECONDS
             if now - learned >= patience or session.state.fact("urgent"):
                 _learn(session)
                 learned = time.monotonic()

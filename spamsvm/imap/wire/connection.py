@@ -6,13 +6,14 @@ Nothing here can mark a message read, or expunge one that is not named by its UI
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import NamedTuple
 
 from imapclient import IMAPClient, imap_utf7
 
 from spamsvm.imap.errors import BusyError, RefusedError, UnreachableError
 from spamsvm.imap.setup.accounts import Account
-from spamsvm.imap.wire.client import Fetched
+from spamsvm.imap.wire.client import Counts, Fetched
 from spamsvm.imap.wire.folders import Folder, Layout, ServerFolder, layout_of
 from spamsvm.imap.wire.login import logged_in
 from spamsvm.imap.wire.refusals import pause_asked, words_of
@@ -21,6 +22,7 @@ from spamsvm.mail.limits import MESSAGE_BYTES
 _UIDS_A_COMMAND = 700  # servers take lines of 8 KB
 _MOST_FAILURES = 30  # in one fetch, to find the messages that the server cannot send
 _FEW = 4
+_STATUS_ITEMS = ("UIDVALIDITY", "UIDNEXT", "MESSAGES", "HIGHESTMODSEQ")
 _DELETED = b"\\Deleted"
 
 
@@ -61,27 +63,49 @@ class Connection:
         return bool(self._client.has_capability(capability))
 
     def layout(self, account: Account) -> Layout:
-        with _trying("list the folders"):
-            listed = [ServerFolder.of(*each) for each in self._client.list_folders()]
-            own, *foreign = self._client.namespace() if self.can("NAMESPACE") else [()]
-        namespaces = dict.fromkeys(_prefixes(*foreign), False) | dict.fromkeys(_prefixes(own), True)
+        listed, (own, *foreign) = self._folders_and_prefixes()
+        namespaces = dict.fromkeys(chain(*foreign), False) | dict.fromkeys(own, True)
         return layout_of(listed, namespaces, account)
 
-    def create(self, name: str) -> None:
-        """Makes a folder beside the user's others."""
-        with _trying(f"make the folder {name}"):
-            own = self._client.namespace().personal if self.can("NAMESPACE") else ()
-            wire = next(iter(_prefixes(own)), "") + imap_utf7.encode(name).decode()
-            self._client.create_folder(wire)
-            self._client.subscribe_folder(wire)
+    def create(self, name: str) -> str:
+        """Makes a folder where the server allows one, and returns its name as a setting has it.
+
+        That is at the top or, as at Proton, below a folder that holds the user's own.
+        """
+        listed, (own, *_) = self._folders_and_prefixes()
+        wire = imap_utf7.encode(name).decode()
+        places = {name: next(iter(own), "") + wire}
+        for it in listed:
+            if it.wire == "Folders" and it.separator:
+                places = {f"{it.wire}/{name}": it.wire + it.separator + wire} | places
+        refusals = []
+        for shown, path in places.items():
+            try:
+                with _trying(f"make the folder {name}"):
+                    if not any(it.wire == path for it in listed):
+                        self._client.create_folder(path)
+            except RefusedError as error:
+                refusals.append(error)
+                continue
+            with suppress(RefusedError), _trying(f"subscribe to {name}"):
+                self._client.subscribe_folder(path)
+            return shown
+        raise refusals[0]
 
     def status(self, folder: Folder) -> Status:
-        items = ["UIDVALIDITY", "UIDNEXT", "MESSAGES"] + ["HIGHESTMODSEQ"] * self.can("CONDSTORE")
         with _trying(f"look at {folder.name}"):
             if folder.wire == self._selected:
                 self._client.noop()  # or the answer may be stale
-            answer = self._client.folder_status(folder.wire, items)
-        return Status(*(answer.get(item.encode(), 0) for item in items))
+            return _as_status(self._client.counts_of(folder.wire, self._status_items()))
+
+    def statuses(self) -> dict[str, Status]:
+        """Returns those that the server can give in one command, by the folders' names in it."""
+        if self.can("LIST-STATUS"):
+            with suppress(RefusedError), _trying("look at the folders"):
+                answers = self._client.counts_of_all(self._status_items())
+                # The open folder's may be stale.
+                return {it: _as_status(answers[it]) for it in answers if it != self._selected}
+        return {}
 
     def open(self, folder: Folder) -> Status:
         """Opens the folder afresh, whatever its validity is now."""
@@ -111,7 +135,9 @@ class Connection:
 
     def search(self, folder: Folder, *criteria: str) -> set[int]:
         with self._within(folder, "search"):
-            return self._client.search_all(criteria)
+            # An empty answer to this one would say that all of the folder's mail is gone.
+            expects_answer = criteria == ("UNDELETED",) and self._had_mail
+            return self._client.search_all(criteria, expects_answer=expects_answer)
 
     def from_uid(self, folder: Folder, first: int) -> set[int]:
         """Returns the UIDs from `first` on, of messages that are not marked deleted."""
@@ -190,11 +216,19 @@ class Connection:
         count, self._client.downloaded = self._client.downloaded, 0
         return count
 
+    def _folders_and_prefixes(self) -> tuple[list[ServerFolder], list[list[str]]]:
+        with _trying("list the folders"):
+            listed = [ServerFolder.of(*each) for each in self._client.all_folders()]
+            return listed, self._client.prefixes() if self.can("NAMESPACE") else [[]]
+
+    def _status_items(self) -> Sequence[str]:
+        return _STATUS_ITEMS if self.can("CONDSTORE") else _STATUS_ITEMS[:-1]
+
     def _connect(self) -> None:
         self._client = logged_in(self._account, self._password())
         self._selected: str | None = None
         self._validity = 0
-        self._is_writable = False
+        self._is_writable = self._had_mail = False
         self._lasting: set[bytes] = set()  # the flags that the open folder keeps
 
     @contextmanager
@@ -219,6 +253,7 @@ class Connection:
                 "apart safely; it is left alone"
             )
         self._selected, self._is_writable, self._validity = folder.wire, writable, status.validity
+        self._had_mail = status.messages > 0
         self._lasting = set(map(bytes.lower, answer.get(b"PERMANENTFLAGS", [_DELETED, b"\\*"])))
         return status
 
@@ -281,7 +316,9 @@ class Connection:
 def _trying(work: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, IMAPClient.Error, ValueError) as error:  # the last: a senseless answer
+    except (ValueError, TypeError, LookupError) as error:  # the library's, on a senseless answer
+        raise RefusedError(f"cannot {work} (the server's answer cannot be read)") from error
+    except (OSError, IMAPClient.Error) as error:
         words = words_of(error)
         if (seconds := pause_asked(words)) is not None:
             raise BusyError(words, seconds) from error
@@ -292,8 +329,8 @@ def _trying(work: str) -> Iterator[None]:
         raise RefusedError(f"cannot {work} ({words})") from error
 
 
-def _prefixes(*namespaces: Sequence[tuple[bytes, object]] | None) -> list[str]:
-    return [prefix.decode("latin-1") for kind in namespaces for prefix, _ in kind or ()]
+def _as_status(counts: Counts) -> Status:
+    return Status(*(counts.get(item, 0) for item in _STATUS_ITEMS))
 
 
 def _texts(fetched: Fetched) -> dict[int, bytes]:

@@ -31,21 +31,20 @@ class ServerFolder(NamedTuple):
     levels: tuple[str, ...]  # as the user sees it, without the INBOX above it
     flags: frozenset[str]
     spelled: str  # whole, and with the server's own separator
+    separator: str
 
     @staticmethod
-    def of(
-        flags: Iterable[bytes], separator: bytes | None, name: bytes | str | None
-    ) -> "ServerFolder":
-        wire = name.decode("latin-1") if isinstance(name, bytes) else name or "NIL"
+    def of(flags: Iterable[bytes], separator: bytes | None, name: bytes) -> "ServerFolder":
+        wire, between = name.decode("latin-1"), (separator or b"").decode("latin-1")
         try:
             spelled = imap_utf7.decode(wire.encode("latin-1"))
         except UnicodeError:
             spelled = wire
-        levels = spelled.split(separator.decode("latin-1")) if separator else [spelled]
+        levels = spelled.split(between) if between else [spelled]
         if len(levels) > 1 and levels[0].upper() == "INBOX":
             del levels[0]
         lowered = frozenset(flag.decode("latin-1").lower() for flag in flags)
-        return ServerFolder(wire, tuple(levels), lowered, spelled)
+        return ServerFolder(wire, tuple(levels), lowered, spelled, between)
 
     def is_called(self, name: str) -> bool:
         return comparable(name) in (comparable("/".join(self.levels)), comparable(self.spelled))

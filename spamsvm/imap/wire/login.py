@@ -18,14 +18,14 @@ from spamsvm.imap.errors import (
     WrongSecretError,
 )
 from spamsvm.imap.setup.accounts import Account
-from spamsvm.imap.wire.client import MendedClient
+from spamsvm.imap.wire.client import TolerantClient
 from spamsvm.imap.wire.refusals import blames_secret, pause_asked, words_of
 
 _TIMEOUT = SocketTimeout(connect=20, read=90)
 _ATOM = re.compile(r"[\w@.+=/#-]+", re.ASCII)
 
 
-def logged_in(account: Account, secret: str) -> MendedClient:
+def logged_in(account: Account, secret: str) -> TolerantClient:
     """Returns a client that is logged in, on a server that can move mail safely."""
     with _encrypted(account, _trust(account), secret) as (client, on_failure):
         if account.fingerprint and _fingerprint_of(client) != account.fingerprint:
@@ -52,11 +52,11 @@ def fingerprint_at(account: Account, *, verifying: bool) -> str:
 @contextmanager
 def _encrypted(
     account: Account, context: ssl.SSLContext, secret: str = ""
-) -> Iterator[tuple[MendedClient, ExitStack]]:
+) -> Iterator[tuple[TolerantClient, ExitStack]]:
     """Yields a client, and the stack that hangs up on it."""
     with ExitStack() as closing:
         try:
-            client = MendedClient(
+            client = TolerantClient(
                 account.host,
                 account.port,
                 ssl=not account.starttls,
@@ -88,11 +88,11 @@ def _trusting_any() -> ssl.SSLContext:
     return context
 
 
-def _fingerprint_of(client: MendedClient) -> str:
+def _fingerprint_of(client: TolerantClient) -> str:
     return hashlib.sha256(client.socket().getpeercert(binary_form=True)).hexdigest()
 
 
-def _start_tls(client: MendedClient, context: ssl.SSLContext) -> None:
+def _start_tls(client: TolerantClient, context: ssl.SSLContext) -> None:
     if not client.has_capability("STARTTLS"):
         raise AccountError(
             "the server does not offer STARTTLS, and a password is never sent unencrypted; "
@@ -101,7 +101,7 @@ def _start_tls(client: MendedClient, context: ssl.SSLContext) -> None:
     client.starttls(context)
 
 
-def _log_in(client: MendedClient, account: Account, secret: str) -> None:
+def _log_in(client: TolerantClient, account: Account, secret: str) -> None:
     """LOGIN comes first, since some servers offer PLAIN and then refuse it."""
     fits_login = _ATOM.fullmatch(account.user) and secret.isascii() and secret.isprintable()
     try:
@@ -120,7 +120,7 @@ def _log_in(client: MendedClient, account: Account, secret: str) -> None:
         raise _refusal(account, words) from None
 
 
-def _log_in_either_way(client: MendedClient, user: str, password: str) -> None:
+def _log_in_either_way(client: TolerantClient, user: str, password: str) -> None:
     try:
         client.login(user, password)
     except IMAPClient.Error as error:
@@ -140,19 +140,23 @@ def _refusal(account: Account, words: str) -> Exception:
             f"the server refused the token ({words}); check that IMAP is turned on for "
             f"{account.user}, or sign in again with {account.command_to_add}"
         )
+    if account.oauth2:
+        return UnclearLoginError(
+            f"the server refused the token ({words}); check the user name, and that the "
+            "password_command prints a fresh token"
+        )
     if not blames_secret(words):
         return UnclearLoginError(
             f"the server refused the login ({words}); check the user name and the password, "
             "and that IMAP is turned on for the account"
         )
-    secret = "token" if account.oauth2 else "password"
     return WrongSecretError(
-        f"the server refused the user name or the {secret} ({words}); check both, and whether "
+        f"the server refused the user name or the password ({words}); check both, and whether "
         f"your provider wants an app password or OAuth 2, and then run {account.command_to_add}"
     )
 
 
-def _require_safe_moves(client: MendedClient) -> None:
+def _require_safe_moves(client: TolerantClient) -> None:
     if not (client.has_capability("MOVE") or client.has_capability("UIDPLUS")):
         raise AccountError(
             "the server has neither MOVE nor UIDPLUS, so moving one message could erase others; "
@@ -160,7 +164,7 @@ def _require_safe_moves(client: MendedClient) -> None:
         )
 
 
-def _introduce(client: MendedClient) -> None:
+def _introduce(client: TolerantClient) -> None:
     """Some servers open no folder for a program that has not given its name."""
     if client.has_capability("ID"):
         with suppress(IMAPClient.Error):

@@ -2,6 +2,12 @@
 
 import re
 
+NOT_CONNECTED = (
+    'the server accepts the sign-in, but opens no mailbox ("User is authenticated but not '
+    'connected"); either you signed in as another account than this one, or IMAP is switched off '
+    "for it, which the webmail's settings or your administrator can change"
+)
+
 _LONGEST_PAUSE = 86_400
 _SUGGESTED = re.compile(r"backoff time: (\d{1,12}) milliseconds", re.I)  # Microsoft
 _PAUSES = {
@@ -19,6 +25,9 @@ _WRONG_SECRET = re.compile(
     re.I,
 )
 _NOT_THE_SECRET = re.compile(r"\[(AUTHORIZATIONFAILED|PRIVACYREQUIRED|CONTACTADMIN|NOPERM)\]", re.I)
+_BYTES = re.compile(  # as the libraries quote the server
+    r"""(\[)?\bb(?P<quote>['"])(?P<text>.*?)(?:\\r)?(?:\\n)?(?<!\\)(?P=quote)(?(1)\]?)"""
+)
 _TIMING = re.compile(r" \([\d.+ ]+ secs\)")  # Dovecot's, which makes each refusal look new
 
 
@@ -30,6 +39,11 @@ def pause_asked(words: str, *, at_login: bool = False) -> float | None:
     return known or (1 if at_login and _PASSING_AT_LOGIN.search(words) else None)
 
 
+def is_not_connected(error: BaseException) -> bool:
+    """Microsoft says so under load, but also for good: see `NOT_CONNECTED`."""
+    return "authenticated but not connected" in str(error).lower()
+
+
 def blames_secret(words: str) -> bool:
     return bool(_WRONG_SECRET.search(words)) and not _NOT_THE_SECRET.search(words)
 
@@ -39,4 +53,5 @@ def words_of(error: Exception, secret: str = "") -> str:
     words = str(error)
     for form in (secret, ascii(secret)[1:-1]) if secret else ():
         words = words.replace(form, "***")
+    words = _BYTES.sub(lambda found: found["text"], words)
     return _TIMING.sub("", words)[:200]
