@@ -13,6 +13,8 @@ from spamsvm.mail.sender import RECIPIENT_FIELDS, Sender, addresses_in, mailbox_
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import Entry, SenderBook, key_for
 
+_MOST_ANSWERS = 4096
+
 _sketch_index = lru_cache(16)(SketchIndex)
 
 
@@ -22,24 +24,33 @@ class AddressBook:
     def __init__(self, books: Sequence[SenderBook], user: str = "") -> None:
         self.books = books
         self.user = user
+        self._answers: dict[tuple[str, ...], list[tuple[Entry, SenderBook]]] = {}
         self.has_rules = any(book.has_rules for book in books)
         self.is_old = any(book.is_old for book in books)
         # Whether any sender's mail may have been taught, so that each identity must be looked up.
         self.may_hold_any = self.is_old or bool(self.find(keys.TAUGHT_SPAM))
         self.has_taught_reports = bool(self.find(keys.TAUGHT_REPORTS))
 
+    def entries(self, *kind_and_texts: str) -> list[tuple[Entry, SenderBook]]:
+        """Remembers its answers, since most mail is from someone who wrote a short while ago."""
+        if (found := self._answers.get(kind_and_texts)) is None:
+            if len(self._answers) >= _MOST_ANSWERS:
+                self._answers.clear()
+            key, found = key_for(*kind_and_texts), []
+            for book in self.books:
+                if entry := book.look_up(key):
+                    found.append((entry, book))
+            self._answers[kind_and_texts] = found
+        return found
+
     def find(self, *kind_and_texts: str) -> Entry | None:
-        key = key_for(*kind_and_texts)
-        for book in self.books:
-            if entry := book.look_up(key):
-                return entry
-        return None
+        found = self.entries(*kind_and_texts)
+        return found[0][0] if found else None
 
     def flags(self, *kind_and_texts: str) -> int:
-        key, flags = key_for(*kind_and_texts), 0
-        for book in self.books:
-            if entry := book.look_up(key):
-                flags |= entry.number
+        flags = 0
+        for entry, _ in self.entries(*kind_and_texts):
+            flags |= entry.number
         return flags
 
     def is_someone_elses(self, book: SenderBook) -> bool:
@@ -84,7 +95,7 @@ class Acquaintance:
         self.book = book
         self.flags = book.flags(keys.MAILBOX, sender.mailbox)
         self.has_usual_name = bool(
-            self.flags & keys.KEPT and book.find(keys.SEEN_AS, sender.mailbox, sender.name)
+            self.flags & keys.KEPT and book.entries(keys.SEEN_AS, sender.mailbox, sender.name)
         )
 
     @property

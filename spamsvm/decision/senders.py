@@ -33,10 +33,11 @@ def rule_for(known: Acquaintance, message: Message | None, verdict: str) -> Ruli
     sender, book = known.sender, known.book
     if not (book.has_rules and sender.addresses):
         return None
-    by_hand = [key_for(keys.RULE, each, "") for each in _spellings(sender.addresses[-1])]
+    spellings = _spellings(sender.addresses[-1])
+    by_hand = [found for each in spellings for found in book.entries(keys.RULE, each, "")]
     for each in book.books:
         is_sites = book.is_someone_elses(each)
-        for entry in filter(None, map(each.look_up, by_hand)):
+        for entry in (entry for entry, its_book in by_hand if its_book is each):
             if not entry.is_wanted:
                 return Ruling("spam", "blocked", entry.number, False, is_sites)
             if allowed := _verdict_if_allowed(known, verdict):

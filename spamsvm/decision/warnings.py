@@ -78,10 +78,8 @@ def _known_address(known: Acquaintance, mailbox: str, site: str) -> FraudWarning
 def _known_name(known: Acquaintance, mailbox: str, site: str) -> FraudWarning | None:
     sender, book = known.sender, known.book
     for claimed in names.keys_claimed_by(sender.name):
-        key = key_for(keys.NAME, claimed)
-        for each in book.books:
-            if not (entry := each.look_up(key)):
-                continue
+        for entry, each in book.entries(keys.NAME, claimed):
+            key = key_for(keys.NAME, claimed)
             if _is_known_at(book, key, mailbox) or book.written_to(mailbox):
                 return None
             replies_reach_them = _is_known_at(book, key, sender.reply_to)

@@ -112,6 +112,7 @@ def is_disguised(name: str) -> bool:
     )
 
 
+@lru_cache(_CACHED)
 def lookalike_among(sites: bytes, host: str, site: str) -> tuple[str, str] | None:
     """Takes known sites, one a line. Returns the one that a new host resembles, and how.
 

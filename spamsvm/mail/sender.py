@@ -106,14 +106,11 @@ def header_of(raw: bytes) -> Header:
 def from_text(header: Header) -> str:
     """Returns From for a listing: decoded, and rewritten if its name could pass for its address."""
     line = readable(header.text(b"from"))
-    is_plain = line.count("@") <= 1 and (line.endswith(">") or "<" not in line)
-    if is_plain and b"=?" not in header.raw(b"from") and len(line) < _LONGEST_ADDRESS:
+    name, addresses = _name_and_addresses(header.raw(b"from"))
+    if not addresses:
         return line
-    sender = read_sender(header)
-    address = "".join(sender.addresses[-1:])
-    if not address or (line.lower().endswith(f"<{address}>") and len(line) < _LONGEST_ADDRESS):
-        return line
-    return f'"{sender.name}" <{address}>'
+    is_plain = line.lower().endswith(f"<{addresses[-1]}>") or ("<" not in line and "@" not in name)
+    return line if is_plain and len(line) < _LONGEST_ADDRESS else f'"{name}" <{addresses[-1]}>'
 
 
 def sole_author(header: Header) -> str:

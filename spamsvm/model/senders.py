@@ -61,6 +61,7 @@ class SenderBook(NamedTuple):
     sketches: bytes = b""  # of mail that is worth imitating
     sketch_sites: Sequence[int] = ()  # uint32, the line in `sites` of each sketch's sender
     words: Sequence[int] = ()  # uint32: for each rule a count, and so many word ids
+    basis: str = ""  # a digest of what it was made from
     is_old: bool = False  # a release wrote it that kept only rules and whom the user knows
     is_personal: bool = False  # one user's
 
@@ -107,6 +108,7 @@ def parse_book(data: bytes, path: str) -> SenderBook:
         bytes(arrays["sketches"]),
         arrays["sketch_sites"].cast("I"),
         arrays["words"].cast("I"),
+        header.get("basis", ""),
     )
 
 
@@ -120,4 +122,4 @@ def read_book(path: str) -> SenderBook | None:
 def write_book(book: SenderBook, path: str) -> None:
     names = ("sites", "sketches", "sketch_sites", "words")
     arrays = {"keys": book.keys, "times": book.numbers} | {it: getattr(book, it) for it in names}
-    model_file.write(path, {"has_overruling": book.has_rules}, arrays)
+    model_file.write(path, {"has_overruling": book.has_rules, "basis": book.basis}, arrays)

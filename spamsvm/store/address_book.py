@@ -164,13 +164,12 @@ class _Builder:
                 self._put(_WANTED, keys.TAUGHT_SPAM)
 
     def _add_sent(self) -> None:
+        if self._user:  # sent mail is the site's
+            return
         query = f"SELECT address, {IS_OWN}, max(noted) FROM sent WHERE address GROUP BY address"
         for address, is_own, noted in self._run(query):
             self._last_written[address] = noted
-            if not self._user:
-                self._entries[address] = Entry(not is_own)
-        if self._user:
-            return
+            self._entries[address] = _UNWANTED if is_own else _WANTED
         for (message,) in self._run(
             "SELECT DISTINCT message FROM sent WHERE address AND NOT is_own"
         ):

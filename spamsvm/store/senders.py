@@ -1,11 +1,13 @@
 """What the samples say of senders: who wrote each, the rules, and whom the user wrote to."""
 
+import hashlib
 import sqlite3
 import time
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from spamsvm.decision.authors import Author
+from spamsvm.features.extraction import FEATURE_VERSION
 from spamsvm.features.names import name_key, site_of
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import mailbox_of, message_ids_in, named_addresses_in
@@ -231,7 +233,21 @@ class Senders:
 
     def book(self) -> SenderBook:
         """Returns all that scoring needs to know of senders."""
-        return address_book.build(self._connection, self._user)
+        return address_book.build(self._connection, self._user)._replace(basis=self.basis())
+
+    def basis(self) -> str:
+        """Returns a digest of all that the book is made from, far sooner than making it."""
+        row = "printf('%d %s %d %d %s %d,', number, label, doubted, strength, origin, learned)"
+        queries = (
+            f"SELECT group_concat({row}) FROM samples WHERE user = ?1",
+            "SELECT * FROM rules WHERE user = ?1",
+            "SELECT count(*), sum(message % 1000003 + address % 999983 + name % 999979 + is_own) "
+            "FROM sent WHERE ?1 = ''",
+            f"SELECT count(*) {_OF_USER}",
+            "SELECT json, ?1 FROM facts WHERE name = 'authors checked by'",
+        )
+        facts = [self._run(query, (self._user,)).fetchall() for query in queries]
+        return hashlib.sha256(ascii([FEATURE_VERSION, facts]).encode()).hexdigest()[:32]
 
     def _before_change(self, sender: str, kind: str) -> None:
         self.have_rules_changed = True

@@ -167,16 +167,16 @@ class Transaction:
             read_missing_authors(self.site)
 
     def stage_senders(self, user: str) -> None:
-        """Stages what scoring knows of this user's senders, unless their file says just that."""
-        book, name = self.site.of_user(user).senders.book(), book_file(user)
+        """Stages this user's address book, unless it was made from just what is stored now."""
+        senders, name = self.site.of_user(user).senders, book_file(user)
         try:
-            is_same = read_book(os.path.join(self.directory, name)) == (book if book.keys else None)
+            present = read_book(self.next_path(name))
         except NewerReleaseError:
             raise
         except ModelError:
-            is_same = False
-        self._staged.pop(os.path.join(self.directory, name), None)
-        if not is_same:
+            present = None
+        if not present or present.basis != senders.basis():
+            book = senders.book()
             self.stage(name, partial(write_book, book) if book.keys else None)
 
     def _kept_vector(self, number: int) -> bytes | None:
