@@ -77,7 +77,7 @@ def read_sender(header: Header, prove: Prover | None = None) -> Sender:
 def from_line(header: Header) -> str:
     """Returns From for showing. It is rewritten if its name could hide or pose as the address."""
     line = header.text(b"from")
-    if len(line) > _LONGEST_LINE or line.count("@") > 1 or line.count("<") > 1:
+    if len(line) > _LONGEST_LINE or line.count("@") > 1 or line.find("@") < line.rfind("<"):
         sender = read_sender(header)
         address = ", ".join(sender.addresses[-5:])
         is_honest = line.lower().endswith(f"<{address}>") and len(line) <= _LONGEST_LINE
@@ -101,16 +101,6 @@ def header_of(raw: bytes) -> Header:
     """Reads the header alone, of a message as it is stored or as it lies in a mailbox."""
     start = canonical(raw[: header_end(raw[: limits.HEADER_BYTES])])
     return read_header(start, 0, len(start), limits.HEADER_BYTES)[0]
-
-
-def from_text(header: Header) -> str:
-    """Returns From for a listing: decoded, and rewritten if its name could pass for its address."""
-    line = readable(header.text(b"from"))
-    name, addresses = _name_and_addresses(header.raw(b"from"))
-    if not addresses:
-        return line
-    is_plain = line.lower().endswith(f"<{addresses[-1]}>") or ("<" not in line and "@" not in name)
-    return line if is_plain and len(line) < _LONGEST_ADDRESS else f'"{name}" <{addresses[-1]}>'
 
 
 def sole_author(header: Header) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from spamsvm.mail.sender import from_text, header_of, mailbox_of, named_addresses_in, read_sender
+from spamsvm.mail.sender import from_line, header_of, mailbox_of, named_addresses_in, read_sender
 
 
 def header(text):
@@ -75,4 +75,4 @@ def test_recipients_keep_their_names():
     ],
 )
 def test_a_listing_ends_in_the_real_address(written, listed):
-    assert from_text(header(f"From: {written}")) == listed
+    assert from_line(header(f"From: {written}")) == listed

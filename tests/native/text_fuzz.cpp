@@ -8,7 +8,9 @@
 #include <random>
 #include <utility>
 
+#include "features/lookalikes.hpp"
 #include "features/message.hpp"
+#include "features/minhash.hpp"
 #include "features/near_duplicates.hpp"
 #include "features/packed_plane.hpp"
 #include "features/passage.hpp"
@@ -107,6 +109,11 @@ std::vector<Id> checked_ids(FeatureSet& features, std::string_view text, std::si
         return features.take(true);
     };
     const std::vector<Id> ids = read(nullptr);
+    proof_of(fields, text, trusts[round % 3], suffixes);
+    expect(!SiteIndex("").find(text, suffixes.site_of(text)), "no look-alike of nothing");
+    SiteIndex(text).find(text, suffixes.site_of(text));
+    SketchIndex(text).near_copies(text.substr(0, sizeof(MinHash)));
+    minhash_of(ids);
     if (round % 8 == 0) {
         Names names;
         for (const Id id : ids) names.emplace(id, "");
