@@ -20,6 +20,7 @@ from spamsvm.store.transaction import Transaction
 _SUPPORT_VECTORS = 1500
 _CORRECTIONS = 200
 _OTHERS = 400
+_MOST_UNCACHED = 500
 
 _TAKEN_OUT = Sample(0, "", "ham", 0, "folder", Evidence.FOLDER, Strength.SOME, False)
 
@@ -34,12 +35,13 @@ def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> Non
     draw = random.Random(model.summary.quick_updates)
     # A withdrawn sample joins the block with no weight, which takes its share out of the model.
     block = {*taught, *transaction.removed_vectors}
-    block.update(store.trusted_numbers("correction")[-_CORRECTIONS:])
-    for pool, most in (
-        (list(coefficient_of), _SUPPORT_VECTORS),
-        (store.trusted_numbers(), _OTHERS),
-    ):
-        block.update(draw.sample(pool, min(most, len(pool))))
+    block.update(store.latest_corrections(_CORRECTIONS))
+    drawn = draw.sample(list(coefficient_of), min(_SUPPORT_VECTORS, len(coefficient_of)))
+    drawn += store.draw_trusted(_OTHERS, draw)
+    # In a store that has outgrown its cache, tokenising them all would take most of the time.
+    cached = transaction.cache.holds(drawn)
+    uncached = [number for number in drawn if number not in cached]
+    block.update(cached, uncached[:_MOST_UNCACHED] if cached else uncached)
     numbers = sorted(block)
     samples = [store.numbered(number) or _TAKEN_OUT for number in numbers]
 

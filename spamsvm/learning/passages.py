@@ -16,7 +16,7 @@ from spamsvm.store.samples import unpacked
 from spamsvm.workers import batched, each_done
 
 # So much of the ham with the highest scores is read, and as much of the rest.
-_ENOUGH_HAM = 400
+_ENOUGH_HAM = 280
 # Each message's worst passage is a maximum already, and ten of those say too little of their tail.
 _IN_TAIL = 80
 _LEAST_MARGIN, _WIDEST_MARGIN = 0.02, 0.55  # above the cut-off; the second reaches typical spam

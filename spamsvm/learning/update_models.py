@@ -91,7 +91,8 @@ def refit_all(transaction: Transaction, *, tuning: bool = False) -> Refit:
     """Fits everything anew from the samples."""
     refit = full_fit.refit(transaction, tuning=tuning)
     refit_folders(transaction)
-    transaction.stage_senders(SITE)
+    if transaction.store.user:  # the commit stages only the book of its own user
+        transaction.stage_senders(SITE)
     user_refit_queue.begin(transaction)
     return refit
 

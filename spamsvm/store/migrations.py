@@ -170,5 +170,6 @@ STEPS = [
     """,
     _TO_OBSERVATIONS.format(table="samples")
     + _TO_OBSERVATIONS.format(table="earlier")
+    + "CREATE INDEX samples_by_label ON samples (user, label);"
     + _TO_ADDRESS_BOOK,
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import random
 import sqlite3
 import time
 import zlib
@@ -119,9 +120,9 @@ class Store:
 
     def counts(self) -> tuple[int, int]:
         """Returns the number of ham and the number of spam."""
-        query = f"SELECT count(*), total(label = 'spam') FROM samples WHERE {self._is_own}"
-        total, spam = self._run(query, (self.user,)).fetchone()
-        return total - int(spam), int(spam)
+        query = "SELECT count(*) FROM samples WHERE user = ? AND label = ?"
+        ham, spam = (self._run(query, (self.user, it)).fetchone()[0] for it in ("ham", "spam"))
+        return ham, spam
 
     def samples(self) -> list[Sample]:
         """Returns all samples in the order of their ids, which is the same however they came."""
@@ -157,12 +158,30 @@ class Store:
     def arrived_before(self, moment: float) -> list[Sample]:
         return self._select("arrived < ?", moment)
 
-    def trusted_numbers(self, origin: str | None = None) -> list[int]:
-        """Returns the numbers of the samples that are not doubted, the latest learned last."""
+    def trusted_numbers(self) -> list[int]:
+        """Returns the numbers of the samples that are not doubted."""
+        query = f"SELECT number FROM samples WHERE {self._is_own} AND NOT doubted"
+        return [number for (number,) in self._run(query, (self.user,))]
+
+    def latest_corrections(self, count: int) -> list[int]:
+        rows = self._run(
+            "SELECT number FROM samples INDEXED BY corrections WHERE user = ? "
+            "AND origin = 'correction' ORDER BY learned DESC, number DESC LIMIT ?",
+            (self.user, count),
+        )
+        return [number for (number,) in rows]
+
+    def draw_trusted(self, count: int, draw: random.Random) -> list[int]:
+        """Returns the numbers of about so many undoubted samples, without listing them all."""
+        highest, total = (
+            self._run("SELECT max(number) FROM samples").fetchone()[0],
+            sum(self.counts()),
+        )
+        tries = draw.sample(range(1, highest + 1), min(highest, count * highest // max(1, total)))
         rows = self._run(
             f"SELECT number FROM samples WHERE {self._is_own} AND NOT doubted "
-            "AND origin = coalesce(?, origin)" + " ORDER BY learned, number" * bool(origin),
-            (self.user, origin),
+            "AND number IN (SELECT value FROM json_each(?))",
+            (self.user, json.dumps(tries)),
         )
         return [number for (number,) in rows]
 

@@ -11,7 +11,7 @@ namespace {
 using namespace index_format;
 
 constexpr std::size_t team_size = 6;  // queries whose sums with eight rows fill the registers
-constexpr std::size_t rough_team_size = 12, least_wide_columns = 128;
+constexpr std::size_t rough_team_size = 12, least_wide_columns = 32;
 
 constexpr const char* damaged = "the index of support vectors is damaged";
 

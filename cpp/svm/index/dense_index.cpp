@@ -8,19 +8,25 @@
 namespace spamsvm::svm {
 namespace {
 
-// The sums of one panel of rows with one team of queries fill twelve of sixteen vector registers.
+// The sums of two vectors' worth of rows with a team of queries fill twelve vector registers.
 constexpr std::size_t panel_rows = 16, team_size = 6;
-constexpr std::size_t half_panel = sizeof(Floats) / sizeof(float);
 
 // A run of panels stays in the CPU's second cache while every team goes through it.
 constexpr std::size_t run_bytes = 128 << 10;
 
-SPAMSVM_INLINE inline void multiply_panel(const float* panel, const float* team,
-                                          std::size_t columns, float* const* results,
-                                          std::size_t first_row) {
-    Floats low[team_size] = {}, high[team_size] = {};
+// Two vectors cover one panel, or with the widest ones, two panels.
+template <std::size_t bytes>
+SPAMSVM_INLINE inline void multiply_panels(const float* panel, const float* team,
+                                           std::size_t columns, float* const* results,
+                                           std::size_t first_row) {
+    using Vector [[gnu::vector_size(bytes)]] = float;
+    constexpr std::size_t width = bytes / sizeof(float);
+    const std::size_t second = width < panel_rows ? width : panel_rows * columns;
+    Vector low[team_size] = {}, high[team_size] = {};
     for (std::size_t j = 0; j < columns; ++j, panel += panel_rows, team += team_size) {
-        const auto low_rows = load<Floats>(panel), high_rows = load<Floats>(panel + half_panel);
+        Vector low_rows, high_rows;
+        std::memcpy(&low_rows, panel, bytes);
+        std::memcpy(&high_rows, panel + second, bytes);
 #pragma GCC unroll 6
         for (std::size_t q = 0; q < team_size; ++q) {
             low[q] += team[q] * low_rows;
@@ -30,8 +36,8 @@ SPAMSVM_INLINE inline void multiply_panel(const float* panel, const float* team,
 #pragma GCC unroll 6
     for (std::size_t q = 0; q < team_size; ++q) {
         if (results[q] == nullptr) continue;
-        store(results[q] + first_row, Floats{low[q]});
-        store(results[q] + first_row + half_panel, Floats{high[q]});
+        const Vector both[] = {low[q], high[q]};
+        std::memcpy(results[q] + first_row, both, sizeof both);
     }
 }
 
@@ -69,16 +75,19 @@ void DenseIndex::multiply(Span<Row> queries, Span<float*> results) const {
         shift(queries[q], shifted.data());
         interleave(shifted, q, team_size, teams.data());
     }
-    const std::size_t run = padded(run_bytes / (columns * sizeof(float)) + 1, panel_rows);
+    const std::size_t run = padded(run_bytes / (columns * sizeof(float)) + 1, 2 * panel_rows);
     const float* const panels = panels_.view().data();
-    vectorised([&]() SPAMSVM_INLINE {
+    with_widest_vectors([&](auto bytes) SPAMSVM_INLINE {
+        constexpr std::size_t step = 2 * bytes / sizeof(float);
         for (std::size_t first = 0; first < padded_size(); first += run) {
             const std::size_t last = std::min(first + run, padded_size());
             for (std::size_t q = 0; q < targets.size(); q += team_size) {
-                for (std::size_t i = first; i < last; i += panel_rows) {
-                    multiply_panel(panels + i * columns, &teams[q * columns], columns, &targets[q],
-                                   i);
-                }
+                const float* const team = &teams[q * columns];
+                std::size_t i = first;
+                for (; i + step <= last; i += step)
+                    multiply_panels<bytes>(panels + i * columns, team, columns, &targets[q], i);
+                if (i < last)
+                    multiply_panels<32>(panels + i * columns, team, columns, &targets[q], i);
             }
         }
     });

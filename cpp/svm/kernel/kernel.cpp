@@ -9,9 +9,25 @@
 namespace spamsvm::svm {
 namespace {
 
+using WideDoubles = double __attribute__((vector_size(64)));
+using WideBits = std::uint64_t __attribute__((vector_size(64)));
+template <class Vector>
+using BitsOf = std::conditional_t<sizeof(Vector) == 64, WideBits, Bits>;
+
+// `test < 0 ? 0 : value`, by the sign bit, since GCC takes a comparison of 64 bytes apart. The
+// product keeps a NaN, by which a damaged model is noticed.
+template <class Doubles>
+SPAMSVM_INLINE inline Doubles unless_negative(const Doubles& test, const Doubles& value) {
+    using Bits = BitsOf<Doubles>;
+    const Bits kept = load<Bits>(&value) & ((load<Bits>(&test) >> 63) - 1);
+    return load<Doubles>(&kept) + 0 * test;
+}
+
 // e^x for x <= 0, to about the last bit. With x = n ln 2 + r it is 2^n e^r, and r is small enough
 // for a short Taylor series.
+template <class Doubles>  // of any width
 SPAMSVM_INLINE inline Doubles exp_of_negative(const Doubles& x) {
+    using Bits = BitsOf<Doubles>;
     constexpr double log2_e = 1.4426950408889634;
     constexpr double ln2_high = 0x1.62e42fee00000p-1, ln2_low = 0x1.a39ef35793c76p-33;
     // Adding this rounds to an integer, and leaves the exponent field of 2^n in the lowest bits.
@@ -30,11 +46,11 @@ SPAMSVM_INLINE inline Doubles exp_of_negative(const Doubles& x) {
 
     const Bits exponent = load<Bits>(&rounded) << 52;
     // Results this small count as 0, which keeps slow subnormal numbers out of later products.
-    return x < -300 ? Doubles{} : series * load(&exponent);
+    return unless_negative(x + 300, series * load<Doubles>(&exponent));
 }
 
 SPAMSVM_INLINE inline Doubles hyperbolic_tangent(const Doubles& x) {
-    const Doubles decay = exp_of_negative(x < 0 ? 2 * x : -2 * x);
+    const Doubles decay = exp_of_negative<Doubles>(x < 0 ? 2 * x : -2 * x);
     const Doubles size = (1 - decay) / (1 + decay);
     return x < 0 ? -size : size;
 }
@@ -47,6 +63,18 @@ SPAMSVM_INLINE inline Doubles power(const Doubles& base, int exponent) {
     return result;
 }
 
+// Does as many whole vectors as there are from `k` on, and returns where it stopped.
+template <class Vector>
+SPAMSVM_INLINE inline std::size_t apply_rbf(double gamma, const double* dots, double x_norm,
+                                            Span<double> z_norms, double* values, std::size_t k) {
+    constexpr std::size_t step = sizeof(Vector) / sizeof(double);
+    for (; k + step <= padded(z_norms.size()); k += step) {
+        const Vector distance = x_norm + load<Vector>(&z_norms[k]) - 2 * load<Vector>(dots + k);
+        store(values + k, exp_of_negative<Vector>(-gamma * unless_negative(distance, distance)));
+    }
+    return k;
+}
+
 }  // namespace
 
 Kernel::Kernel(Kind kind, double gamma, int degree, double coef0)
@@ -57,6 +85,13 @@ Kernel::Kernel(Kind kind, double gamma, int degree, double coef0)
 }
 
 void Kernel::apply(const double* dots, double x_norm, Span<double> z_norms, double* values) const {
+    if (kind_ == Kind::rbf) {
+        return with_widest_vectors([=, gamma = gamma_](auto bytes) SPAMSVM_INLINE {
+            using Widest = std::conditional_t<bytes == 64, WideDoubles, Doubles>;
+            const std::size_t done = apply_rbf<Widest>(gamma, dots, x_norm, z_norms, values, 0);
+            apply_rbf<Doubles>(gamma, dots, x_norm, z_norms, values, done);
+        });
+    }
     vectorised([=, *this]() SPAMSVM_INLINE {
         const std::size_t size = z_norms.size();
         switch (kind_) {
@@ -68,12 +103,7 @@ void Kernel::apply(const double* dots, double x_norm, Span<double> z_norms, doub
                     store(values + k, power(gamma_ * load(dots + k) + coef0_, degree_));
                 }
                 break;
-            case Kind::rbf:
-                for (std::size_t k = 0; k < size; k += lanes) {
-                    const Doubles distance = x_norm + load(&z_norms[k]) - 2 * load(dots + k);
-                    const Doubles exponent = -gamma_ * (distance < 0 ? Doubles{} : distance);
-                    store(values + k, exp_of_negative(exponent));
-                }
+            case Kind::rbf:  // see above
                 break;
             case Kind::sigmoid:
                 for (std::size_t k = 0; k < size; k += lanes) {
