@@ -11,7 +11,7 @@ import click
 
 from spamsvm.cli import listing, options
 from spamsvm.cli.terminal import progress_bars, say, warn
-from spamsvm.errors import SpamSVMError
+from spamsvm.errors import ModelError, SpamSVMError
 from spamsvm.text import printable
 
 if TYPE_CHECKING:
@@ -152,6 +152,8 @@ def status(names: tuple[str, ...], config: str | None, model: str, form: str) ->
     from spamsvm.actions import links
     from spamsvm.imap import status as accounts_status
     from spamsvm.imap.setup import accounts
+    from spamsvm.model import readiness
+    from spamsvm.model.model import Model
 
     held = accounts_status.held(model)
     rows = []
@@ -163,6 +165,8 @@ def status(names: tuple[str, ...], config: str | None, model: str, form: str) ->
     if form == "table":
         for row in rows:
             _show_status(row)
+        with suppress(ModelError):  # `doctor` names a damaged model
+            say(readiness.outlook(Model(model).summary))
         if link := links.link(model):
             click.echo(f"See and correct what it did: {link}")
     else:

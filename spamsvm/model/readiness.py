@@ -4,6 +4,7 @@ from spamsvm.model.model import Summary
 
 _READY_SHARE = 0.5
 _LEAST_TO_MEASURE, _PLENTY = 30, 300  # of each kind
+_LEAST_HAM, _LEAST_SPAM = 10, 3  # with which learning/calibration.py sets a cut-off
 _MANY_DOUBTED = 0.01
 
 DIFFERENT_MAILBOXES = (
@@ -37,13 +38,31 @@ def outlook(summary: Summary) -> str:
     if is_ready(summary):
         state = f"The filter is ready, and expects to catch {share} of your spam."
     elif caught >= _READY_SHARE:
-        state = f"The filter is not ready: it may catch {share} of your spam, but that is a guess."
+        state = (
+            f"The filter is still learning. It may catch {share} of your spam, but that is a guess."
+        )
     else:
         state = (
-            f"The filter is not ready: it expects to catch {share} of your spam, "
+            f"The filter is still learning. It expects to catch {share} of your spam, "
             "and says unsure where it might lose good mail."
         )
     return f"{state} {_what_would_help(summary)}"
+
+
+def forecast(others: int, junk: int) -> str:
+    """Says what the filter will be able to do with so many messages outside Junk, and in it."""
+    found = f"The account has {others:,} messages to learn good mail from, and {junk:,} in Junk."
+    if others < _LEAST_HAM:
+        return f"{found} It junks nothing until you have read or filed {_LEAST_HAM} good messages."
+    if junk < _LEAST_SPAM:
+        return (
+            f"{found} It can warn of impostors and follow your rules at once. Moving "
+            f"{_LEAST_SPAM} spam messages to Junk would help most: it then starts to catch spam."
+        )
+    if min(others, junk) < _LEAST_TO_MEASURE:
+        remedy = "Moving more spam to Junk" if junk < others else "Reading or filing more good mail"
+        return f"{found} It can catch some spam at once. {remedy} would help most."
+    return f"{found} That should do to catch most spam. Moving what it misses to Junk helps most."
 
 
 def _is_measured(summary: Summary) -> bool:

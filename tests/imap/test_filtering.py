@@ -162,3 +162,16 @@ def test_new_ham_is_sorted_into_the_listed_folders(new_owner):
     with reading(str(kim.model)) as store:
         (identity,) = (row["id"] for number, row in kim.listing("samples") if number == 201)
         assert store.filing_of(store.find(identity).number).folder == "Choir"
+
+
+def test_an_impostor_is_junked_and_marked_with_no_spam_learned(new_owner):
+    def letter(number, domain):
+        return message(prose("ham", number), seed=number, sender=f"Dana Whitfield <d@{domain}>")
+
+    kim = new_owner()
+    kim.add("INBOX", [letter(n, "brightwater-legal.example") for n in HAM], SEEN)
+    kim.add("Junk", [])
+    kim.sync()
+    kim.add("INBOX", [letter(200, "brightvvater-legal.example"), sample("ham", 201)])
+    kim.sync()
+    assert kim.later("INBOX") == [201] and kim.look("Junk", 200)[1] == {"$Phishing"}

@@ -67,3 +67,7 @@ def test_allowing_brings_back_only_what_the_filter_junked(kim):
     run("undo", kim.model)
     kim.sync()
     assert kim.later("INBOX") == []
+
+
+def test_status_says_what_the_filter_can_do(kim):
+    assert "would help most" in " ".join(kim.run("status").split())

@@ -5,9 +5,11 @@ import pytest
 from support import message, prose, sample
 
 from spamsvm import SpamFilter
+from spamsvm.learning import update_models
 from spamsvm.learning.calibration import calibrate, threshold
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.model import Model
+from spamsvm.model.readiness import forecast
 from spamsvm.model.settings import Settings
 
 
@@ -110,3 +112,29 @@ def test_the_cutoff_keeps_up_with_the_first_corrections(young, tmp_path):
         young.learn("spam", mixed(510 + number, f"other{number}@example.net"))
     model = Model(tmp_path / "m")
     assert model.calibration.shift < before and model.summary.quick_spam <= 3
+
+
+@pytest.mark.parametrize(
+    ("others", "junk", "expected"),
+    [
+        (4, 50, "junks nothing"),
+        (500, 0, "warn of impostors"),
+        (500, 5, "more spam to Junk"),
+        (20, 200, "more good mail"),
+        (500, 50, "most spam"),
+    ],
+)
+def test_the_forecast_fits_the_mail_that_was_found(others, junk, expected):
+    assert expected in forecast(others, junk)
+
+
+@pytest.mark.parametrize(("words", "is_full_fit"), [("ham", False), ("spam", True)])
+def test_known_senders_whose_scores_jump_bring_a_full_fit(
+    tmp_path, monkeypatch, words, is_full_fit
+):
+    monkeypatch.setattr(update_models, "_MANY_SAMPLES", 200)
+    spam_filter = SpamFilter(tmp_path / "m")
+    spam = [mixed(1000 + n, f"desk{n}@example.net") for n in range(100)]
+    spam_filter.train([sample("ham", n) for n in range(200)], spam)
+    spam_filter.train([sample(words, 500 + n) for n in range(4)])
+    assert Model(tmp_path / "m").summary.quick_updates == (0 if is_full_fit else 4)

@@ -1,6 +1,7 @@
 """Sets up an account, for `imap add` and the page: its server, its secret and its folders."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from ipaddress import ip_address
 from typing import Any
@@ -23,8 +24,11 @@ from spamsvm.imap.wire.connection import Connection
 from spamsvm.imap.wire.folders import Layout
 from spamsvm.imap.wire.login import fingerprint_at
 from spamsvm.imap.wire.refusals import NOT_CONNECTED, is_not_connected
+from spamsvm.mail.mailboxes.roles import Role
+from spamsvm.model.readiness import forecast
 
 _UNSURE = "Unsure"
+_GOOD_ROLES = (Role.INBOX, Role.OWN)
 _USES = {
     "sent": "not learned; those you wrote to are never junked",
     "junk": "learned as spam",
@@ -65,11 +69,13 @@ class Interview:
         try:
             with self._connection(to_log_in) as connection:
                 layout = self._offer_folders(connection)
+                others, junk = (_count(connection, layout, it) for it in (_GOOD_ROLES, [Role.JUNK]))
         except BusyError as error:
             if is_not_connected(error):
                 raise AccountError(NOT_CONNECTED) from None
             raise
         self._show(layout)
+        self._dialogue.say(forecast(others, junk))
 
     def save(self) -> Account:
         if self._secret:
@@ -249,6 +255,14 @@ class Interview:
         self._dialogue.show_table(rows)
         for problem in layout.problems:
             self._dialogue.warn(problem)
+
+
+def _count(connection: Connection, layout: Layout, roles: Sequence[Role]) -> int:
+    count = 0
+    for folder in layout.having(*roles):
+        with suppress(RefusedError):  # the first pass names such a folder
+            count += connection.status(folder).messages
+    return count
 
 
 def _is_loopback(host: str) -> bool:

@@ -176,9 +176,10 @@ def refit(session: AccountSession) -> None:
         # With a batch, even an empty one, only what is out of date is fitted.
         with job.report.stage("fitting the filter"):
             done = train(job.directory, [Batch("ham", [])], {}, jobs=job.jobs, progress=job.report)
-        if done.outlook and session.state.fact("ready") != done.ready:
+        stage = "ready" if done.ready else "learning" if done.spam else "no spam"
+        if done.outlook and session.state.fact("ready") != stage:
             job.report.outlook = done.outlook
-            session.state.set_fact("ready", done.ready)
+            session.state.set_fact("ready", stage)
     session.state.set_fact("unfitted", False)
     session.state.commit()
 
