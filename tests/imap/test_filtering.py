@@ -1,9 +1,12 @@
+import shutil
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from imap.owner import HAM, SEEN, SPAM, doubtful
 from support import message, prose, run, sample
 
+from spamsvm.decision.filter import Filter
 from spamsvm.store.samples import reading
 
 on_every_server = pytest.mark.parametrize("kim", ["dovecot", "old", "cyrus"], indirect=True)
@@ -175,3 +178,12 @@ def test_an_impostor_is_junked_and_marked_with_no_spam_learned(new_owner):
     kim.add("INBOX", [letter(200, "brightvvater-legal.example"), sample("ham", 201)])
     kim.sync()
     assert kim.later("INBOX") == [201] and kim.look("Junk", 200)[1] == {"$Phishing"}
+
+
+def test_the_first_pass_after_an_upgrade_makes_the_address_book(new_owner):
+    kim = new_owner()
+    shutil.copytree(Path(__file__).parent.parent / "actions/stored/3-linear", kim.model)
+    kim.add("Junk", [])
+    assert Filter(str(kim.model)).address_book.is_old
+    kim.sync()
+    assert not Filter(str(kim.model)).address_book.is_old

@@ -23,6 +23,7 @@ from spamsvm.imap.sync import alerts, confirmations, judging, moving, recording
 from spamsvm.imap.sync.arrivals import trace
 from spamsvm.imap.sync.changes import follow_settings, survey, with_news
 from spamsvm.imap.sync.digesting import deliver_digest
+from spamsvm.imap.sync.recorder import refit
 from spamsvm.imap.sync.rejudging import rejudge
 from spamsvm.imap.sync.session import AccountSession, Job
 from spamsvm.imap.wire.connection import Connection
@@ -93,6 +94,8 @@ def _noting_problems(job: Job, state: State) -> Iterator[None]:
 
 def whole_pass(session: AccountSession, *, judge_inbox: bool = False) -> None:
     session.downloads.unreadable.clear()
+    if (spam_filter := session.filter()) and spam_filter.model.is_old:
+        refit(session)  # an upgrade brings the address book, without which there are no warnings
     _begin(session)
     # Without CONDSTORE, a folder's counts do not show that a message was marked deleted.
     is_complete = _survey_all(session, closely=not session.connection.can("CONDSTORE"))
