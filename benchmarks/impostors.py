@@ -26,6 +26,7 @@ HONEST = 600
 ELSEWHERE = "office77@freemail.example"
 CONFUSABLE = {"o": "0", "l": "1", "m": "rn", "w": "vv", "a": "\u0430", "e": "\u0435"}
 FROM = re.compile(rb"(?mi)^From:.*\n(?:[ \t].*\n)*")
+LIST_FIELD = re.compile(rb"(?mi)^(?:List-\w+|Mailing-List):.*\n(?:[ \t].*\n)*")
 LINK_HOST = re.compile(rb"(?<=://)[\w.-]+")
 
 
@@ -48,6 +49,7 @@ def confusable(label: str) -> str:
 
 
 def disguises(raw: bytes, sender: Sender, learned: bytes) -> dict[str, bytes]:
+    direct = LIST_FIELD.sub(b"", raw)  # mail from a look-alike domain is seldom a post to a list
     made = {"their address as the name": sent_by(raw, sender.address, ELSEWHERE)}
     if len(words := sender.name.split()) == 2 and sender.name.replace(" ", "").isalpha():
         made["their name"] = sent_by(raw, sender.name, ELSEWHERE)
@@ -60,7 +62,7 @@ def disguises(raw: bytes, sender: Sender, learned: bytes) -> dict[str, bytes]:
         "a word added to the domain, no name": lambda label: f"{label}-secure",
     }.items():
         if address := with_label(sender, change):
-            made[title] = sent_by(raw, "", address)
+            made[title] = sent_by(direct, "", address)
     header = header_of(learned)
     is_notice = not (is_discussion(sender, header) or b"in-reply-to" in header)
     if is_notice and LINK_HOST.search(learned):

@@ -49,12 +49,14 @@ class _Json(OutputFormat):
     _LINE = "{" + ", ".join(f'"{column}": %s' for column in COLUMNS) + "}\n"
 
     def row(self, found: Found, decision: Decision) -> bytes:
-        *plain, warnings = result_of(found, decision)
-        cells = [
-            encode_basestring_ascii(cell) if type(cell) is str else "null" if cell is None else cell
-            for cell in plain
-        ]
-        return (self._LINE % (*cells, json.dumps(warnings) if warnings else "[]")).encode()
+        it, quoted = result_of(found, decision), encode_basestring_ascii
+        cells = (
+            *(quoted(it.source), quoted(it.path), "null" if it.position is None else it.position),
+            *(quoted(it.id), quoted(it.message_id), quoted(it.subject), quoted(it.sender)),
+            *(quoted(it.verdict), it.score, it.confidence, it.probability, quoted(it.cause)),
+            json.dumps(it.warnings) if it.warnings else "[]",
+        )
+        return (self._LINE % cells).encode()
 
 
 class _Csv(OutputFormat):

@@ -29,6 +29,7 @@ class AddressBook:
         self.is_old = any(book.is_old for book in books)
         # Whether any sender's mail may have been taught, so that each identity must be looked up.
         self.may_hold_any = self.is_old or bool(self.find(keys.TAUGHT_SPAM))
+        self.has_sent = self.is_old or bool(self.find(keys.ANY_SENT))
         self.has_taught_reports = bool(self.find(keys.TAUGHT_REPORTS))
 
     def entries(self, *kind_and_texts: str) -> list[tuple[Entry, SenderBook]]:
@@ -116,6 +117,8 @@ class Acquaintance:
 
     def familiarity(self) -> Entry | None:
         """Returns what is known of this mailbox's mail with the same proof and list."""
+        if not (self.flags or self.book.is_old or self.book.user):
+            return None
         return self.book.find(keys.FAMILIAR, self.sender.mailbox, manner_of(self.sender))
 
     def diverts_replies(self) -> bool:

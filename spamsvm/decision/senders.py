@@ -53,8 +53,9 @@ def friend_ruling(known: Acquaintance, verdict: str) -> Ruling | None:
     A friend's account can be stolen, so what reads as spam is still marked as unsure.
     """
     sender, book = known.sender, known.book
-    familiarity = known.familiarity()
-    if sender.proof == FAILED or (familiarity and familiarity.number & keys.JUNKED):
+    if not book.has_sent or sender.proof == FAILED:
+        return None
+    if (familiarity := known.familiarity()) and familiarity.number & keys.JUNKED:
         return None
     spared = "unsure" if verdict == "spam" else "ham"
     if sender.address and book.written_to(sender.address) and not known.is_user:

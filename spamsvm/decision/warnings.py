@@ -46,7 +46,7 @@ def warnings_for(known: Acquaintance, message: Message) -> list[FraudWarning]:
         if not known.has_usual_name:
             found.append(_known_address(known, mailbox, site) or _known_name(known, mailbox, site))
         if is_stranger:
-            lookalike = _lookalike_domain(known.book, host, site)
+            lookalike = _lookalike_domain(known, host, site)
             # A list has posts from everywhere, and so also from a known name under another suffix.
             if lookalike and not (lookalike.is_weak and _is_post_on_known_list(known)):
                 found.append(lookalike)
@@ -127,7 +127,8 @@ def _is_post_on_known_list(known: Acquaintance) -> bool:
     return bool(is_known_list) and is_discussion(known.sender, known.header)
 
 
-def _lookalike_domain(book: AddressBook, host: str, site: str) -> FraudWarning | None:
+def _lookalike_domain(known: Acquaintance, host: str, site: str) -> FraudWarning | None:
+    book = known.book
     for each in book.books:
         if found := each.sites and names.lookalike_among(each.sites, host, site):
             if is_provider(site) or book.find(keys.SITE, site):
@@ -136,6 +137,10 @@ def _lookalike_domain(book: AddressBook, host: str, site: str) -> FraudWarning |
             is_weak = how in ("other suffix", "contains")
             # These have one label under many suffixes, and so do the names reserved for examples.
             if is_weak and (is_provider(usual) or usual.startswith("example.")):
+                continue
+            # People post to lists from all kinds of domains, which are often alike by chance.
+            is_doubtful = is_weak or usual.partition(".")[2] != site.partition(".")[2]
+            if is_doubtful and how != "confusable" and is_discussion(known.sender, known.header):
                 continue
             shown = _quoted(host if how == "contains" else site)
             if book.is_someone_elses(each):

@@ -21,9 +21,9 @@ PASSED, FAILED = "pass", "fail"
 
 Prover = Callable[[Header, str], str | None]  # takes the domain in From, and gives the proof
 
-# These are compiled on first use, since most mail needs only the first.
-_PLAIN_MAILBOX = rb'\s*+(?:([\w .-]*+)|"([^"\\?]*+)" ?)<([\w.+=-]++@[\w.-]+\w)>\s*+'
-_BARE_ADDRESS = rb"\s*+([\w.+=-]++@[\w.-]+\w)\s*+"
+_PLAIN_MAILBOX = re.compile(rb'\s*+(?:([\w .-]*+)|"([^"\\?]*+)" ?)<([\w.+=-]++@[\w.-]+\w)>\s*+')
+# These are compiled on first use, since most mail needs none of them.
+_BARE_ADDRESS = rb"\s*+([\w.+=-]++@[\w.-]+\w)\s*+(?:\(([\w .-]*+)\)\s*+)?"
 _NOT_AN_ADDRESS = (
     rb'(?s)"(?:[^"\\]|\\.)*+"|\((?:[^()\\]|\\.|\([^()]*+\))*+\)|=\?[^?\s]*+\?.\?[^?]*+\?='
 )
@@ -127,6 +127,8 @@ def spelled(address: str) -> str:
 
     No letter is mapped to one that looks like it, as IDNA would, or a name could be borrowed.
     """
+    if address.isascii() and "@" in address:
+        return address.lower().rstrip(".")
     local, _, domain = address.rpartition("@")
     labels = (
         label.lower() if label.isascii() else "xn--" + label.lower().encode("punycode").decode()
@@ -152,28 +154,34 @@ def message_ids_in(header: Header, *names: bytes) -> list[str]:
     return [each.decode("latin-1") for each in found[-_MOST_ADDRESSES:]]
 
 
-@lru_cache(512)  # most mail is from someone who wrote a short while ago
+@lru_cache(1024)  # most mail is from someone who wrote a short while ago
 def _name_and_addresses(value: bytes) -> tuple[str, tuple[str, ...]]:
-    if plain := re.fullmatch(_PLAIN_MAILBOX, value):
+    if plain := _PLAIN_MAILBOX.fullmatch(value):
         name = (plain[1] or plain[2] or b"").decode(errors="replace")
         return " ".join(name.split())[:_LONGEST_NAME], (plain[3].lower().decode(),)
     if bare := re.fullmatch(_BARE_ADDRESS, value):
-        return "", (bare[1].lower().decode(),)
+        name = (bare[2] or b"").decode()
+        return " ".join(name.split())[:_LONGEST_NAME], (bare[1].lower().decode(),)
     # The name is what remains once the addresses are cut out, and only then is it decoded.
-    pieces, position = [], 0
+    pieces, position, addresses = [], 0, []
     for found in re.finditer(_ADDRESS, _without_names(value)):
+        addresses.append(found[0])
         pieces.append(value[position : found.start()].removesuffix(b"<"))
         position = found.end() + value.startswith(b">", found.end())
     name = header_text(b" ".join([*pieces, value[position:]])).encode(errors="replace").decode()
     name = " ".join(name.replace("\\", "").replace('"', " ").split())
     if name.startswith("(") and name.endswith(")"):
         name = name[1:-1]
-    return name[:_LONGEST_NAME], tuple(dict.fromkeys(_addresses(value)))
+    return name[:_LONGEST_NAME], tuple(dict.fromkeys(_spelled_all(addresses)))
 
 
 def _addresses(value: bytes) -> list[str]:
-    found = re.findall(_ADDRESS, _without_names(value))[:_MOST_ADDRESSES]
-    return [spelled(each[-_LONGEST_ADDRESS:].decode(errors="replace")) for each in found]
+    return _spelled_all(re.findall(_ADDRESS, _without_names(value)))
+
+
+def _spelled_all(found: list[bytes]) -> list[str]:
+    texts = (it[-_LONGEST_ADDRESS:].decode(errors="replace") for it in found[:_MOST_ADDRESSES])
+    return list(map(spelled, texts))
 
 
 def _without_names(value: bytes) -> bytes:

@@ -3,6 +3,7 @@
 model/senders.py says what each kind of key means.
 """
 
+import os
 import sqlite3
 from array import array
 from collections import Counter, defaultdict
@@ -18,9 +19,8 @@ from spamsvm.model.senders import Entry, SenderBook, key_for
 # more often than a recipient.
 IS_OWN = "2 * sum(is_own) > count(*)"
 
-_OF_USER = "FROM authors JOIN samples USING (number) WHERE +user = ?"
+_OF_USER = "FROM authors CROSS JOIN samples USING (number) WHERE +user = ?"
 _IS_KEPT = "label = 'ham' AND NOT doubted"
-IS_DECIDED = "(origin = 'correction' OR strength = 3)"
 _WELL_KNOWN = 2  # kept messages, or one that the user answered, rescued or wrote
 _COMMON_NAME = 4  # a name that so many sites use is nobody's
 _RELAY_NAMES = 3
@@ -59,6 +59,33 @@ class _Group(NamedTuple):
         return self.mailbox if is_provider(self.site) else self.site
 
 
+def refresh_counts(connection: sqlite3.Connection) -> None:
+    """Counts the mail of the senders again whose samples have changed, which triggers note.
+
+    So the cost of a book grows with the number of senders, and not with that of the samples.
+    """
+    run = connection.execute
+    if not run("SELECT 1 FROM stale_senders").fetchone():
+        return
+    of_stale = "WHERE address IN stale_senders"
+    samples = f"FROM authors CROSS JOIN samples USING (number) {of_stale}"
+    for table in ("sender_counts", "link_counts"):
+        run(f"DELETE FROM {table} {of_stale}")
+    run(
+        "INSERT INTO sender_counts "
+        "SELECT address, user, manner, route, site, name, name_key, reply_to, "
+        f"sum({_IS_KEPT}), sum(label = 'ham' AND strength = 3), sum(label = 'spam'), "
+        "sum(label = 'spam' AND strength = 3), max((label = 'spam') * learned), "
+        f"sum(origin = 'correction') {samples} GROUP BY 1, 2, 3, 4, 6, 8"
+    )
+    run(
+        "INSERT INTO link_counts SELECT address, user, site, links, count(*) "
+        f"{samples} AND {_IS_KEPT} AND links > '' GROUP BY 1, 2, 4"
+    )
+    run("DELETE FROM stale_senders")
+    run("REPLACE INTO facts VALUES ('senders counted', json_quote(?))", (os.urandom(12).hex(),))
+
+
 def build(connection: sqlite3.Connection, user: str) -> SenderBook:
     return _Builder(connection, user).book()
 
@@ -66,13 +93,12 @@ def build(connection: sqlite3.Connection, user: str) -> SenderBook:
 class _Builder:
     def __init__(self, connection: sqlite3.Connection, user: str) -> None:
         self._run, self._user = connection.execute, user
+        # A stranger's spam says nothing that scoring needs, unless the user has had a say.
         rows = self._run(
-            "SELECT address, manner, route, site, name, name_key, reply_to, "
-            f"sum({_IS_KEPT}), sum(label = 'ham' AND {IS_DECIDED}), sum(label = 'spam'), "
-            f"sum(label = 'spam' AND {IS_DECIDED}), max((label = 'spam') * learned), "
-            f"sum(origin = 'correction') {_OF_USER} GROUP BY 1, 2, 3, 5, 7 "
-            f"HAVING max({_IS_KEPT} OR {IS_DECIDED}) OR ?1 > '' "
-            f"OR address IN (SELECT address {_OF_USER.replace('?', '?1')} AND {_IS_KEPT})",
+            "SELECT address, manner, route, site, name, name_key, reply_to, kept, firmly_kept, "
+            "spam, junked, last_junked, corrections FROM sender_counts WHERE user = ?1 AND ("
+            "kept OR junked OR ?1 > '' OR address IN (SELECT address FROM sender_counts WHERE kept)"
+            ") ORDER BY address",
             (user,),
         )
         self._groups = list(map(_Group._make, rows))
@@ -170,6 +196,8 @@ class _Builder:
         for address, is_own, noted in self._run(query):
             self._last_written[address] = noted
             self._entries[address] = _UNWANTED if is_own else _WANTED
+        if self._last_written:
+            self._put(_WANTED, keys.ANY_SENT)
         for (message,) in self._run(
             "SELECT DISTINCT message FROM sent WHERE address AND NOT is_own"
         ):
@@ -201,10 +229,9 @@ class _Builder:
                     self._put(_WANTED, keys.NAME_AT, str(name), origin)
 
     def _add_links(self, site_lines: dict[str, int]) -> None:
-        linking = f"{_OF_USER} AND {_IS_KEPT} AND links > ''"
         messages: Counter[str] = Counter()
         targets: dict[str, Counter[str]] = defaultdict(Counter)
-        query = f"SELECT site, links, count(*) {linking} GROUP BY 1, 2"
+        query = "SELECT site, links, messages FROM link_counts WHERE user = ?"
         for site, links, count in self._run(query, (self._user,)):
             if site in site_lines:
                 messages[site] += count
@@ -216,9 +243,12 @@ class _Builder:
             if messages[site] > _WELL_KNOWN and 4 * seen_once <= messages[site]:
                 self._site_flags[site] |= keys.STEADY_LINKS
         sketches: dict[str, list[bytes]] = defaultdict(list)
-        query = f"SELECT site, sketch {linking} AND length(sketch) ORDER BY number DESC LIMIT ?"
+        query = (
+            f"SELECT site, sketch {_OF_USER} AND {_IS_KEPT} AND links > '' AND length(sketch) "
+            "ORDER BY number DESC LIMIT ?"
+        )
         room = _MOST_SKETCHES
-        for site, sketch in self._run(query, (self._user, 5 * _MOST_SKETCHES)):
+        for site, sketch in self._run(query, (self._user, 2 * _MOST_SKETCHES)):
             if not room or site not in site_lines or len(sketches[site]) == _MOST_SKETCHES_A_SITE:
                 continue
             if not SketchIndex(b"".join(sketches[site])).near_copies(sketch):
@@ -248,6 +278,8 @@ class _Builder:
     def _add_mailboxes(self) -> None:
         names: dict[str, set[str]] = defaultdict(set)
         for group in self._groups:
+            if group.junked:
+                self._flags[group.mailbox] |= keys.JUNKED
             if group.corrections:
                 self._flags[group.mailbox] |= keys.CORRECTED
         for group in self._kept:

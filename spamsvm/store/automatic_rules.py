@@ -61,7 +61,8 @@ def read_missing_authors(site: Store, jobs: int = 1) -> None:
         settings.vectors([each[0] for each in mail])  # so that boilerplate is not in the sketches
         return [author_of(each[-1].header, settings, each[0]) for each in mail]
 
-    unread = ((number, site.message(number) or b"") for number in senders.without_author())
+    missing = senders.without_author()
+    unread = ((it, site.message(it) or b"" if has_say else b"") for it, has_say in missing)
     for batch, found in in_batches(authors, unread, lambda each: len(each[1]), jobs):
         for (number, _), author in zip(batch, found, strict=True):
             senders.set_author(number, author)

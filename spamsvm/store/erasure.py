@@ -43,6 +43,7 @@ def erase(site: Store, erasure: Erasure, remove: Callable[[int], None]) -> dict[
         gone[store.user] = doomed
         ids |= store.undo_log.erase(ids, before)
     site.reports.drop_orphans()
+    site.senders.refresh_counts()
     if erasure.user == SITE:
         for each in ids:
             site.mark_forgotten(each)

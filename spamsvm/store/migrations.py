@@ -24,6 +24,31 @@ _TO_ADDRESS_BOOK = """
         is_excused INTEGER NOT NULL DEFAULT 0
     );
     CREATE INDEX authors_by_address ON authors (address, manner);
+    CREATE INDEX linking_authors ON authors (number) WHERE links > '';
+    CREATE TABLE sender_counts (
+        address, user, manner, route, site, name, name_key, reply_to,
+        kept, firmly_kept, spam, junked, last_junked, corrections
+    );
+    CREATE INDEX counts_by_address ON sender_counts (address);
+    CREATE TABLE link_counts (address, user, site, links, messages);
+    CREATE INDEX links_by_address ON link_counts (address);
+    CREATE TABLE stale_senders (address PRIMARY KEY) WITHOUT ROWID;
+    CREATE TRIGGER author_added AFTER INSERT ON authors BEGIN
+        INSERT OR IGNORE INTO stale_senders VALUES (new.address);
+    END;
+    CREATE TRIGGER author_changed AFTER UPDATE ON authors BEGIN
+        INSERT OR IGNORE INTO stale_senders VALUES (old.address), (new.address);
+    END;
+    CREATE TRIGGER author_removed AFTER DELETE ON authors BEGIN
+        INSERT OR IGNORE INTO stale_senders VALUES (old.address);
+    END;
+    CREATE TRIGGER sample_restored AFTER INSERT ON samples BEGIN
+        INSERT OR IGNORE INTO stale_senders SELECT address FROM authors WHERE number = new.number;
+    END;
+    CREATE TRIGGER sample_changed AFTER UPDATE OF label, origin, strength, doubted, learned
+    ON samples BEGIN
+        INSERT OR IGNORE INTO stale_senders SELECT address FROM authors WHERE number = new.number;
+    END;
     ALTER TABLE sent ADD name INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE sent ADD site TEXT NOT NULL DEFAULT '';
     ALTER TABLE sent ADD noted INTEGER NOT NULL DEFAULT 0;

@@ -15,7 +15,6 @@ from spamsvm.mail.sent import is_redirected, is_written_by_hand
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import SenderBook, key_for
 from spamsvm.store import address_book
-from spamsvm.store.address_book import IS_DECIDED
 from spamsvm.store.undo_log import UndoLog
 
 _BY_HAND = ""  # in place of a kind of mail, in a rule that the user made
@@ -116,19 +115,22 @@ class Senders:
         """Returns the sender of each of everyone's samples, by its number."""
         return dict(self._run("SELECT number, address FROM authors WHERE address > ''"))
 
-    def without_author(self) -> list[int]:
-        """Returns everyone's samples whose sender has yet to be read.
+    def without_author(self) -> list[tuple[int, bool]]:
+        """Returns everyone's samples whose sender has yet to be read, and whether each has a say.
 
-        It skips the outer message of a forwarded report: its sender is the person who reported it.
+        The outer message of a forwarded report has none: its sender is the person who reported it.
         """
-        rows = self._run(
-            "SELECT number FROM samples WHERE strength EXCEPT SELECT number FROM authors"
+        missing = "SELECT (SELECT count(*) FROM samples) - (SELECT count(*) FROM authors)"
+        if not self._run(missing).fetchone()[0]:
+            return []
+        query = (
+            "SELECT number, strength FROM samples WHERE number NOT IN (SELECT number FROM authors)"
         )
-        return [number for (number,) in rows]
+        return [(number, strength > 0) for number, strength in self._run(query)]
 
     def mail_from(self, address: str) -> list[Past]:
         """Returns the samples from this mailbox, in the order in which they were learned."""
-        columns = f"number, label, kind, arrived, {IS_DECIDED}, origin = 'correction', is_excused"
+        columns = "number, label, kind, arrived, strength = 3, origin = 'correction', is_excused"
         query = f"SELECT {columns} {_OF_USER} AND address = ? ORDER BY learned, arrived, number"
         return list(map(Past._make, self._run(query, (self._user, mailbox_of(address)))))
 
@@ -233,18 +235,20 @@ class Senders:
 
     def book(self) -> SenderBook:
         """Returns all that scoring needs to know of senders."""
-        return address_book.build(self._connection, self._user)._replace(basis=self.basis())
+        basis = self.basis()
+        return address_book.build(self._connection, self._user)._replace(basis=basis)
+
+    def refresh_counts(self) -> None:
+        address_book.refresh_counts(self._connection)
 
     def basis(self) -> str:
         """Returns a digest of all that the book is made from, far sooner than making it."""
-        row = "printf('%d %s %d %d %s %d,', number, label, doubted, strength, origin, learned)"
+        self.refresh_counts()
         queries = (
-            f"SELECT group_concat({row}) FROM samples WHERE user = ?1",
-            "SELECT * FROM rules WHERE user = ?1",
+            "SELECT json, ? FROM facts WHERE name = 'senders counted'",
+            "SELECT * FROM rules WHERE user = ?",
             "SELECT count(*), sum(message % 1000003 + address % 999983 + name % 999979 + is_own) "
-            "FROM sent WHERE ?1 = ''",
-            f"SELECT count(*) {_OF_USER}",
-            "SELECT json, ?1 FROM facts WHERE name = 'authors checked by'",
+            "FROM sent WHERE ? = ''",
         )
         facts = [self._run(query, (self._user,)).fetchall() for query in queries]
         return hashlib.sha256(ascii([FEATURE_VERSION, facts]).encode()).hexdigest()[:32]

@@ -71,7 +71,7 @@ def version_of(connection: sqlite3.Connection, path: str, steps: Sequence[str]) 
 def migrate(connection: sqlite3.Connection, steps: Sequence[str], version: int) -> None:
     """Takes the steps after `version`, inside the caller's transaction."""
     for number, step in enumerate(steps[version:], version + 1):
-        for statement in step.split(";"):  # `executescript` would commit
+        for statement in _statements(step):  # `executescript` would commit
             connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {number}")
 
@@ -101,3 +101,13 @@ def explaining(path: str, damaged: Callable[[str], ModelError]) -> Iterator[None
 
 def _unusable(path: str, cause: object) -> ModelError:
     return ModelError(f"cannot use {path} ({cause}); check the free space and permissions")
+
+
+def _statements(script: str) -> Iterator[str]:
+    """A trigger has semicolons inside it."""
+    statement = ""
+    for piece in script.split(";"):
+        statement += f"{piece};"
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

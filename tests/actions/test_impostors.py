@@ -144,6 +144,7 @@ CASES = {
         mail('"Elena Marwood via Files" <a@files.example>', headers=f"Reply-To: {ELENA}\n"),
         mail("a@oakwellbank.helpdesk.example"),
         mail("made_up@ymail.com"),
+        mail("a@oakwellbank.test", headers=CHOIR),
         mail("Ines Duval <ines@oldpost.example>", result="fail"),
         mail(ELENA, result="fail", headers=CHOIR),
         mail("made_up_stranger@gmail.com", result="fail"),
