@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from spamsvm.svm.taxonomy import Taxonomy
     from spamsvm.svm.transductive import TransductiveSVM
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "BayesianSVM",
     "KernelSVM",

@@ -9,6 +9,7 @@ from email.message import Message as EmailMessage
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from spamsvm.actions import history as past
 from spamsvm.actions import senders
 from spamsvm.actions.classify import COLUMNS, Result, classify
 from spamsvm.actions.explain import explain
@@ -20,15 +21,20 @@ from spamsvm.actions.senders import ListedRule
 from spamsvm.actions.sort import Sorted, sort
 from spamsvm.actions.train import Training, holding, require_something_to_use, train
 from spamsvm.actions.undo import Undoing, undo
-from spamsvm.decision.filter import LatestFilter
+from spamsvm.decision.decide import decide
+from spamsvm.decision.filter import Filter, LatestFilter
+from spamsvm.decision.headers import stamped_with_verdict
 from spamsvm.errors import MailError, SettingsError
 from spamsvm.features.documents import as_bytes
 from spamsvm.learning.evidence import labelled_mail
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import read_paths
 from spamsvm.model.directory import resolved
+from spamsvm.model.personal import user_name
 from spamsvm.model.sorter import read_sorter
 from spamsvm.progress import SILENT
+from spamsvm.store.history import READER_SECONDS, entry_for, record
+from spamsvm.store.history_queries import Selection
 from spamsvm.store.intake import fit_for
 from spamsvm.workers import in_batches
 
@@ -47,6 +53,9 @@ class SpamFilter:
     message, mailbox or folder, or a list of these. A file that cannot be read gives a
     RuntimeWarning; other failures raise `SpamSVMError`. So does a call that would relabel or erase
     most of the ham or the spam, unless it is given `yes=True`.
+
+    A method that takes a `user` then acts as the command does with --user: it judges by, or
+    changes, only that user's filter on a site.
 
     Parameters
     ----------
@@ -122,7 +131,13 @@ class SpamFilter:
         return done
 
     def learn(
-        self, label: str, mail: Mail, *, yes: bool = False, attached: bool | None = None
+        self,
+        label: str,
+        mail: Mail,
+        *,
+        yes: bool = False,
+        attached: bool | None = None,
+        user: str | None = None,
     ) -> None:
         """Correct a mistake, with effect at once. `label` is "spam" or "ham".
 
@@ -132,48 +147,97 @@ class SpamFilter:
             raise ValueError(f"the label must be 'spam' or 'ham', not {label!r:.40}")
         tally = Tally(SILENT.warn)
         found = fit_for(label, _found(mail, tally), tally)
-        learn(self._folder, label, found, confirmed=yes, attached=attached)
+        learn(self._folder, label, found, user=_name(user), confirmed=yes, attached=attached)
 
-    def forget(self, mail: Mail, *, yes: bool = False) -> None:
+    def forget(self, mail: Mail, *, yes: bool = False, user: str | None = None) -> None:
         """Erase these messages from the samples, and their effect on the model."""
-        forget(self._folder, _found(mail), confirmed=yes)
+        forget(self._folder, _found(mail), user=_name(user), confirmed=yes)
 
-    def allow(self, *addresses: str) -> None:
+    def allow(self, *addresses: str, user: str | None = None) -> None:
         """Never junk mail from these addresses, or from all of an `@domain`."""
-        senders.set_rules(self._folder, "allow", addresses)
+        senders.set_rules(self._folder, "allow", addresses, user=_name(user))
 
-    def block(self, *addresses: str) -> None:
+    def block(self, *addresses: str, user: str | None = None) -> None:
         """Always junk mail from these addresses, or from all of an `@domain`."""
-        senders.set_rules(self._folder, "block", addresses)
+        senders.set_rules(self._folder, "block", addresses, user=_name(user))
 
-    def remove_rules(self, *addresses: str) -> None:
+    def remove_rules(self, *addresses: str, user: str | None = None) -> None:
         """Judge mail from these senders like any other again."""
-        senders.set_rules(self._folder, None, addresses)
+        senders.set_rules(self._folder, None, addresses, user=_name(user))
 
-    def rules(self) -> list[ListedRule]:
-        """Return the rules for senders, each with `sender`, `rule`, `origin` and `since`."""
-        return senders.rules(self._folder)
+    def rules(self, *, user: str | None = None) -> list[ListedRule]:
+        """Return the rules, each with `sender`, `rule`, `origin`, `since` and `covers`."""
+        return senders.rules(self._folder, _name(user))
 
-    def undo(self) -> Undoing:
+    def undo(self, *, user: str | None = None) -> Undoing:
         """Take back the latest `train` or `learn` that changed something.
 
         The result has its `command` and `time`, and how many samples were `removed` and `restored`.
         """
-        return undo(self._folder)
+        return undo(self._folder, user=_name(user))
 
-    def classify(self, mail: Mail) -> list[Result]:
+    def classify(self, mail: Mail, *, user: str | None = None) -> list[Result]:
         """Return a result for each message, with `verdict`, `score`, `confidence`, `probability`,
-        `cause`, `source`, `path`, `position` (in an mbox), `id`, `message_id`, `subject` and
-        `sender`."""
-        latest = self._latest.get()
+        `cause`, `warnings`, `source`, `path`, `position` (in an mbox), `id`, `message_id`,
+        `subject` and `sender`."""
+        latest = self._filter(user)
         return _in_turn(lambda batch: classify(latest, batch), mail)
 
-    def frame(self, mail: Mail) -> pandas.DataFrame:
+    def frame(self, mail: Mail, *, user: str | None = None) -> pandas.DataFrame:
         """Return the results as a table, with the columns of `spamsvm classify --format json`."""
         import pandas
 
-        table = pandas.DataFrame(self.classify(mail), columns=list(COLUMNS))
+        table = pandas.DataFrame(self.classify(mail, user=user), columns=list(COLUMNS))
         return table.astype({"index": "Int64"})
+
+    def stamp(
+        self,
+        message: bytes | EmailMessage,
+        *,
+        user: str | None = None,
+        headers: str = "all",
+        history: bool = False,
+    ) -> bytes:
+        """Return the message with the headers of `spamsvm filter`, and no other byte changed.
+
+        With `headers="own"`, another filter's verdict is left alone. With `history`, the verdict
+        is recorded. Unlike the command it raises on a failure, so deliver the original then.
+        """
+        if headers not in ("all", "own"):
+            raise ValueError(f"headers must be 'all' or 'own', not {headers!r:.40}")
+        if not isinstance(message, bytes | EmailMessage):
+            raise MailError("stamp takes one message, as bytes")
+        raw, spam_filter = as_bytes(message), self._filter(user)
+        decision = decide(spam_filter, raw)
+        if history:
+            entry = entry_for(decision, "stamped", _name(user), spam_filter.model)
+            if not record(self._folder, [entry], READER_SECONDS):
+                SILENT.warn("the verdict was not recorded: the history is busy, full or damaged")
+        return stamped_with_verdict(raw, decision, own_only=headers == "own")
+
+    def history(
+        self,
+        *,
+        since: datetime | None = None,
+        verdict: str | None = None,
+        match: str = "",
+        user: str | None = None,
+    ) -> pandas.DataFrame:
+        """Return past verdicts as a table, with the columns of `spamsvm history --format json`.
+
+        Without a `user`, they are everyone's.
+        """
+        import pandas
+
+        if verdict not in (None, "spam", "ham", "unsure"):
+            raise ValueError(f"the verdict must be 'spam', 'ham' or 'unsure', not {verdict!r:.40}")
+        moment, verdicts = since.timestamp() if since else 0, [verdict] if verdict else []
+        entries = past.verdicts(
+            self._folder, Selection(_name(user) or None, moment, verdicts), match
+        )
+        rows = list(map(past.as_row, past.with_reasons(self._folder, entries)))
+        table = pandas.DataFrame(rows, columns=list(past.COLUMNS))
+        return table.assign(time=pandas.to_datetime(table["time"], utc=True))
 
     def sort(self, mail: Mail) -> list[Sorted]:
         """Return each message's best `folder`, its `probability` and whether it is `sure`, with the
@@ -181,7 +245,7 @@ class SpamFilter:
         sorter = read_sorter(self._folder)
         return _in_turn(lambda batch: sort(sorter, batch), mail)
 
-    def explain(self, mail: Mail, *, top: int = 8) -> dict[str, Any]:
+    def explain(self, mail: Mail, *, top: int = 8, user: str | None = None) -> dict[str, Any]:
         """Return what `spamsvm explain --format json` prints for one message.
 
         Its `reasons` are in plain words.
@@ -189,7 +253,7 @@ class SpamFilter:
         found = list(islice(_found(mail), 2))
         if len(found) != 1:
             raise MailError("explain takes exactly one message")
-        return explain(self._latest.get(), found[0].raw, top).as_dict()
+        return explain(self._filter(user), found[0].raw, top).as_dict()
 
     def evaluate(
         self,
@@ -230,15 +294,27 @@ class SpamFilter:
         doubted: bool = False,
         since: datetime | None = None,
         match: str = "",
+        user: str | None = None,
     ) -> list[Listed]:
         """Return the stored messages, each with `id`, `message_id`, `label`, `origin`, `doubted`,
-        `sender`, `subject`, `source`, `learned`, `weight` and `folder`."""
+        `sender`, `subject`, `source`, `learned`, `weight`, `folder` and `evidence`."""
         moment = since.timestamp() if since else 0
-        return list(samples(self._folder, label=label, doubted=doubted, since=moment, match=match))
+        return list(
+            samples(
+                self._folder, _name(user), label=label, doubted=doubted, since=moment, match=match
+            )
+        )
 
     def info(self) -> dict[str, Any]:
         """Return what `spamsvm info --format json` prints."""
         return info(self._folder)
+
+    def _filter(self, user: str | None) -> Filter:
+        return self._latest.get().for_user(_name(user))
+
+
+def _name(user: str | None) -> str:
+    return "" if user is None else user_name(user)
 
 
 def _in_turn(work: Callable[[list[Found]], list[_Row]], mail: Mail) -> list[_Row]:

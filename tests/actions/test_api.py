@@ -1,7 +1,7 @@
 import email
 
 import pytest
-from support import as_mbox, results, sample
+from support import as_mbox, listed, results, run, sample
 
 import spamsvm
 
@@ -38,3 +38,36 @@ def test_an_email_object_may_hold_any_text(model):
     assert spam_filter.classify(email.message_from_string(text)) == spam_filter.classify(
         text.encode()
     )
+
+
+def test_a_user_has_a_filter_of_their_own(own_model):
+    site, raw = spamsvm.SpamFilter(own_model), sample("spam", 900)
+    site.learn("ham", raw, user="Kim")
+    site.block("@example.net", user="kim")
+    assert [site.classify(raw, user=it)[0].verdict for it in ("KIM", "jo", None)] == [
+        "ham",
+        "spam",
+        "spam",
+    ]
+    assert (
+        site.frame(raw, user="kim")["verdict"][0]
+        == site.explain(raw, user="kim")["verdict"]
+        == "ham"
+    )
+    assert (len(site.rules(user="kim")), len(site.samples(user="kim")), site.rules()) == (1, 1, [])
+    assert site.undo(user="kim").command == "senders"
+    site.forget(raw, user="kim", yes=True)
+    assert site.classify(raw, user="kim")[0].verdict == "spam"
+
+
+def test_stamp_and_history_do_what_the_commands_do(own_model):
+    site, raw = spamsvm.SpamFilter(own_model), b"X-Spam-Flag: NO\n" + sample("spam", 900)
+    assert site.history().empty and "warnings" in site.history()
+    for headers in ("all", "own"):
+        assert (
+            site.stamp(raw, headers=headers)
+            == run("filter", own_model, "--headers", headers, stdin=raw).stdout
+        )
+    site.stamp(raw, user="kim", history=True)
+    (printed,), (row,) = listed("history", own_model), site.history(user="kim").to_dict("records")
+    assert row | {"time": 0} == printed | {"time": 0} and site.history(verdict="ham").empty

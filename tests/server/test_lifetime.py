@@ -129,11 +129,11 @@ def test_it_can_be_taught_from_nothing(serve, tmp_path):
     assert server.calls_spam(SPAM) and not server.calls_spam(HAM)
 
 
-def test_forgetting_the_last_spam_leaves_no_model(serve, tmp_path):
+def test_forgetting_the_last_spam_leaves_a_model_that_junks_nothing(serve, tmp_path):
     server = serve("--allow-tell", model=tmp_path / "new")
     for data in (tell("spam", SPAM), tell("ham", HAM), request("TELL", SPAM, "Remove: local")):
         assert b"Did" in server.ask(data)
-    assert b"1 ham and 0 spam" in server.ask(request("CHECK", SPAM))
+    assert not server.calls_spam(SPAM)
 
 
 def test_lessons_that_wait_for_another_writer_hold_up_no_scoring(serve, own_model):
