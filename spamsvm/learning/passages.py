@@ -18,9 +18,10 @@ from spamsvm.workers import batched, each_done
 # So much of the ham with the highest scores is read, and as much of the rest.
 _ENOUGH_HAM = 280
 # Each message's worst passage is a maximum already, and ten of those say too little of their tail.
-_IN_TAIL = 80
+_LEAST_IN_TAIL, _IN_TAIL = 10, 130
 _LEAST_MARGIN, _WIDEST_MARGIN = 0.02, 0.55  # above the cut-off; the second reaches typical spam
-_NO_PASSAGE = -1.0  # stands for a text too short to have one
+_UNMEASURED_MARGIN = 0.35
+_NO_PASSAGE = -2.0  # stands for a text too short to have one
 
 _Probe = tuple[bytes, int]  # a compressed message, and how many it stands for
 
@@ -76,6 +77,10 @@ def passage_cutoff(
 
 def beyond_ham(strengths: Sequence[float], cutoff: float, rate: float) -> float:
     """Reads it from the ham's tail, as for whole messages, but never below their usual cut-off."""
-    by_tail = tail_quantile(strengths, rate, min(max(len(strengths) // 5, 10), _IN_TAIL))
     lowest = max(cutoff, Calibration().spam_cutoff)
+    if sum(strength > _NO_PASSAGE for strength in strengths) < _LEAST_IN_TAIL:
+        return max(lowest, max(strengths, default=lowest)) + _UNMEASURED_MARGIN
+    by_tail = tail_quantile(
+        strengths, rate, min(max(len(strengths) // 5, _LEAST_IN_TAIL), _IN_TAIL)
+    )
     return max(lowest + _LEAST_MARGIN, min(by_tail, lowest + _WIDEST_MARGIN))
