@@ -46,10 +46,7 @@ def warnings_for(known: Acquaintance, message: Message) -> list[FraudWarning]:
         if not known.has_usual_name:
             found.append(_known_address(known, mailbox, site) or _known_name(known, mailbox, site))
         if is_stranger:
-            lookalike = _lookalike_domain(known, host, site)
-            # A list has posts from everywhere, and so also from a known name under another suffix.
-            if lookalike and not (lookalike.is_weak and _is_post_on_known_list(known)):
-                found.append(lookalike)
+            found.append(_lookalike_domain(known, host, site))
         found.append(failure)
         if failure or is_stranger:
             found.append(_imitation(known, message, site, is_forged=bool(failure)))
@@ -120,11 +117,6 @@ def _sends_for_others(known: Acquaintance, replies_reach_them: bool) -> bool:
     ):
         return True
     return replies_reach_them and names.is_on_behalf(sender.name)
-
-
-def _is_post_on_known_list(known: Acquaintance) -> bool:
-    is_known_list = known.sender.list_id and known.book.find(keys.ROUTE, known.sender.list_id)
-    return bool(is_known_list) and is_discussion(known.sender, known.header)
 
 
 def _lookalike_domain(known: Acquaintance, host: str, site: str) -> FraudWarning | None:

@@ -18,7 +18,9 @@ from spamsvm import SpamFilter
 STORED = Path(__file__).with_name("stored")
 
 
-@pytest.fixture(params=["1-linear", "1-rbf", "2-linear", "2-rbf", "3-linear", "3-rbf"])
+@pytest.fixture(
+    params=["1-linear", "1-rbf", "2-linear", "2-rbf", "3-linear", "3-rbf", "4-linear", "4-rbf"]
+)
 def folder(request, tmp_path):
     return shutil.copytree(STORED / request.param, tmp_path / request.param)
 
@@ -44,7 +46,9 @@ def test_samples_corrections_and_settings_are_whole(folder, tmp_path):
     assert counts(folder) == (5, 3)
 
 
-@pytest.mark.parametrize("folder", ["2-linear", "2-rbf", "3-linear", "3-rbf"], indirect=True)
+@pytest.mark.parametrize(
+    "folder", ["2-linear", "2-rbf", "3-linear", "3-rbf", "4-linear", "4-rbf"], indirect=True
+)
 def test_users_folders_history_and_undo_records_are_whole(folder):
     junked, school = STORED / "mail/ham/library-due.eml", STORED / "mail/ham/scuola.eml"
     for _ in ("as stored", "and refitted"):
@@ -60,7 +64,7 @@ def test_users_folders_history_and_undo_records_are_whole(folder):
     assert SpamFilter(folder).undo().command == "learn" and counts(folder) == (4, 3)
 
 
-@pytest.mark.parametrize("folder", ["3-linear", "3-rbf"], indirect=True)
+@pytest.mark.parametrize("folder", ["3-linear", "3-rbf", "4-linear", "4-rbf"], indirect=True)
 def test_rules_and_campaigns_are_whole(folder):
     blocked = message("hello", sender="anyone@pests.example")
     reported = message(prose("any", 0) + "ref 9\n", sender="desk@example.net")

@@ -60,8 +60,9 @@ def test_a_look_at_format_1_leaves_it_to_the_release_that_is_running(tmp_path):
     assert rows_in(path, "PRAGMA user_version") == [(1,)]
 
 
-def test_format_2_opens(tmp_path):
-    path = stored(tmp_path, 2)
+@pytest.mark.parametrize("version", [2, 3])
+def test_later_formats_open(tmp_path, version):
+    path = stored(tmp_path, version)
     (held,) = status.held(str(tmp_path))
     assert (held.account, held.messages) == ("home", 6) and "Misc" in held.question
     assert status.request_move(str(tmp_path), [RESCUED, "1-none"], "spam") == {RESCUED}
