@@ -23,7 +23,7 @@ from spamsvm.model.directory import FOLDERS, SAMPLES
 from spamsvm.pages.words import ago, counted, sentence
 from spamsvm.store import database, history_queries
 from spamsvm.store.history_queries import Selection
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 
 JUDGING = "mail is judged"
 
@@ -175,7 +175,7 @@ def _model_files(directory: str, accounts: Sequence[AccountStatus], thorough: bo
 
 
 def _users(directory: str) -> list[str]:
-    with suppress(ModelError), reading(directory) as site:
+    with suppress(ModelError), read_samples(directory) as site:
         return list(site.users())
     return []
 

@@ -26,7 +26,7 @@ from spamsvm.store import backups, database, sqlite
 from spamsvm.store.automatic_rules import read_missing_authors
 from spamsvm.store.erasure import Erasure, erase
 from spamsvm.store.ownership import require_own_directory
-from spamsvm.store.samples import SITE, Store, reading
+from spamsvm.store.samples import SITE, Store, read_samples
 from spamsvm.store.transaction import cannot_write, writing
 
 
@@ -84,7 +84,7 @@ def _leave_out_forgotten(connection: sqlite3.Connection, directory: str) -> int:
     """Erases from the backup's copy what this directory has forgotten, and commits."""
     restored, gone = Store(connection, directory), set()
     ids, before = set(), 0
-    with suppress(ModelError), reading(directory) as current:
+    with suppress(ModelError), read_samples(directory) as current:
         ids, before = current.forgotten(), current.fact("forgotten before") or 0
         ids |= {it.id for it in restored.arrived_before(before) if not current.find(it.id)}
     if before:

@@ -9,9 +9,9 @@ from spamsvm.errors import NotTrainedError, SpamSVMError
 from spamsvm.learning.campaigns import TAKEN_BACK, stage_campaigns, standings
 from spamsvm.mail.sender import from_line
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store.intake import learned_reading
+from spamsvm.store.intake import learned_layer
 from spamsvm.store.reports import Tallied
-from spamsvm.store.samples import Store, reading
+from spamsvm.store.samples import Store, read_samples
 from spamsvm.store.transaction import writing
 from spamsvm.text import readable
 
@@ -30,7 +30,7 @@ class Campaign(NamedTuple):
 
 def campaigns(directory: str) -> list[Campaign]:
     """Returns those that enough users have junked, the oldest first."""
-    with suppress(NotTrainedError), reading(directory) as site:
+    with suppress(NotTrainedError), read_samples(directory) as site:
         return [_described(site, *each) for each in standings(site)]
     return []
 
@@ -51,7 +51,7 @@ def take_back(directory: str, campaign_id: int, progress: Progress = SILENT) -> 
 
 def _described(site: Store, tallied: Tallied, standing: str) -> Campaign:
     numbers = [number for number, _, _ in site.reports.junked_in(tallied.number)]
-    first = learned_reading(next(filter(None, map(site.message, numbers)), b""))
+    first = learned_layer(next(filter(None, map(site.message, numbers)), b""))
     sender, subject = from_line(first.header), readable(first.subject[:_LONGEST_FIELD])
     since = local_time(tallied.since)
     return Campaign(tallied.number, standing, tallied.junkers, len(numbers), since, sender, subject)

@@ -17,7 +17,7 @@ from spamsvm.store import changes
 from spamsvm.store.automatic_rules import RuleChange
 from spamsvm.store.changes import Change
 from spamsvm.store.history import PROBABLY_WANTED, Entry
-from spamsvm.store.samples import reading, unpacked
+from spamsvm.store.samples import read_samples, unpacked
 
 _READ_AT_ONCE = 200
 
@@ -90,7 +90,7 @@ def recent(directory: str, viewer: Viewer) -> list[RecentChange]:
     steps: dict[str, list[int]] = defaultdict(list)
     undoable = set()
     if listed:
-        with suppress(NotTrainedError), reading(directory) as site:
+        with suppress(NotTrainedError), read_samples(directory) as site:
             for user in {it.user for it in listed}:
                 log = site.of_user(user).undo_log
                 steps[user] = [it.step for it in log.steps()]

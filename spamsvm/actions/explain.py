@@ -21,7 +21,7 @@ from spamsvm.mail.sender import from_line
 from spamsvm.model.model import Model
 from spamsvm.model.sorter import read_sorter
 from spamsvm.store.intake import stored_vectors
-from spamsvm.store.samples import Store, reading
+from spamsvm.store.samples import Store, read_samples
 from spamsvm.svm.solvers import Kernel, SupportIndex, index_support
 from spamsvm.text import readable
 
@@ -89,7 +89,7 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
     shares = [Share(each.view, each.name, each.contribution + 0.0) for each in features]
     if decision.cause == "correction" and (pinned := score - model.scores([message])[0]):
         shares.append(Share("taught", "this very message", pinned))
-    if model.settings.reading.trusted_servers == () and not model.settings.authserv_id:
+    if model.settings.profile.trusted_servers == () and not model.settings.authserv_id:
         # Until it is known which server checks the mail, these are seen but count for nothing.
         claims = claimed_passes(message.header) if model.settings.tokenizer == "views" else []
         shares += [Share("sender", f"authentication: {claim}", 0.0) for claim in claims]
@@ -100,7 +100,7 @@ def explain(spam_filter: Filter, raw: bytes, most_neighbours: int, jobs: int = 1
     heaviest: list[Neighbour] = []
     nearest: list[Neighbour] = []
     learned = None
-    with suppress(ModelError), reading(model.directory) as store:
+    with suppress(ModelError), read_samples(model.directory) as store:
         own_id = identity(decision.message)
         learned = store.of_user(spam_filter.user).find(own_id) or store.find(own_id)
         if store.generation == model.summary.generation and model.summary.spam:

@@ -9,7 +9,7 @@ from spamsvm.errors import SpamSVMError
 from spamsvm.model.directory import USERS
 from spamsvm.model.personal import digest_of
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store.samples import Store, reading
+from spamsvm.store.samples import Store, read_samples
 from spamsvm.store.transaction import cannot_write
 
 _LABELS = ("ham", "spam")
@@ -19,7 +19,7 @@ _private = partial(os.open, mode=0o600)
 def export(directory: str, target: Path, progress: Progress = SILENT) -> Counter[str]:
     """Returns how many `ham`, `spam` and `users` it wrote. A file's time is its mail's arrival."""
     try:
-        with reading(directory) as site:
+        with read_samples(directory) as site:
             _require_unused(target)
             written = _write(site, target, progress)
             for user in site.users():

@@ -13,7 +13,7 @@ from spamsvm.learning.calibration import OTHER_LOSSES
 from spamsvm.model import readiness
 from spamsvm.model.model import Model
 from spamsvm.store import history_queries
-from spamsvm.store.samples import SITE, reading
+from spamsvm.store.samples import SITE, read_samples
 
 DAYS = 30
 
@@ -66,7 +66,7 @@ def mail_by_day(directory: str, viewer: Viewer) -> list[Day]:
 
 def corrections_by_day(directory: str, viewer: Viewer) -> list[Day]:
     end, counts = _end_of_today(), Counter[tuple[int, str]]()
-    with suppress(NotTrainedError), reading(directory) as site:
+    with suppress(NotTrainedError), read_samples(directory) as site:
         for store in map(
             site.of_user, [SITE, *site.users()] if viewer.is_owner else [viewer.teaches]
         ):

@@ -34,7 +34,7 @@ def _candidates(directory: str, prefix: str, user: str) -> dict[str, Found]:
     found: dict[str, Found] = {}
     if not start.partition("-")[2]:
         return found
-    with suppress(NotTrainedError), samples.reading(directory) as site:
+    with suppress(NotTrainedError), samples.read_samples(directory) as site:
         for store in (site, site.of_user(user)):
             for sample in store.starting_with(start)[:2]:
                 source, arrived, _ = store.provenance(sample.number)

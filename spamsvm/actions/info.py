@@ -9,7 +9,7 @@ from spamsvm.errors import MissingClassError, NotTrainedError
 from spamsvm.model import readiness
 from spamsvm.model.model import Model
 from spamsvm.model.settings import Settings
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 
 
 def info(directory: str) -> dict[str, Any]:
@@ -20,7 +20,7 @@ def info(directory: str) -> dict[str, Any]:
         model = None
     counts = (model.summary.ham, model.summary.spam) if model else (0, 0)
     settings, users, folders = Settings(), 0, 0
-    with suppress(NotTrainedError), reading(directory) as store:
+    with suppress(NotTrainedError), read_samples(directory) as store:
         counts, settings, users = store.counts(), store.settings(), len(store.users())
         folders = store.folder_count()
     settings = model.settings if model else settings

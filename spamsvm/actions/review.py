@@ -16,7 +16,7 @@ from spamsvm.model.model import Model
 from spamsvm.store import history_queries
 from spamsvm.store.history import PROBABLY_WANTED, Entry
 from spamsvm.store.history_queries import Brief, Selection
-from spamsvm.store.samples import SITE, reading
+from spamsvm.store.samples import SITE, read_samples
 from spamsvm.text import for_search
 
 _MOST_WORDS = 8
@@ -133,7 +133,7 @@ def entries(directory: str, viewer: Viewer, numbers: Collection[int]) -> list[En
 def taught(directory: str, listed: Iterable[Entry]) -> dict[int, str]:
     """Returns, by number, the label that a correction has given an entry's message since."""
     labels = {}
-    with suppress(NotTrainedError), reading(directory) as site:
+    with suppress(NotTrainedError), read_samples(directory) as site:
         for each in listed:
             for sample in (site.of_user(user).find(each.id) for user in {SITE: 0, each.user: 0}):
                 if sample and sample.origin == "correction":
@@ -147,7 +147,7 @@ def start_of(day: date) -> float:
 
 def _uncorrected(directory: str, viewer: Viewer) -> Selection:
     corrected: list[str] = []
-    with suppress(NotTrainedError), reading(directory) as site:
+    with suppress(NotTrainedError), read_samples(directory) as site:
         for user in {SITE, *(site.users() if viewer.is_owner else [viewer.teaches])}:
             corrected += [user + identity for identity in site.of_user(user).corrections()]
     return viewer.mail._replace(corrected=corrected)

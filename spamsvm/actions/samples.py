@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from spamsvm.mail import limits
 from spamsvm.mail.mime.header import read_header
 from spamsvm.mail.sender import from_line
-from spamsvm.store.samples import SITE, Sample, Store, reading
+from spamsvm.store.samples import SITE, Sample, Store, read_samples
 from spamsvm.text import readable
 
 COLUMNS = (
@@ -61,7 +61,7 @@ def samples(
     match: str = "",
 ) -> Iterator[Listed]:
     """Yields the samples in the order in which they were learned."""
-    with reading(directory, user) as store:
+    with read_samples(directory, user) as store:
         for sample in store.learned_since(since):
             if label in (None, sample.label) and (sample.doubted or not doubted):
                 row = listed(store, sample)
@@ -70,7 +70,7 @@ def samples(
 
 
 def users(directory: str) -> list[dict[str, Any]]:
-    with reading(directory) as site:
+    with read_samples(directory) as site:
         own = {user: site.of_user(user) for user in site.users()}
         return [
             dict(zip(("ham", "spam"), store.counts(), strict=True), user=user)

@@ -12,7 +12,7 @@ from spamsvm.errors import NotTrainedError, SettingsError
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import FAILED, mailbox_of, spelled
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store.samples import SITE, Store, reading
+from spamsvm.store.samples import SITE, Store, read_samples
 from spamsvm.store.senders import SenderRule, SentMail
 from spamsvm.store.transaction import writing
 from spamsvm.text import printable
@@ -74,14 +74,14 @@ def set_rules(
 
 def rules(directory: str, user: str = SITE) -> list[ListedRule]:
     """Returns the rules, by sender."""
-    with suppress(NotTrainedError), reading(directory, user) as store:
+    with suppress(NotTrainedError), read_samples(directory, user) as store:
         return _listed(store)
     return []
 
 
 def rules_of_all(directory: str) -> dict[str, list[ListedRule]]:
     """Returns the site's rules, and then each user's."""
-    with suppress(NotTrainedError), reading(directory) as site:
+    with suppress(NotTrainedError), read_samples(directory) as site:
         return {user: _listed(site.of_user(user)) for user in (SITE, *site.users())}
     return {}
 
@@ -95,7 +95,7 @@ def note_sent(directory: str, headers: Sequence[Header], progress: Progress = SI
 
 def known_at(directory: str, domain: str, user: str = SITE) -> int:
     """Returns how many people the user knows at a domain, which a block on it would hit too."""
-    with suppress(NotTrainedError), reading(directory, user) as store:
+    with suppress(NotTrainedError), read_samples(directory, user) as store:
         return store.senders.count_known_at(domain.lstrip("@"))
     return 0
 

@@ -8,14 +8,14 @@ from typing import Any
 
 from spamsvm.actions.samples import Listed, listed
 from spamsvm.errors import MissingClassError, ModelError
-from spamsvm.learning.evidence.batch import Batch, with_reading_guessed
+from spamsvm.learning.evidence.batch import Batch, with_profile_guessed
 from spamsvm.learning.evidence.bulk_change_guard import Change
 from spamsvm.learning.evidence.ingest import Ingest, Intake
 from spamsvm.learning.tuning import Trial
 from spamsvm.learning.update_models import refit_all, update_models
 from spamsvm.model import readiness
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store.samples import Store, reading
+from spamsvm.store.samples import Store, read_samples
 from spamsvm.store.transaction import Transaction, writing
 
 _MOST_LISTED = 10
@@ -72,8 +72,8 @@ def train(
         must_refit = store.changed or not batches
         progress.start("reading")
         if not any(store.counts()):
-            batches, guess = with_reading_guessed(batches)
-            transaction.read_as(guess)
+            batches, guess = with_profile_guessed(batches)
+            transaction.use_profile(guess)
         ingest = Ingest(transaction, done, holds_folders=not (confirmed or fresh))
         for batch in batches:
             ingest.read(batch)
@@ -118,7 +118,7 @@ def swapping(done: Training, verb: str) -> str:
 def _ask_before_losing_most(store: Store, progress: Progress) -> None:
     """Starting over on the wrong folders, or on a part of them, is a bulk change too."""
     earlier = []
-    with suppress(ModelError), reading(store.directory) as before:
+    with suppress(ModelError), read_samples(store.directory) as before:
         earlier = before.samples()
     kept = {(sample.id, sample.label) for sample in store.samples()}
     had = Counter(sample.label for sample in earlier)

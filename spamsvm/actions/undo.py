@@ -62,7 +62,7 @@ def undo(
         store.changed = bool(added or restored)
         if user == SITE:
             store.set_settings(step.settings)
-            transaction.cache.read_as(store.settings().vector_basis)
+            transaction.cache.use_profile(store.settings().vector_basis)
             store.begin_epoch()
         if (store.changed or not transaction.model) and not dry_run:
             update_models(transaction)

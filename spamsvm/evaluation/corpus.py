@@ -10,15 +10,15 @@ from spamsvm.features.matrix import Matrix
 from spamsvm.learning.evidence.batch import Batch
 from spamsvm.learning.evidence.ingest import DUPLICATES, UNDER_BOTH_LABELS
 from spamsvm.learning.examples import Examples
-from spamsvm.learning.reading import learn_reading, spread_over
+from spamsvm.learning.mail_profile import learn_profile, spread_over
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import header_of
-from spamsvm.model.settings import Reading, Settings, merged
+from spamsvm.model.settings import MailProfile, Settings, merged
 from spamsvm.progress import Progress
 from spamsvm.store import intake
 from spamsvm.store.observations import Observation, Strength, extended, is_contradictory, resolve
-from spamsvm.store.samples import Store, reading, unpacked
+from spamsvm.store.samples import Store, read_samples, unpacked
 
 
 class Specimen(NamedTuple):
@@ -39,14 +39,14 @@ class Corpus(NamedTuple):
     entries: list[Specimen]  # one for each row of the examples
     rows: list[int]  # those to use, in the order of their ids
 
-    def reading(self) -> Reading:
+    def profile(self) -> MailProfile:
         """Returns how a model that is trained on this mail would read it."""
 
         def some(label: str) -> list[Header]:
             rows = [row for row in self.rows if self.entries[row].label == label]
             return [header_of(self.entries[row].header()) for row in spread_over(rows)]
 
-        return learn_reading(some("ham"), some("spam"))
+        return learn_profile(some("ham"), some("spam"))
 
 
 _HEAD_BYTES = 8 << 10
@@ -54,11 +54,11 @@ _HEAD_BYTES = 8 << 10
 
 def settings_of(directory: str, given: Mapping[str, Any]) -> Settings:
     remembered: dict[str, Any] = {}
-    learned = Reading()
-    with suppress(NotTrainedError), reading(directory) as store:
-        learned = store.settings().reading  # which also names a setting from a newer release
+    learned = MailProfile()
+    with suppress(NotTrainedError), read_samples(directory) as store:
+        learned = store.settings().profile  # which also names a setting from a newer release
         remembered = store.given_settings()
-    return Settings(**merged(remembered, given), reading=learned)
+    return Settings(**merged(remembered, given), profile=learned)
 
 
 def from_batches(
@@ -121,6 +121,6 @@ def from_store(directory: str, settings: Settings, jobs: int, progress: Progress
             entries.append(entry._replace(strength=sample.strength))
             yield vector
 
-    with reading(directory) as store:
+    with read_samples(directory) as store:
         matrix = Matrix(vectors(store), are_packed=True)
     return Corpus(Examples(matrix, entries), entries, list(range(len(entries))))

@@ -16,7 +16,7 @@ from spamsvm.model.settings import Settings
 from spamsvm.model.sorter import Guess
 from spamsvm.progress import Progress
 from spamsvm.store import intake
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 from spamsvm.text import readable
 
 _PARTS = 10
@@ -24,7 +24,7 @@ _MOST_CONFUSIONS = 10
 
 
 def stored_mail(directory: str, jobs: int, progress: Progress) -> FiledMail:
-    with suppress(NotTrainedError), reading(directory) as store:
+    with suppress(NotTrainedError), read_samples(directory) as store:
         return filed_mail.from_store(store, store.filed(), jobs, progress)
     return FiledMail([], [])
 

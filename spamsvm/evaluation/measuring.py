@@ -7,7 +7,7 @@ from spamsvm.errors import MailError
 from spamsvm.evaluation import corpus, metrics
 from spamsvm.evaluation import folders as sorting
 from spamsvm.evaluation.trials import Outcome, Trials
-from spamsvm.learning.evidence.batch import with_reading_guessed
+from spamsvm.learning.evidence.batch import with_profile_guessed
 from spamsvm.learning.evidence.labelled_mail import Places, batches_from
 from spamsvm.mail.mailboxes.found import Tally
 from spamsvm.model import readiness
@@ -46,8 +46,8 @@ def evaluate(
         "sorting": sorting.figures(filed, settings, progress),
     }
     if batches:
-        batches, guess = with_reading_guessed(batches)
-        settings = settings._replace(reading=guess)
+        batches, guess = with_profile_guessed(batches)
+        settings = settings._replace(profile=guess)
         mail = corpus.from_batches(batches, tally, settings, jobs, progress)
     else:
         mail = corpus.from_store(directory, settings, jobs, progress)
@@ -55,7 +55,7 @@ def evaluate(
         if not figures["sorting"]:
             raise MailError("an evaluation needs both ham and spam; give --ham and --spam")
         return Evaluation(figures, (), None)
-    if is_mixed := not mail.reading().reads_route:
+    if is_mixed := not mail.profile().reads_route:
         progress.warn(readiness.DIFFERENT_MAILBOXES)
     trials = Trials(mail, settings, folds, jobs, progress)
     outcomes = trials.replay() if replay else trials.cross_validate()

@@ -115,7 +115,7 @@ def erase_state(directory: str, account: Account) -> None:
 
 def _status(path: str) -> AccountStatus:
     try:
-        with database.glimpsed(path) as state:
+        with database.read_only(path) as state:
             moment, today = state.fact("last pass"), state.today()
             return AccountStatus(
                 _name(path, state),
@@ -142,7 +142,7 @@ def _held(directory: str) -> Iterator[tuple[str, Held]]:
 def _readable(directory: str) -> Iterator[tuple[str, State]]:
     """An account whose state is damaged says so in its status, and holds up nothing else."""
     for path in state_paths(directory):
-        with suppress(ModelError), database.glimpsed(path) as state:
+        with suppress(ModelError), database.read_only(path) as state:
             yield path, state
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from spamsvm.features.extraction import ViewReader
 from spamsvm.mail.message import Message
-from spamsvm.model.settings import Reading
+from spamsvm.model.settings import MailProfile
 
 _Item = TypeVar("_Item")
 
@@ -22,12 +22,12 @@ _LEAST_CHANGE = 6  # in phrases; any change means reading all mail again
 
 
 def with_boilerplate(
-    reading: Reading,
+    profile: MailProfile,
     ham: Sequence[_Item],
     spam: Sequence[_Item],
     opened: Callable[[_Item], Message],
     known: tuple[int, ...] = (),
-) -> Reading:
+) -> MailProfile:
     """A phrase that is `known` already stays as long as it has half the share that it needed."""
 
     def common(mail: Sequence[_Item], share: float) -> set[int]:
@@ -39,9 +39,9 @@ def with_boilerplate(
 
     if min(len(ham), len(spam)) < _LEAST_MESSAGES:
         found = set()
-    elif not reading.reads_route:
+    elif not profile.reads_route:
         found = common(ham, _SHARE_OF_HAM_ALONE)
     elif found := common(spam, _SHARE_OF_SPAM):
         found &= common(ham, _SHARE_OF_HAM)
     is_changed = len(found.symmetric_difference(known)) >= _LEAST_CHANGE
-    return reading._replace(boilerplate=tuple(sorted(found)) if is_changed else known)
+    return profile._replace(boilerplate=tuple(sorted(found)) if is_changed else known)

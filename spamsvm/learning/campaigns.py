@@ -14,7 +14,7 @@ from spamsvm.model import file as model_file
 from spamsvm.model.campaigns import Stopped, parse_campaigns, write_campaigns
 from spamsvm.model.directory import CAMPAIGNS
 from spamsvm.store import history
-from spamsvm.store.intake import learned_reading
+from spamsvm.store.intake import learned_layer
 from spamsvm.store.reports import Tallied
 from spamsvm.store.samples import SITE, Store
 from spamsvm.store.transaction import Transaction
@@ -32,7 +32,7 @@ def sort_reports(site: Store, user: str) -> None:
     settings = site.settings()
     for number in site.reports.unsorted(user):
         raw = site.message(number)
-        message = learned_reading(raw or b"")
+        message = learned_layer(raw or b"")
         settings.vector(
             message
         )  # so that its sketch lacks the boilerplate, as a new message's will
@@ -67,7 +67,7 @@ def stage_campaigns(transaction: Transaction) -> None:
 def _as_stopped(site: Store, campaign: Tallied) -> Stopped:
     junked = site.reports.junked_in(campaign.number)
     origins = {origin_key(mailbox, manner.startswith(PASSED)) for _, mailbox, manner in junked}
-    first = learned_reading(site.message(junked[0][0]) or b"" if junked else b"")
+    first = learned_layer(site.message(junked[0][0]) or b"" if junked else b"")
     return Stopped(campaign.sketch, campaign.since, sorted(origins), opening_of(first))
 
 

@@ -10,13 +10,13 @@ from spamsvm.learning.corrections import solve_for_corrections
 from spamsvm.learning.cross_validation import FOLDS
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
+from spamsvm.learning.mail_profile import learn_profile, spread_over
 from spamsvm.learning.passages import passage_cutoff
-from spamsvm.learning.reading import learn_reading, spread_over
 from spamsvm.learning.tuning import Trial, tune
 from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Summary, write_model, write_untrained, write_without_spam
-from spamsvm.model.settings import Reading, Settings, merged
-from spamsvm.store.intake import learned_reading, stored_header
+from spamsvm.model.settings import MailProfile, Settings, merged
+from spamsvm.store.intake import learned_layer, stored_header
 from spamsvm.store.samples import Sample, Store
 from spamsvm.store.transaction import Transaction
 
@@ -39,7 +39,7 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
             f"a kernel fit on {len(samples):,} samples is slow, and so is scoring with it; "
             "the default linear model is as accurate on mail (train --reset-settings)"
         )
-    transaction.read_as(_reading_of(store, samples))
+    transaction.use_profile(_profile_of(store, samples))
     numbers = [sample.number for sample in samples]
     examples = Examples(transaction.matrix(numbers), samples)
     rows = [row for row, number in enumerate(numbers) if number not in transaction.damaged]
@@ -77,7 +77,7 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
         expected_spam_caught=assessment.expected_spam_caught,
         choices=_choices_of_caution(assessment, settings),
         measured_on=(len(assessment.ham), len(assessment.spam)),
-        different_mailboxes=not settings.reading.reads_route,
+        different_mailboxes=not settings.profile.reads_route,
     )
     parameters = problem.parameters(solution, numbers)
     transaction.stage(MODEL, partial(write_model, summary, settings, parameters, calibration))
@@ -89,7 +89,7 @@ def _stage_without_svm(transaction: Transaction) -> Summary:
     """Good mail alone is enough for the rules and the warnings, so it makes a model too."""
     store = transaction.site
     if has_ham := store.counts()[0]:
-        transaction.read_as(_reading_of(store, store.samples()))
+        transaction.use_profile(_profile_of(store, store.samples()))
     summary = transaction.new_summary()._replace(expected_spam_caught=0.0)
     write = partial(write_without_spam, store.settings()) if has_ham else write_untrained
     transaction.stage(MODEL, partial(write, summary))
@@ -112,13 +112,13 @@ def _annotate(
             store.annotate(sample.number, **notes)
 
 
-def _reading_of(store: Store, samples: Sequence[Sample]) -> Reading:
+def _profile_of(store: Store, samples: Sequence[Sample]) -> MailProfile:
     ham, spam = ([it.number for it in samples if it.label == label] for label in ("ham", "spam"))
     headers = ([stored_header(store, it) for it in spread_over(each)] for each in (ham, spam))
     return with_boilerplate(
-        learn_reading(*headers),
+        learn_profile(*headers),
         ham,
         spam,
-        lambda number: learned_reading(store.message(number) or b""),
-        store.settings().reading.boilerplate,
+        lambda number: learned_layer(store.message(number) or b""),
+        store.settings().profile.boilerplate,
     )

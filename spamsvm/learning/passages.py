@@ -11,7 +11,7 @@ from spamsvm.learning.cross_validation import FoldFit
 from spamsvm.learning.examples import Examples
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.settings import Settings
-from spamsvm.store.intake import learned_reading
+from spamsvm.store.intake import learned_layer
 from spamsvm.store.samples import unpacked
 from spamsvm.workers import batched, each_done
 
@@ -61,7 +61,7 @@ def passage_cutoff(
         scorer = Scorer(examples.matrix.vocabulary, scales, weights, fit.bias)
         found = []
         for batch in batched(task[1], lambda probe: len(probe[0])):
-            messages = [learned_reading(unpacked(data) or b"") for data, _ in batch]
+            messages = [learned_layer(unpacked(data) or b"") for data, _ in batch]
             for views, (_, count) in zip(
                 reader.all_views(messages, in_order=False), batch, strict=True
             ):

@@ -13,7 +13,7 @@ from spamsvm.learning.personal_fit import refit_users
 from spamsvm.model.directory import LOCK, USERS
 from spamsvm.model.personal import digest_in, digest_of
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store.samples import Store, reading
+from spamsvm.store.samples import Store, read_samples
 from spamsvm.store.transaction import Transaction, writing
 
 _BEHIND = "users behind"  # their digests, since an erased user must leave no name
@@ -43,7 +43,7 @@ def go_on(transaction: Transaction) -> None:
 
 
 def are_due(directory: str) -> bool:
-    with suppress(ModelError), reading(directory) as site:
+    with suppress(ModelError), read_samples(directory) as site:
         return bool(site.fact(_BEHIND))
     return False
 

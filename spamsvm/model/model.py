@@ -17,11 +17,11 @@ from spamsvm.model import pins
 from spamsvm.model.calibration import Calibration
 from spamsvm.model.directory import MODEL
 from spamsvm.model.personal import UserDelta, file_of, read_delta
-from spamsvm.model.settings import Reading, Settings, stored_settings
+from spamsvm.model.settings import MailProfile, Settings, stored_settings
 from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
 
 # A model that names no reading is an early one, and goes on reading as it learned to.
-_EARLY_READING = {"trusted_servers": None, "reads_whole_fields": True}
+_EARLY_PROFILE = {"trusted_servers": None, "reads_whole_fields": True}
 
 
 class SvmParameters(NamedTuple):
@@ -78,8 +78,8 @@ class Model:
         self.summary = Summary(**header["summary"])
         if not arrays:
             raise MissingClassError(self.summary.ham, self.summary.spam)
-        reading = Reading.from_json(header.get("reading", _EARLY_READING))
-        self.settings = stored_settings(header["settings"], self._path)._replace(reading=reading)
+        profile = MailProfile.from_json(header.get("reading", _EARLY_PROFILE))
+        self.settings = stored_settings(header["settings"], self._path)._replace(profile=profile)
         self.calibration = Calibration(**header["calibration"])
         self.parameters = SvmParameters(
             Vocabulary(arrays["vocabulary"]),
@@ -187,7 +187,7 @@ def write_model(
     kernel = settings.kernel_function()  # spelled out, in case a later release has other defaults
     values = settings._replace(gamma=kernel.gamma, coef0=kernel.coef0)._asdict()
     header = _header(summary) | {
-        "reading": values.pop("reading")._asdict(),
+        "reading": values.pop("profile")._asdict(),
         "settings": values,
         "calibration": calibration._asdict(),
         "bias": arrays.pop("bias"),

@@ -21,8 +21,8 @@ _PASSAGES_SHARE, _MOST_PASSAGE_LOSS = 0.25, 0.0003  # of `ham_loss`, and of all 
 _view_reader = lru_cache(8)(ViewReader)
 
 
-class Reading(NamedTuple):
-    """How to read this user's mail. It is not set, but learned, by `learning/reading.py`."""
+class MailProfile(NamedTuple):
+    """How to read this user's mail. It is not set, but learned, by `learning/mail_profile.py`."""
 
     # Whose checks of the sender count. None trusts the topmost, as early models did.
     trusted_servers: tuple[str, ...] | None = ()
@@ -31,11 +31,11 @@ class Reading(NamedTuple):
     reads_whole_fields: bool = False  # as the models of features 1 and 2 did
 
     @staticmethod
-    def from_json(values: Mapping[str, Any]) -> "Reading":
+    def from_json(values: Mapping[str, Any]) -> "MailProfile":
         plain: dict[str, Any] = {
             name: tuple(it) if isinstance(it, list) else it for name, it in values.items()
         }
-        return Reading(**plain)
+        return MailProfile(**plain)
 
 
 class Settings(NamedTuple):
@@ -51,7 +51,7 @@ class Settings(NamedTuple):
     ham_loss: float = 0.001
     sort_certainty: float = 0.9  # the probability from which a folder is sure
     authserv_id: str | None = None  # the server whose Authentication-Results are trusted
-    reading: Reading = Reading()
+    profile: MailProfile = MailProfile()
 
     @property
     def needs_smo(self) -> bool:
@@ -61,7 +61,7 @@ class Settings(NamedTuple):
     @property
     def vector_basis(self) -> str:
         """All in these settings that a message's vector depends on."""
-        return f"{self.tokenizer} {self.authserv_id} {self.reading}"
+        return f"{self.tokenizer} {self.authserv_id} {self.profile}"
 
     def vector(
         self, message: Message, *, in_order: bool = True, names: dict[int, bytes] | None = None
@@ -78,7 +78,7 @@ class Settings(NamedTuple):
         return list(map(self.vector, messages))
 
     def view_reader(self) -> ViewReader:
-        return _view_reader(self.authserv_id, *self.reading)
+        return _view_reader(self.authserv_id, *self.profile)
 
     @property
     def guards_passages(self) -> bool:
@@ -96,7 +96,7 @@ class Settings(NamedTuple):
 
     def sender(self, header: Header) -> Sender:
         """Returns who a message is from, with what the trusted server found of that."""
-        return read_sender(header, _prover(self.authserv_id, self.reading.trusted_servers))
+        return read_sender(header, _prover(self.authserv_id, self.profile.trusted_servers))
 
     def kernel_function(self) -> Kernel:
         """The defaults suit vectors of length 1, and are shrunk for the textbook's longer ones."""

@@ -50,7 +50,7 @@ def read_missing_authors(site: Store, jobs: int = 1) -> None:
     server is trusted.
     """
     settings, senders = site.settings(), site.senders
-    trust = [settings.authserv_id, list(settings.reading.trusted_servers or ())]
+    trust = [settings.authserv_id, list(settings.profile.trusted_servers or ())]
     if trust != (site.fact("authors checked by") or [None, []]):
         for number in senders.mailboxes():
             senders.update_author(number, author_of(stored_header(site, number), settings))

@@ -42,10 +42,10 @@ class Cache:
     Until `open` is called, it holds nothing and writes nothing.
     """
 
-    def __init__(self, directory: str, reading: str) -> None:
+    def __init__(self, directory: str, profile: str) -> None:
         self._directory = directory
         self._path = os.path.join(directory, CACHE)
-        self._reading = reading
+        self._profile = profile
         self._connection: sqlite3.Connection | None = None
         self.is_full = False
         self._waiting: dict[str, list[tuple[object, ...]]] = defaultdict(list)  # rows, by table
@@ -60,10 +60,10 @@ class Cache:
             self._connect(_SCHEMA)
         self._run("BEGIN")
 
-    def read_as(self, reading: str) -> None:
+    def use_profile(self, profile: str) -> None:
         """Starts over if the settings that the vectors depend on have changed."""
-        if reading != self._reading and self._connection:
-            self._reading = reading
+        if profile != self._profile and self._connection:
+            self._profile = profile
             self._discard()
             self.open("")
 
@@ -111,7 +111,7 @@ class Cache:
 
     def _key(self, generation: str) -> str:
         versions = (FORMAT_VERSION, FEATURE_VERSION, IDENTITY_VERSION)
-        return f"{versions} {self._reading} {generation}"
+        return f"{versions} {self._profile} {generation}"
 
     def _take_room(self, size: int) -> None:
         """The cache gives way before it takes the space that the samples and the model need."""

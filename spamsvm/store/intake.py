@@ -99,7 +99,7 @@ def wrapper_rule(label: str, label_of: Callable[[str], str | None]) -> Callable[
     return keeps_wrapper
 
 
-def learned_reading(stored: bytes) -> Message:
+def learned_layer(stored: bytes) -> Message:
     """Returns the part of a sample that is learned: all of it, or the cover of a wrapper."""
     layers = layers_of(stored)
     return layers[0] if len(layers) == 1 or len(layers[0].data) == len(stored) else layers[1]
@@ -112,7 +112,7 @@ def stored_vectors(
 
     def work(batch: list[bytes]) -> list[bytes | None]:
         raws = list(map(unpacked, batch))
-        vectors = iter(settings.vectors([learned_reading(raw) for raw in raws if raw]))
+        vectors = iter(settings.vectors([learned_layer(raw) for raw in raws if raw]))
         return [raw and pack(next(vectors)) for raw in raws]
 
     for _, vectors in in_batches(work, map(store.packed_message, numbers), len, jobs):
@@ -132,7 +132,7 @@ def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) 
     layers = [layers_of(found.raw) for found in mail]
     messages = [Message(found.raw) for found in mail] if whole else [each[0] for each in layers]
     kept = list(map(reduced, messages))
-    vectors = settings.vectors(list(map(learned_reading, kept)) if whole else messages)
+    vectors = settings.vectors(list(map(learned_layer, kept)) if whole else messages)
     ids = list(map(identity, messages))
     columns = (
         ids,

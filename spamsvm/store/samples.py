@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from spamsvm.errors import ModelError
 from spamsvm.model.directory import SAMPLES
-from spamsvm.model.settings import Reading, Settings, stored_settings
+from spamsvm.model.settings import MailProfile, Settings, stored_settings
 from spamsvm.progress import Progress
 from spamsvm.store import database, sqlite
 from spamsvm.store.observations import Evidence, Label, Observation, Strength, decode, encode
@@ -301,7 +301,7 @@ class Store:
 
     def settings(self) -> Settings:
         given = stored_settings(self.given_settings(), os.path.join(self.directory, SAMPLES))
-        return given._replace(reading=Reading.from_json(self.fact("reading") or {}))
+        return given._replace(profile=MailProfile.from_json(self.fact("reading") or {}))
 
     def fact(self, name: str) -> Any:
         """Returns something that is noted of the samples as a whole, or None."""
@@ -350,7 +350,7 @@ class Store:
 
 
 @contextmanager
-def reading(directory: str, user: str = SITE) -> Iterator[Store]:
+def read_samples(directory: str, user: str = SITE) -> Iterator[Store]:
     """Yields the samples as they are now. It neither waits for a writer nor stops one."""
     with database.reading(os.path.join(directory, SAMPLES)) as connection:
         yield Store(connection, directory, user)

@@ -21,7 +21,7 @@ from spamsvm.model.directory import (
 from spamsvm.model.model import Model, Summary
 from spamsvm.model.personal import digest_in, file_of, read_delta
 from spamsvm.model.senders import book_file, read_book, write_book
-from spamsvm.model.settings import Reading, merged
+from spamsvm.model.settings import MailProfile, merged
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database
 from spamsvm.store.automatic_rules import read_missing_authors
@@ -157,13 +157,13 @@ class Transaction:
             self.leave_model_behind()
         return Summary(self.site.generation, *self.site.counts())
 
-    def read_as(self, reading: Reading) -> None:
+    def use_profile(self, profile: MailProfile) -> None:
         """Has all mail read in another way from now on, which means tokenising it again."""
-        if reading != self.site.settings().reading:
-            self.site.set_fact("reading", reading._asdict())
+        if profile != self.site.settings().profile:
+            self.site.set_fact("reading", profile._asdict())
             self.site.changed = True
             self._overflow.clear()
-            self.cache.read_as(self.site.settings().vector_basis)
+            self.cache.use_profile(self.site.settings().vector_basis)
             read_missing_authors(self.site)
 
     def stage_senders(self, user: str) -> None:

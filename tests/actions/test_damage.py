@@ -16,7 +16,7 @@ from spamsvm import SpamFilter
 from spamsvm.decision.decide import decide
 from spamsvm.decision.filter import Filter
 from spamsvm.store.observations import Observation, resolve
-from spamsvm.store.samples import Record, reading
+from spamsvm.store.samples import Record, read_samples
 from spamsvm.store.transaction import writing
 
 SPAM = sample("spam", 900)
@@ -94,7 +94,7 @@ def test_readers_do_not_wait_for_a_writer_and_see_none_of_its_work(own_model, tm
 
 
 def test_a_reader_holds_up_no_writer(own_model):
-    with reading(str(own_model)) as store:
+    with read_samples(str(own_model)) as store:
         run("learn", own_model, "ham", stdin=SPAM)
         assert store.counts() == (120, 120) != counts(own_model)
 

@@ -79,5 +79,5 @@ def test_a_first_training_reads_mail_once_though_its_oldest_has_no_footer(tmp_pa
         {},
         progress=progress,
     )
-    assert Model(model).settings.reading.boilerplate
+    assert Model(model).settings.profile.boilerplate
     assert stages[:2] == ["reading", "fitting"]

@@ -7,7 +7,7 @@ from imap.owner import HAM, SEEN, SPAM, doubtful
 from support import message, prose, run, sample
 
 from spamsvm.decision.filter import Filter
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 
 on_every_server = pytest.mark.parametrize("kim", ["dovecot", "old", "cyrus"], indirect=True)
 
@@ -162,7 +162,7 @@ def test_new_ham_is_sorted_into_the_listed_folders(new_owner):
     kim.move(202, "Work.Città", "INBOX")
     kim.sync()
     assert kim.later("INBOX") == [200, 202, 203]
-    with reading(str(kim.model)) as store:
+    with read_samples(str(kim.model)) as store:
         (identity,) = (row["id"] for number, row in kim.listing("samples") if number == 201)
         assert store.filing_of(store.find(identity).number).folder == "Choir"
 

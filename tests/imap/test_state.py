@@ -42,7 +42,7 @@ def test_format_1_is_migrated_whole(tmp_path):
     before = [rows_in(path, query) for query in queries]
     with database.opened(path) as state:
         assert {it.role for it in state.folders().values()} == {"inbox", "junk", "sent", "trash"}
-        assert state.surveyed("INBOX").highest == max(state.uids("INBOX"))
+        assert state.folder_state("INBOX").highest == max(state.uids("INBOX"))
         (moving,) = state.due("INBOX", Task.COPIED)
         tracked = state.tracked_at(moving)
         assert (tracked.filed_to, tracked.placed_by) == ("Junk", "filter")

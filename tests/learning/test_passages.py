@@ -84,4 +84,4 @@ def test_a_learned_banner_does_not_silence_an_attachment(model, tmp_path):
     bare, with_banner = SpamFilter(tmp_path / "model").classify(mail)
     assert with_banner.score == pytest.approx(bare.score, abs=0.01)
     assert bare.score > 0
-    assert not Model(model).settings.reading.boilerplate
+    assert not Model(model).settings.profile.boilerplate

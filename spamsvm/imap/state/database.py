@@ -17,7 +17,7 @@ from spamsvm.errors import ModelError
 from spamsvm.imap.setup.accounts import Account
 from spamsvm.imap.state.files import digest, state_path
 from spamsvm.imap.state.locks import account_lock
-from spamsvm.imap.state.rows import Departure, Hold, Place, Surveyed, Task, Tracked
+from spamsvm.imap.state.rows import Departure, FolderState, Hold, Place, Task, Tracked
 from spamsvm.imap.state.schema import STEPS
 from spamsvm.model.directory import create_directory
 from spamsvm.store import sqlite
@@ -57,14 +57,14 @@ class State:
             total = self.today() + Counter(counts)
             self.set_fact("today", json.dumps([date.today().isoformat(), total]))
 
-    def folders(self) -> dict[str, Surveyed]:
-        return {row[0]: Surveyed._make(row) for row in self._run("SELECT * FROM folders")}
+    def folders(self) -> dict[str, FolderState]:
+        return {row[0]: FolderState._make(row) for row in self._run("SELECT * FROM folders")}
 
-    def surveyed(self, folder: str) -> Surveyed | None:
+    def folder_state(self, folder: str) -> FolderState | None:
         row = self._run("SELECT * FROM folders WHERE folder = ?", (folder,)).fetchone()
-        return Surveyed._make(row) if row else None
+        return FolderState._make(row) if row else None
 
-    def put_folder(self, folder: Surveyed) -> None:
+    def put_folder(self, folder: FolderState) -> None:
         self._put("folders", [folder])
 
     def drop_folder(self, folder: str) -> None:
@@ -170,7 +170,8 @@ class State:
 
     def set_rescued(self, identity: str, is_rescued: bool) -> None:
         self._run("DELETE FROM rescued WHERE id = ?", (identity,))
-        self._put("rescued", [(identity,)] * is_rescued)
+        if is_rescued:
+            self._put("rescued", [(identity,)])
 
     def is_rescued(self, identity: str) -> bool:
         return bool(self._run("SELECT 1 FROM rescued WHERE id = ?", (identity,)).fetchone())
@@ -240,7 +241,7 @@ def opened(path: str, *, as_copy: bool = False) -> Iterator[State]:
 
 
 @contextmanager
-def glimpsed(path: str) -> Iterator[State]:
+def read_only(path: str) -> Iterator[State]:
     """Yields the state for reading, beside whoever works on it. An older file is left alone."""
     is_current = False
     with suppress(sqlite3.Error), closing(sqlite.connect(path, _PATIENCE_SECONDS)) as connection:

@@ -66,7 +66,7 @@ class Tracked(NamedTuple):
     rejudged_from: str | None = None  # where it lay, if it was moved after a later correction
 
 
-class Surveyed(NamedTuple):
+class FolderState(NamedTuple):
     folder: str
     role: str
     validity: int

@@ -7,7 +7,7 @@ writes its own moves down as departures from their target, so they come out as n
 from collections.abc import Sequence
 
 from spamsvm.imap.state.rows import Place, Task, Tracked
-from spamsvm.imap.sync.changes import survey
+from spamsvm.imap.sync.changes import scan
 from spamsvm.imap.sync.downloads import Delivery
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import LEARNED_ROLES, Folder
@@ -17,7 +17,7 @@ from spamsvm.store.observations import PlacedBy
 _CLOCKS_APART = 86_400
 
 
-def trace(session: AccountSession, folder: Folder) -> None:
+def identify_arrivals(session: AccountSession, folder: Folder) -> None:
     """Gives each message that has appeared in the folder its next task."""
     state = session.state
     due = worth_reading(session, folder, state.due(folder.wire, Task.NEW))
@@ -84,10 +84,10 @@ def _look_at_sources(
     } - {it.wire for it in layout.having(Role.ARCHIVE) if folder.role is not Role.JUNK}
     for source in sources:
         with session.step():
-            survey(session, layout.folders[source], closely=True)
+            scan(session, layout.folders[source], closely=True)
     if folder.role is Role.ARCHIVE:  # what left Junk for the Trash must not pass for archived
         for trash in layout.having(Role.TRASH):
-            survey(session, trash)
+            scan(session, trash)
 
 
 def _next_task(

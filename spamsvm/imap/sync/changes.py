@@ -10,8 +10,8 @@ from spamsvm.imap.state.rows import (
     UNFINISHED_MOVES,
     UNRECORDED_CORRECTIONS,
     Departure,
+    FolderState,
     Place,
-    Surveyed,
     Task,
 )
 from spamsvm.imap.sync.session import AccountSession
@@ -50,7 +50,7 @@ def with_news(session: AccountSession, folders: Sequence[Folder]) -> list[Folder
     statuses = session.connection.statuses() if len(folders) > 1 else {}
 
     def is_quiet(folder: Folder) -> bool:
-        before, status = session.state.surveyed(folder.wire), statuses.get(folder.wire)
+        before, status = session.state.folder_state(folder.wire), statuses.get(folder.wire)
         return bool(before and status and status.next_uid and before.status == _as_text(status))
 
     return [folder for folder in folders if not is_quiet(folder)]
@@ -60,13 +60,13 @@ def _as_text(status: Status) -> str:
     return " ".join(map(str, status))
 
 
-def survey(session: AccountSession, folder: Folder, *, closely: bool = False) -> tuple[bool, bool]:
+def scan(session: AccountSession, folder: Folder, *, closely: bool = False) -> tuple[bool, bool]:
     """Returns whether mail has come, and whether any has left.
 
     `closely` also looks if the counts are the same.
     """
     state, connection = session.state, session.connection
-    before = state.surveyed(folder.wire)
+    before = state.folder_state(folder.wire)
     status = connection.status(folder)
     counts = _as_text(status)
     if before and before.status == counts and status.next_uid and not closely:
@@ -87,12 +87,12 @@ def survey(session: AccountSession, folder: Folder, *, closely: bool = False) ->
     state.put_places(new)
     highest = max([before.highest if before and is_same else 0, *(place.uid for place in new)])
     vetted = before.vetted if before else 0
-    state.put_folder(Surveyed(folder.wire, folder.role, now.validity, counts, highest, vetted))
+    state.put_folder(FolderState(folder.wire, folder.role, now.validity, counts, highest, vetted))
     return bool(new), bool(gone)
 
 
 def _changes(
-    session: AccountSession, folder: Folder, before: Surveyed, now: Status, closely: bool
+    session: AccountSession, folder: Folder, before: FolderState, now: Status, closely: bool
 ) -> tuple[list[Place], list[Place]]:
     """Returns the places that are new, and those that are gone."""
     state = session.state
@@ -110,7 +110,7 @@ def _changes(
 
 
 def _changes_at_a_glance(
-    session: AccountSession, folder: Folder, before: Surveyed, now: Status
+    session: AccountSession, folder: Folder, before: FolderState, now: Status
 ) -> tuple[set[int], set[int]] | None:
     """Returns the UIDs that came and went, without listing all; or None if the count is off."""
     state, connection = session.state, session.connection
@@ -122,7 +122,7 @@ def _changes_at_a_glance(
 
 
 def _all_anew(
-    session: AccountSession, folder: Folder, before: Surveyed | None
+    session: AccountSession, folder: Folder, before: FolderState | None
 ) -> tuple[list[Place], list[Place]]:
     """Lists a folder whose UIDs mean nothing yet. Returns all its places, and those now gone."""
     session.connection.require_steady(folder)
@@ -190,7 +190,7 @@ def _listed(session: AccountSession, folder: Folder, uids: list[int]) -> list[Pl
     return [Place(folder.wire, uid, *stamps.get(uid, Stamp())) for uid in uids]
 
 
-def _depart_all(state: State, folder: Surveyed, places: list[Place]) -> None:
+def _depart_all(state: State, folder: FolderState, places: list[Place]) -> None:
     is_emptied = len(places) > 1 and len(places) == state.count(folder.folder)
     for place in places:
         if place.task in UNFINISHED_MOVES:  # moving.py settles those
@@ -203,7 +203,7 @@ def _depart_all(state: State, folder: Surveyed, places: list[Place]) -> None:
             state.add_departure(Departure(*place[2:4], *folder[:2], time.time()))
 
 
-def _depart(state: State, folder: Surveyed, place: Place, is_junk_emptied: bool) -> None:
+def _depart(state: State, folder: FolderState, place: Place, is_junk_emptied: bool) -> None:
     tracked, is_junk = state.tracked_at(place), folder.role == Role.JUNK
     # A message that goes to Gmail's Spam leaves All Mail and its labels too.
     is_aftermath = folder.role == Role.ARCHIVE or (tracked.role == Role.JUNK and not is_junk)

@@ -12,7 +12,7 @@ from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
 from spamsvm.learning.evidence.bulk_change_guard import Change, looks_like_junk
 from spamsvm.mail.mailboxes.roles import Role
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 
 _SAMPLED = 50  # of a folder's latest messages
 _FEWEST_TO_JUDGE_BY = 20  # samples of each class
@@ -29,7 +29,7 @@ def is_shut(state: State, folder: Folder) -> bool:
 
 def needs_vetting(session: AccountSession, folder: Folder) -> bool:
     """A folder of the user's is looked at again each time that it has doubled."""
-    state, surveyed = session.state, session.state.surveyed(folder.wire)
+    state, surveyed = session.state, session.state.folder_state(folder.wire)
     if folder.role is not Role.OWN or not surveyed:
         return False
     is_asked = any(it.folder == folder.wire and not it.is_bulk_move for it in state.holds())
@@ -37,14 +37,14 @@ def needs_vetting(session: AccountSession, folder: Folder) -> bool:
 
 
 def can_judge_by(directory: str) -> bool:
-    with suppress(NotTrainedError), reading(directory) as store:
+    with suppress(NotTrainedError), read_samples(directory) as store:
         return min(store.counts()) >= _FEWEST_TO_JUDGE_BY
     return False
 
 
 def vet(session: AccountSession, folder: Folder) -> None:
     """Holds a folder that looks like Junk."""
-    state, surveyed = session.state, session.state.surveyed(folder.wire)
+    state, surveyed = session.state, session.state.folder_state(folder.wire)
     if not (surveyed and needs_vetting(session, folder)):
         return
     count = state.count(folder.wire)
@@ -132,7 +132,7 @@ def _verdicts_in(session: AccountSession, folder: Folder) -> list[str]:
 
 def _overturned(session: AccountSession, folder: Folder, due: list[Place]) -> tuple[int, int]:
     """Returns how many messages would leave the other class, and how many that has."""
-    with suppress(NotTrainedError), reading(session.job.directory) as store:
+    with suppress(NotTrainedError), read_samples(session.job.directory) as store:
         samples = [store.find(session.state.tracked_at(place).id) for place in due]
         changed = sum(bool(it and it.label != folder.label) for it in samples)
         return changed, store.counts()[folder.label == "ham"]

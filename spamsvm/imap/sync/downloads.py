@@ -27,7 +27,7 @@ from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.wrapper import layers_of
 from spamsvm.store import history_queries
-from spamsvm.store.samples import reading, unpacked
+from spamsvm.store.samples import read_samples, unpacked
 from spamsvm.workers import batched
 
 # For old mail. Gmail's limit is 2500 MB, which new mail and the user's own programs need too.
@@ -54,7 +54,7 @@ class Delivery(NamedTuple):
     checksum: int | None = None  # as an Observation has it
 
 
-class Letter:
+class Download:
     """A downloaded message. It is parsed at most once, however many steps look at it."""
 
     def __init__(self, raw: bytes) -> None:
@@ -143,7 +143,7 @@ class Downloads:
 
     def letters(
         self, folder: Folder, places: Sequence[Place]
-    ) -> Iterator[list[tuple[Place, Letter]]]:
+    ) -> Iterator[list[tuple[Place, Download]]]:
         """Gets, in batches, the messages of places that have their keys."""
         for batch in self._batches(places):
             found = {it.uid: letter for it in batch if (letter := self._without_network(it))}
@@ -173,16 +173,16 @@ class Downloads:
         ]
         return {it.opening: it for it in (*earlier, *self._long_ones.get(size, ()))}
 
-    def _without_network(self, place: Place) -> Letter | None:
+    def _without_network(self, place: Place) -> Download | None:
         if (letter := self._at_hand.get(place.key or "")) or place.size < _WORTH_LOOKING_UP:
             return letter
         tracked = self._state.tracked(place.key)
-        stored = map(Letter, self._stored_copies(tracked.id) if tracked else ())
+        stored = map(Download, self._stored_copies(tracked.id) if tracked else ())
         return next((it for it in stored if it.delivery(self._state).key == place.key), None)
 
     def _stored_copies(self, identity: str) -> list[bytes]:
         packed = []
-        with suppress(ModelError), reading(self._directory) as store:
+        with suppress(ModelError), read_samples(self._directory) as store:
             packed += [store.packed_message(it.number) for it in [store.find(identity)] if it]
         with suppress(ModelError):
             selection = history_queries.Selection(id_prefix=identity)
@@ -191,7 +191,7 @@ class Downloads:
             ]
         return list(filter(None, map(unpacked, packed)))
 
-    def _download(self, folder: Folder, places: list[Place]) -> dict[int, Letter]:
+    def _download(self, folder: Folder, places: list[Place]) -> dict[int, Download]:
         raws = self._connection.bodies(folder, [it.uid for it in places])
         self._state.count_today({"downloaded": self._connection.take_downloaded()})
         if missing := {it.uid for it in places} - raws.keys():
@@ -202,31 +202,31 @@ class Downloads:
                     f"the server cannot send the message with UID {uid} in {folder.name}; "
                     "it is left where it is"
                 )
-        return {uid: Letter(raw) for uid, raw in raws.items()}
+        return {uid: Download(raw) for uid, raw in raws.items()}
 
 
 class _AtHand:
     """The mail of one pass by its keys: the latest parsed, and the rest in a file with no name."""
 
     def __init__(self) -> None:
-        self._parsed: dict[str, Letter] = {}
+        self._parsed: dict[str, Download] = {}
         self._parsed_bytes = self._spooled_bytes = 0
         self._spool = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._spool.close)
         self._spool.execute("CREATE TABLE mail (key TEXT PRIMARY KEY, raw BLOB)")
 
-    def put(self, key: str, letter: Letter) -> None:
+    def put(self, key: str, letter: Download) -> None:
         if key not in self._parsed:
             self._make_room()
             self._parsed[key] = letter
             self._parsed_bytes += letter.size
 
-    def get(self, key: str) -> Letter | None:
+    def get(self, key: str) -> Download | None:
         if key in self._parsed:
             return self._parsed[key]
         with suppress(sqlite3.Error):
             for (raw,) in self._spool.execute("SELECT raw FROM mail WHERE key = ?", (key,)):
-                return Letter(raw)
+                return Download(raw)
         return None
 
     def _make_room(self) -> None:

@@ -14,7 +14,7 @@ from spamsvm.decision.senders import is_vouched_for
 from spamsvm.decision.warnings import is_fraud
 from spamsvm.errors import NotTrainedError
 from spamsvm.imap.state.rows import FROM_FRIEND, OLD, Place, Task, Tracked
-from spamsvm.imap.sync.downloads import Letter
+from spamsvm.imap.sync.downloads import Download
 from spamsvm.imap.sync.moving import HANDLED, record_verdict
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
@@ -25,7 +25,7 @@ from spamsvm.model.directory import SENDERS
 from spamsvm.model.senders import read_book
 from spamsvm.store.history import PROBABLY_WANTED
 from spamsvm.store.observations import PlacedBy
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 
 UNSURE_KEYWORD, PHISHING_KEYWORD = "$Unsure", "$Phishing"
 
@@ -60,9 +60,9 @@ def judge(session: AccountSession, folder: Folder) -> None:
         _judge_elsewhere(session, spam_filter, folder, due)
 
 
-def friends_test(directory: str) -> Callable[[Letter], bool]:
+def friends_test(directory: str) -> Callable[[Download], bool]:
     """Returns whether a message's sender vouches for it. That needs no model."""
-    with suppress(NotTrainedError), reading(directory) as store:
+    with suppress(NotTrainedError), read_samples(directory) as store:
         if book := read_book(os.path.join(directory, SENDERS)):
             settings = store.settings()
             return lambda letter: is_vouched_for(letter.header, [book], settings)
@@ -84,7 +84,7 @@ def _judge_inbox(session: AccountSession, spam_filter: Filter, due: list[Place])
 
 
 def _judge(
-    session: AccountSession, spam_filter: Filter, place: Place, letter: Letter, is_handled: bool
+    session: AccountSession, spam_filter: Filter, place: Place, letter: Download, is_handled: bool
 ) -> None:
     state, decision = session.state, letter.decision(spam_filter)
     verdict = decision.verdict
@@ -163,7 +163,7 @@ def _is_wanted(decision: Decision) -> bool:
 
 
 def _rescue(
-    session: AccountSession, junk: Folder, place: Place, tracked: Tracked, letter: Letter
+    session: AccountSession, junk: Folder, place: Place, tracked: Tracked, letter: Download
 ) -> None:
     """What the user has read is not lost, and they may have put it there between two passes."""
     state = session.state

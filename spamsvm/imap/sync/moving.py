@@ -12,14 +12,14 @@ from itertools import chain
 from spamsvm.errors import NotTrainedError
 from spamsvm.imap.errors import RefusedError
 from spamsvm.imap.state.rows import REJUDGED, UNFINISHED_MOVES, Place, Task, Tracked
-from spamsvm.imap.sync.downloads import Letter
+from spamsvm.imap.sync.downloads import Download
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
 from spamsvm.mail.mailboxes.marks import SEEN
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.store import history
 from spamsvm.store.observations import PlacedBy
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 
 HANDLED = frozenset(("answered", "flagged", "deleted"))  # the user has decided on such mail
 
@@ -78,7 +78,7 @@ def request_move(session: AccountSession, tracked: Tracked, label: str) -> None:
 
 
 def record_verdict(
-    session: AccountSession, tracked: Tracked, letter: Letter, action: str, *, aloud: bool = False
+    session: AccountSession, tracked: Tracked, letter: Download, action: str, *, aloud: bool = False
 ) -> None:
     """Tells the history, and `aloud` the user, what was done with a message."""
     spam_filter, job = session.filter(), session.job
@@ -96,7 +96,7 @@ def record_verdict(
 
 
 def _is_forgotten(directory: str, identity: str) -> bool:
-    with suppress(NotTrainedError), reading(directory) as store:
+    with suppress(NotTrainedError), read_samples(directory) as store:
         return identity in store.forgotten()
     return False
 
@@ -114,7 +114,7 @@ def _is_asked_for(session: AccountSession, place: Place) -> bool:
     return session.state.tracked_at(place).placed_by == PlacedBy.USER
 
 
-def _move(session: AccountSession, place: Place, letter: Letter, target: Folder) -> bool:
+def _move(session: AccountSession, place: Place, letter: Download, target: Folder) -> bool:
     """Returns False if the server refuses."""
     source = _source_of(session, place)
     flags = session.connection.flags(source, [place.uid]).get(place.uid)
@@ -139,7 +139,7 @@ def _move(session: AccountSession, place: Place, letter: Letter, target: Folder)
     return True
 
 
-def _note_delay(session: AccountSession, place: Place, letter: Letter) -> None:
+def _note_delay(session: AccountSession, place: Place, letter: Download) -> None:
     if place.since is None:  # only the first time
         if not _is_asked_for(session, place):
             tracked = session.state.tracked_at(place)
@@ -159,7 +159,7 @@ def _announce(session: AccountSession, place: Place, target: Folder) -> Place:
     return place
 
 
-def _send(session: AccountSession, place: Place, letter: Letter, target: Folder) -> None:
+def _send(session: AccountSession, place: Place, letter: Download, target: Folder) -> None:
     connection, source = session.connection, _source_of(session, place)
     if connection.can("MOVE"):
         connection.move(source, place.uid, target)
@@ -171,11 +171,11 @@ def _send(session: AccountSession, place: Place, letter: Letter, target: Folder)
         _settle(session, place, letter)
 
 
-def _settle(session: AccountSession, place: Place, letter: Letter | None = None) -> None:
+def _settle(session: AccountSession, place: Place, letter: Download | None = None) -> None:
     state, source, target = session.state, _source_of(session, place), _target_of(session, place)
     copies = _possible_copies(session, place, target) if target else []
     if not session.connection.search(source, "UID", str(place.uid)):
-        moved = [it for it in map(Letter, copies) if it.delivery(state).key == place.key]
+        moved = [it for it in map(Download, copies) if it.delivery(state).key == place.key]
         if target and moved:
             _conclude(session, place, moved[0], target)
         else:
@@ -184,7 +184,7 @@ def _settle(session: AccountSession, place: Place, letter: Letter | None = None)
         place = state.assign(place, Task.COPIED)
         state.commit()
         session.connection.remove_original(source, place.uid)
-        _conclude(session, place, letter or Letter(raw), target)
+        _conclude(session, place, letter or Download(raw), target)
     else:
         _call_off(session, place)
 
@@ -230,7 +230,7 @@ def _call_off(session: AccountSession, place: Place) -> None:
     state.assign(place, task, target=None if is_spam else place.target, since="")
 
 
-def _conclude(session: AccountSession, place: Place, letter: Letter, target: Folder) -> None:
+def _conclude(session: AccountSession, place: Place, letter: Download, target: Folder) -> None:
     if not _is_asked_for(session, place):
         tracked = session.state.tracked_at(place)
         why = " after your correction" if place.reason == REJUDGED else ""

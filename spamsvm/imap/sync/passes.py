@@ -20,8 +20,8 @@ from spamsvm.imap.state import database
 from spamsvm.imap.state.command_queue import queued_commands
 from spamsvm.imap.state.database import State
 from spamsvm.imap.sync import alerts, confirmations, judging, moving, recording
-from spamsvm.imap.sync.arrivals import trace
-from spamsvm.imap.sync.changes import follow_settings, survey, with_news
+from spamsvm.imap.sync.arrivals import identify_arrivals
+from spamsvm.imap.sync.changes import follow_settings, scan, with_news
 from spamsvm.imap.sync.digesting import deliver_digest
 from spamsvm.imap.sync.recorder import refit
 from spamsvm.imap.sync.rejudging import rejudge
@@ -98,7 +98,7 @@ def whole_pass(session: AccountSession, *, judge_inbox: bool = False) -> None:
         refit(session)  # an upgrade brings the address book, without which there are no warnings
     _begin(session)
     # Without CONDSTORE, a folder's counts do not show that a message was marked deleted.
-    is_complete = _survey_all(session, closely=not session.connection.can("CONDSTORE"))
+    is_complete = _scan_all(session, closely=not session.connection.can("CONDSTORE"))
     session.state.set_fact("surveyed", True)
     recording.record_folders(session, only_backlog=True)
     if judge_inbox:
@@ -126,13 +126,13 @@ def quick_pass(session: AccountSession, *, everywhere: bool) -> bool:
     Returns whether mail has come that other folders may have a copy of.
     """
     _begin(session)
-    has_any_come, has_any_left = _survey(session, session.layout.having(*_URGENT))
+    has_any_come, has_any_left = _scan(session, session.layout.having(*_URGENT))
     _act(session, session.layout.having(Role.JUNK, Role.INBOX))
     is_complete = False
     if everywhere or has_any_left:
         session.layout = session.connection.layout(session.job.account)
         _settle_in(session)
-        is_complete = _survey_all(session)
+        is_complete = _scan_all(session)
         _act(session, session.layout.having(*LEARNED_ROLES))
     _end(session, has_seen_all=is_complete)
     return (has_any_come or has_any_left or everywhere) and not is_complete
@@ -187,37 +187,37 @@ def _end(session: AccountSession, *, has_seen_all: bool) -> None:
     report.sum_up(session.job.dry_run)
 
 
-def _survey_all(session: AccountSession, *, closely: bool = False) -> bool:
+def _scan_all(session: AccountSession, *, closely: bool = False) -> bool:
     """Returns False if mail came meanwhile, of which some folders may have shown only a label."""
     listed = session.layout.listed()
-    _survey(session, (it for it in listed if it.role in _URGENT), closely=closely)
+    _scan(session, (it for it in listed if it.role in _URGENT), closely=closely)
     others = with_news(session, [it for it in listed if it.role not in _URGENT])
-    has_any_come, _ = _survey(session, others)
-    return not (has_any_come and _survey(session, [session.layout.inbox])[0])
+    has_any_come, _ = _scan(session, others)
+    return not (has_any_come and _scan(session, [session.layout.inbox])[0])
 
 
-def _survey(
+def _scan(
     session: AccountSession, folders: Iterable[Folder], *, closely: bool = False
 ) -> tuple[bool, bool]:
     """Returns whether mail has come to one of the folders, and whether any has left one."""
     changes = []
     for folder in folders:
         with session.step():
-            changes.append(survey(session, folder, closely=closely))
+            changes.append(scan(session, folder, closely=closely))
             recording.record_sent(session, folder)
     return any(come for come, _ in changes), any(left for _, left in changes)
 
 
 def _act(session: AccountSession, folders: list[Folder]) -> None:
-    _in_each(session, folders, trace)
+    _in_each(session, folders, identify_arrivals)
     _in_each(session, folders, recording.record_corrections)
     with session.step():
         rejudge(session)
     _in_each(session, folders, judging.judge)
     targets = moving.targets(session)
     moving.move_all(session)
-    _survey(session, targets)  # the filter's own moves arrive, and are known as such
-    _in_each(session, targets, trace)
+    _scan(session, targets)  # the filter's own moves arrive, and are known as such
+    _in_each(session, targets, identify_arrivals)
 
 
 def _in_each(

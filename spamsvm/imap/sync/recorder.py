@@ -11,7 +11,7 @@ from spamsvm.actions.learn import learn
 from spamsvm.actions.train import train
 from spamsvm.errors import NotTrainedError
 from spamsvm.imap.state.rows import FROM_FRIEND, Place, Task, Tracked
-from spamsvm.imap.sync.downloads import Letter
+from spamsvm.imap.sync.downloads import Download
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
 from spamsvm.learning.evidence.batch import Batch, Sighting, Tree
@@ -19,7 +19,7 @@ from spamsvm.mail.limits import MB
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.store.observations import Observation, PlacedBy, label_of
-from spamsvm.store.samples import Store, reading
+from spamsvm.store.samples import Store, read_samples
 from spamsvm.store.undo_log import ACCOUNT_STEP
 
 _STORED_BYTES, _STORED_MESSAGES = 48 * MB, 2500  # at once; each time is one step of `undo`
@@ -40,14 +40,14 @@ class Recorder:
         with ExitStack() as stack:
             store = None
             with suppress(NotTrainedError):
-                store = stack.enter_context(reading(self._session.job.directory))
+                store = stack.enter_context(read_samples(self._session.job.directory))
             yield store
 
     def add_all(
         self,
         folder: Folder,
         news: Mapping[Place, tuple[Observation, Place]],
-        friends_test: Callable[[str], Callable[[Letter], bool]] | None = None,
+        friends_test: Callable[[str], Callable[[Download], bool]] | None = None,
     ) -> None:
         """Takes for each place what was seen there, and how to write the place down afterwards.
 
@@ -185,7 +185,7 @@ def refit(session: AccountSession) -> None:
 
 
 def _found(
-    session: AccountSession, folder: Folder, place: Place, letter: Letter | None = None
+    session: AccountSession, folder: Folder, place: Place, letter: Download | None = None
 ) -> Found:
     source = f"imap:{session.job.account.name}/{folder.name}"
     # Mail in the inbox may have a label too.

@@ -20,7 +20,7 @@ from spamsvm.mail.mailboxes.marks import ANSWERED, FLAGGED, SEEN, mark_in
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.sender import header_of
 from spamsvm.store.observations import Evidence, Observation, PlacedBy, label_of
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 
 _SENT_AT_ONCE = 2000
 _WAITING = "waiting "  # before the flags with which a message was recorded, if they gave no label
@@ -73,7 +73,7 @@ def record_anew_if_lost(session: AccountSession) -> None:
     state, before = session.state, session.state.fact("epoch")
     epoch, is_lost = "", False
     try:
-        with reading(session.job.directory) as store:
+        with read_samples(session.job.directory) as store:
             epoch = store.epoch()
             state.set_fact("has samples", True)
     except NotTrainedError:  # they may have been deleted

@@ -13,14 +13,14 @@ from spamsvm.decision.filter import Filter
 from spamsvm.errors import NotTrainedError
 from spamsvm.features.minhash import first_near_copy, sketch_of
 from spamsvm.imap.state.rows import REJUDGED, Place, Task, Tracked
-from spamsvm.imap.sync.downloads import Letter
+from spamsvm.imap.sync.downloads import Download
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.message import Message
 from spamsvm.mail.sender import read_sender
 from spamsvm.store.observations import PlacedBy
-from spamsvm.store.samples import Store, reading
+from spamsvm.store.samples import Store, read_samples
 from spamsvm.store.undo_log import DECISIONS
 
 _RECENT_SECONDS = 14 * 86_400
@@ -36,7 +36,7 @@ class _Change(NamedTuple):
     has_rules: bool  # it may have made or removed one
     is_undo: bool
 
-    def bears_on(self, letter: Letter, label: str) -> bool:
+    def bears_on(self, letter: Download, label: str) -> bool:
         """Whether a message with this new label is from the same sender, or is a near-copy."""
         corrected, sender = self.corrected[label], read_sender(letter.header).mailbox
         if sender and any(read_sender(it.header).mailbox == sender for it in corrected):
@@ -50,7 +50,7 @@ def rejudge(session: AccountSession) -> None:
     state, change = session.state, None
     if not (spam_filter := session.filter()):
         return
-    with suppress(NotTrainedError), reading(session.job.directory) as store:
+    with suppress(NotTrainedError), read_samples(session.job.directory) as store:
         step = max((it.step for it in store.undo_log.steps() if it.command in DECISIONS), default=0)
         before, epoch = state.fact("rejudged step"), store.epoch()
         is_undo = state.fact("rejudged epoch") not in (None, epoch)
@@ -77,7 +77,7 @@ def _change_since(store: Store, step: int, is_undo: bool) -> _Change:
 
 def _candidates(
     session: AccountSession, folder: Folder, change: _Change
-) -> Iterator[tuple[Place, Tracked, Letter]]:
+) -> Iterator[tuple[Place, Tracked, Download]]:
     state, is_junk = session.state, folder.role is Role.JUNK
     is_news = change.has_rules or bool(change.corrected["ham" if is_junk else "spam"])
     oldest, found = time.time() - _RECENT_SECONDS, {}
@@ -106,7 +106,7 @@ def _rejudge(
     folder: Folder,
     place: Place,
     tracked: Tracked,
-    letter: Letter,
+    letter: Download,
 ) -> None:
     decision, layout = letter.decision(spam_filter), session.layout
     is_junk = folder.role is Role.JUNK
@@ -129,7 +129,7 @@ def _rejudge(
         session.state.assign(place, Task.MOVE, target=target.wire, since=None, reason=REJUDGED)
 
 
-def _follows(change: _Change, decision: Decision, tracked: Tracked, letter: Letter) -> bool:
+def _follows(change: _Change, decision: Decision, tracked: Tracked, letter: Download) -> bool:
     """Mail from before the first pass has no earlier verdict to tell that the change matters."""
     if tracked.verdict in ("ham", "unsure") or (change.has_rules and decision.cause == "blocked"):
         return True

@@ -7,12 +7,12 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from spamsvm.learning.boilerplate import with_boilerplate
-from spamsvm.learning.reading import ENOUGH_MESSAGES, learn_reading
+from spamsvm.learning.mail_profile import ENOUGH_MESSAGES, learn_profile
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.sender import header_of
 from spamsvm.mail.wrapper import unwrapped
-from spamsvm.model.settings import Reading
+from spamsvm.model.settings import MailProfile
 from spamsvm.store.observations import Observation, PlacedBy, label_of
 
 
@@ -56,7 +56,7 @@ def named(label: str, mail: Iterable[Found]) -> Iterator[Sighting]:
     return (Sighting(found, seen) for found in mail)
 
 
-def with_reading_guessed(batches: Sequence[Batch]) -> tuple[list[Batch], Reading]:
+def with_profile_guessed(batches: Sequence[Batch]) -> tuple[list[Batch], MailProfile]:
     """A fit learns how to read the mail. A good guess spares tokenising it all again."""
     raws: dict[str, list[bytes]] = {"ham": [], "spam": []}
     batches = list(batches)
@@ -69,5 +69,5 @@ def with_reading_guessed(batches: Sequence[Batch]) -> tuple[list[Batch], Reading
         batches[place] = batch._replace(mail=chain(first, mail))
         if batch.label == "spam":  # what comes after depends on all that comes before
             break
-    reading = learn_reading(*(list(map(header_of, raws[label])) for label in ("ham", "spam")))
-    return batches, with_boilerplate(reading, raws["ham"], raws["spam"], unwrapped)
+    profile = learn_profile(*(list(map(header_of, raws[label])) for label in ("ham", "spam")))
+    return batches, with_boilerplate(profile, raws["ham"], raws["spam"], unwrapped)

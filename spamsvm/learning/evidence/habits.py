@@ -7,7 +7,7 @@ from contextlib import suppress
 from spamsvm.errors import NotTrainedError
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import RECIPIENT_FIELDS, addresses_in, sole_author
-from spamsvm.store.samples import reading
+from spamsvm.store.samples import read_samples
 
 _ENOUGH_SPAM = 100
 _DAYS = 3
@@ -30,7 +30,7 @@ def trusts_own_catch(directory: str) -> bool:
     A young filter gains more by that than it risks. And someone who has rescued mail of late looks
     in Junk, so a mistake would not last.
     """
-    with suppress(NotTrainedError), reading(directory) as store:
+    with suppress(NotTrainedError), read_samples(directory) as store:
         since = time.time() - _LOOKS_IN_JUNK_SECONDS
         return store.counts()[1] < _ENOUGH_SPAM or store.has_rescue_since(since)
     return True
@@ -52,7 +52,7 @@ class Regulars:
 
     def among_noted(self, directory: str) -> set[str]:
         """Returns the regulars, going by what was noted and by what the samples say of them."""
-        with suppress(NotTrainedError), reading(directory) as store:
+        with suppress(NotTrainedError), read_samples(directory) as store:
             for address, days in self._days.items():
                 for past in store.senders.mail_from(address):
                     if past.label == "ham":

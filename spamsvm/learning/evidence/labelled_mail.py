@@ -11,7 +11,7 @@ from spamsvm.decision.stamps import stamp_on
 from spamsvm.errors import MailError
 from spamsvm.learning.evidence.batch import Batch, Sighting, Tree, named
 from spamsvm.learning.evidence.local_mailbox import LocalMailbox, Read
-from spamsvm.learning.reading import ENOUGH_MESSAGES, spread_over
+from spamsvm.learning.mail_profile import ENOUGH_MESSAGES, spread_over
 from spamsvm.mail.mailboxes.found import Found, Tally
 from spamsvm.mail.mailboxes.paths import STDIN, read_paths
 from spamsvm.mail.mailboxes.roles import Role, role_of_folder

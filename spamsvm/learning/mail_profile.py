@@ -14,7 +14,7 @@ from spamsvm.features.checks import checking_server
 from spamsvm.features.names import site_of
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import list_of, sole_author
-from spamsvm.model.settings import Reading
+from spamsvm.model.settings import MailProfile
 
 _Item = TypeVar("_Item")
 
@@ -32,8 +32,10 @@ def spread_over(items: Sequence[_Item]) -> Sequence[_Item]:
     return items[:: 1 + len(items) // ENOUGH_MESSAGES]
 
 
-def learn_reading(ham: Sequence[Header], spam: Sequence[Header]) -> Reading:
-    return Reading(tuple(sorted(set(_checkers(ham)))), not _are_from_different_mailboxes(ham, spam))
+def learn_profile(ham: Sequence[Header], spam: Sequence[Header]) -> MailProfile:
+    return MailProfile(
+        tuple(sorted(set(_checkers(ham)))), not _are_from_different_mailboxes(ham, spam)
+    )
 
 
 def _checkers(ham: Sequence[Header]) -> Iterator[str]:
