@@ -127,12 +127,9 @@ def _lookalike_domain(known: Acquaintance, host: str, site: str) -> FraudWarning
                 return None
             usual, how = found
             is_weak = how in ("other suffix", "contains")
-            # These have one label under many suffixes, and so do the names reserved for examples.
-            if is_weak and (is_provider(usual) or usual.startswith("example.")):
-                continue
-            # People post to lists from all kinds of domains, which are often alike by chance.
-            is_doubtful = is_weak or usual.partition(".")[2] != site.partition(".")[2]
-            if is_doubtful and how != "confusable" and is_discussion(known.sender, known.header):
+            has_other_suffix = usual.partition(".")[2] != site.partition(".")[2]
+            is_loose = is_weak or (how == "typo" and has_other_suffix)
+            if is_loose and _may_be_alike_by_chance(known, usual):
                 continue
             shown = _quoted(host if how == "contains" else site)
             if book.is_someone_elses(each):
@@ -143,6 +140,17 @@ def _lookalike_domain(known: Acquaintance, host: str, site: str) -> FraudWarning
                 )
             return FraudWarning("lookalike_domain", text, how == "confusable", is_weak)
     return None
+
+
+def _may_be_alike_by_chance(known: Acquaintance, usual: str) -> bool:
+    """A loose likeness counts only for a site that is worth imitating, and in direct mail."""
+    return (
+        not known.book.flags(keys.SITE, spelled(f"@{usual}")[1:]) & keys.REGULAR
+        or is_discussion(known.sender, known.header)
+        # Providers have one label under many suffixes, and so do the names reserved for examples.
+        or is_provider(usual)
+        or usual.startswith("example.")
+    )
 
 
 def _failed_checks(known: Acquaintance, message: Message, site: str) -> FraudWarning | None:

@@ -43,6 +43,7 @@ JUNKED = 8  # the user has junked it; under FAMILIAR, so often that having writt
 IMPERSONATED = 16  # some spam among the samples poses as it
 RULED = 32  # it has an automatic rule
 STEADY_LINKS = 64  # its mail always links to the same sites
+REGULAR = 128  # the user has much mail from this site, or has written to it or allowed it
 
 _WANTED_BITS = 1
 

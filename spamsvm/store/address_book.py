@@ -22,6 +22,7 @@ IS_OWN = "2 * sum(is_own) > count(*)"
 _OF_USER = "FROM authors CROSS JOIN samples USING (number) WHERE +user = ?"
 _IS_KEPT = "label = 'ham' AND NOT doubted"
 _WELL_KNOWN = 2  # kept messages, or one that the user answered, rescued or wrote
+_REGULAR = 4  # kept messages
 _COMMON_NAME = 4  # a name that so many sites use is nobody's
 _RELAY_NAMES = 3
 _SITE_PASSES = 3
@@ -118,8 +119,10 @@ class _Builder:
         self._add_corrections()
         self._add_spam_while_ham_is_scarce()
         self._add_sent()
+        kept_at: Counter[str] = Counter()
         for group in self._kept:
             self._site_standing[group.site] += group.standing
+            kept_at[group.site] += group.kept
         sites = sorted(it for it, count in self._site_standing.items() if count >= _WELL_KNOWN)
         lines = {site: line for line, site in enumerate(sites)}
         listed = "\n".join(map(in_unicode, sites)).encode(errors="replace")
@@ -129,6 +132,8 @@ class _Builder:
         self._add_mailboxes()
         self._add_familiarity(self._impersonated(sites, listed))
         for site, flags in self._site_flags.items():
+            if kept_at[site] >= _REGULAR:
+                flags |= keys.REGULAR
             self._put(Entry(True, flags), keys.SITE, site)
         return SenderBook(
             *keys.table_of(self._entries),
@@ -171,7 +176,7 @@ class _Builder:
             self._know_site(site_of(domain))
 
     def _know_site(self, site: str) -> None:
-        self._site_flags[site] = keys.KEPT
+        self._site_flags[site] = keys.KEPT | keys.REGULAR
         self._site_standing[site] += _WELL_KNOWN
 
     def _add_corrections(self) -> None:
