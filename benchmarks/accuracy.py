@@ -108,7 +108,7 @@ def check_drift(mail: Batch) -> None:
         judge("before")
         for label, path in taught:
             spam_filter.learn(label, path)
-        judge("after 1,000 quick updates")
+        judge("after 1,000 incremental fits")
         spam_filter.train()
         judge("after a full fit")
 
@@ -123,7 +123,7 @@ def main() -> None:
     parser.add_argument("corpora", nargs="+", type=Path, help="folders, each with an index")
     parser.add_argument("--flip", type=float, default=0, help="teach this share of labels wrongly")
     parser.add_argument("--views", action="store_true", help="leave out each view in turn")
-    parser.add_argument("--drift", action="store_true", help="compare quick updates with a refit")
+    parser.add_argument("--drift", action="store_true", help="compare incremental fits with a full one")
     options = parser.parse_args()
     warnings.simplefilter("ignore", RuntimeWarning)  # of conflicts in the corpora, and the like
     filters = {"spamsvm": by_training, "bogofilter": by_bogofilter}

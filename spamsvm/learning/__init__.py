@@ -1,1 +1,1 @@
-"""From samples to a model: the fit, cross-validation, tuning and quick updates."""
+"""From samples to a model: the fit, cross-validation, tuning and incremental fits."""
