@@ -123,7 +123,9 @@ def main() -> None:
     parser.add_argument("corpora", nargs="+", type=Path, help="folders, each with an index")
     parser.add_argument("--flip", type=float, default=0, help="teach this share of labels wrongly")
     parser.add_argument("--views", action="store_true", help="leave out each view in turn")
-    parser.add_argument("--drift", action="store_true", help="compare incremental fits with a full one")
+    parser.add_argument(
+        "--drift", action="store_true", help="compare incremental fits with a full one"
+    )
     options = parser.parse_args()
     warnings.simplefilter("ignore", RuntimeWarning)  # of conflicts in the corpora, and the like
     filters = {"spamsvm": by_training, "bogofilter": by_bogofilter}

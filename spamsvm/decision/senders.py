@@ -67,7 +67,12 @@ def friend_ruling(known: Acquaintance, verdict: str) -> Ruling | None:
 
 
 def is_familiar(known: Acquaintance) -> bool:
-    """Whether the user has kept this sender's mail, and none of it was spam."""
+    """Whether this sender's mail has been kept, and none of it was spam.
+
+    That others on a site keep a list's posts says nothing for a user who junks them.
+    """
+    if known.book.user and known.book.find(keys.JUNKED_LIST, known.sender.list_id):
+        return False
     familiarity = known.familiarity()
     is_wanted = familiarity is not None and familiarity.is_wanted
     return is_wanted and known.sender.proof != FAILED and not known.is_user

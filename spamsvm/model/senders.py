@@ -31,6 +31,7 @@ NAME = "name"  # a name's key: a line of `sites`
 NAME_AT = "name at"  # NAME's key, and a site or a provider's mailbox that is known to use it
 SITE = "site"  # a site: flags
 ROUTE = "route"  # a list or a forwarder by which good mail has come
+JUNKED_LIST = "junked list"  # a list whose posts a site's user has junked, and never kept
 ALWAYS_PASSES = "always passes"  # a mailbox or a site, and a route
 LINKS_TO = "links to"  # a site, and one that its mail links to
 REPLIES_TO = "replies to"  # a mailbox, and another to which it has had replies sent

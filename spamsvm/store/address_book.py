@@ -130,6 +130,7 @@ class _Builder:
         self._add_links(lines)
         self._add_proofs()
         self._add_mailboxes()
+        self._add_junked_lists()
         self._add_familiarity(self._impersonated(sites, listed))
         for site, flags in self._site_flags.items():
             if kept_at[site] >= _REGULAR:
@@ -299,6 +300,16 @@ class _Builder:
             self._put(Entry(True, flags), keys.MAILBOX, mailbox)
         for mailbox, name in {(group.mailbox, group.name) for group in self._kept}:
             self._put(_WANTED, keys.SEEN_AS, mailbox, name)
+
+    def _add_junked_lists(self) -> None:
+        if not self._user:
+            return
+        junked: Counter[str] = Counter()
+        for group in self._groups:
+            junked[group.route] += group.junked
+        for route in junked.keys() - {"", *(group.route for group in self._kept)}:
+            if junked[route] >= _JUNKED_OFTEN:
+                self._put(_UNWANTED, keys.JUNKED_LIST, route)
 
     def _add_familiarity(self, impersonated: set[str]) -> None:
         """A user's own spam from a sender also cancels what the site knows of them."""

@@ -13,6 +13,8 @@ from support import PLAIN, lay_out, listed, message, prose, results, run, sample
 
 from spamsvm import SpamFilter, SpamSVMError
 from spamsvm.actions.senders import checked, sorted_out
+from spamsvm.decision.decide import decide
+from spamsvm.decision.filter import Filter
 from spamsvm.mail.contacts import addresses_listed
 
 FAILED = "Authentication-Results: mx.example.org; dmarc=fail\n"
@@ -224,6 +226,31 @@ def test_a_familiar_sender_settles_what_is_unsure_and_no_more(own_model):
     assert outcome(own_model, sent_by("jo@example.net", "ham")) == ("ham", "familiar")
     assert outcome(own_model, sent_by("jo@example.net", "spam")) == ("spam", "model")
     assert outcome(own_model, sample("ham", 500)) == ("unsure", "model")  # who also sends spam
+
+
+def test_a_familiar_senders_mail_needs_a_higher_score_to_be_junked(own_model):
+    SpamFilter(own_model).train(ham=[sent_by("jo@example.net", "ham", n) for n in (600, 601)])
+    judge = Filter(str(own_model))
+    judge.model.calibration = judge.model.calibration._replace(known_cutoff=5)
+    assert decide(judge, sent_by("jo@example.net", "spam"))[:2] == ("unsure", "familiar")
+    assert decide(judge, sent_by("al@example.net", "spam"))[:2] == ("spam", "model")
+
+
+def test_what_a_site_keeps_of_a_list_does_not_outweigh_a_user_who_junks_it(own_model):
+    def post(name, seed):
+        return sent_by(f"{name}@example.net", "ham", seed, "List-Id: <chat.example.net>\n")
+
+    def cause(user, raw):
+        return spam_filter.classify(raw, user=user)[0].cause
+
+    spam_filter, letter = SpamFilter(own_model), sent_by("jo@example.net", "ham")
+    kept = [post("jo", 600), post("jo", 601), sent_by("jo@example.net", "ham", 602)]
+    spam_filter.train(ham=kept, ham_cutoff=5)
+    spam_filter.learn("spam", post("al", 603), user="kim")
+    assert cause("kim", post("jo", 500)) == "familiar"
+    spam_filter.learn("spam", post("bo", 604), user="kim")
+    assert cause("kim", post("jo", 500)) == "model"
+    assert cause("kim", letter) == cause("sam", post("jo", 500)) == "familiar"
 
 
 BULK = "List-Unsubscribe: <https://shop.example/leave>\n"

@@ -182,6 +182,6 @@ def test_the_first_pass_shows_how_far_it_has_come(visit, kim):
     ):
         progress.start("reading INBOX", 1200)
         press(page, "Status", "link")
-        says(page, "MailProfile INBOX. 0 of 1,200", ".account")
+        says(page, "Reading INBOX. 0 of 1,200", ".account")
         progress.start("fitting the filter")
         says(page, "Fitting the filter", ".account")  # with no reload by hand
