@@ -39,7 +39,7 @@ class Result(NamedTuple):
 
 
 def classify(spam_filter: Filter, batch: Sequence[Found]) -> list[Result]:
-    return list(map(result_of, batch, decisions_on(spam_filter, batch)))
+    return results_of(batch, decisions_on(spam_filter, batch))
 
 
 def decisions_on(spam_filter: Filter, batch: Sequence[Found]) -> list[Decision]:
@@ -79,13 +79,18 @@ def rendered(
                 yield piece
 
 
-def result_of(found: Found, decision: Decision) -> Result:
+def results_of(mail: Sequence[Found], decisions: Sequence[Decision]) -> list[Result]:
+    ids = [identity(decision.message) for decision in decisions]
+    return list(map(_result, mail, decisions, ids))
+
+
+def _result(found: Found, decision: Decision, its_id: str) -> Result:
     message = decision.message
     return Result(
         found.source,
         found.path,
         found.position,
-        identity(message),
+        its_id,
         readable(message.header.text(b"message-id")),
         readable(message.subject),
         from_line(message.header),

@@ -1,6 +1,7 @@
 """spamsvm classify"""
 
 import sys
+from itertools import compress
 
 import click
 
@@ -47,11 +48,12 @@ def classify(
       spamsvm classify --only unsure --format mbox ~/Maildir > to-label.mbox
     """
     trained = Filter(model).for_user(user)
-    rows = FORMATS[form]()
+    output = FORMATS[form]()
 
     def work(batch: list[Found]) -> bytes:
-        results = zip(batch, classifying.decisions_on(trained, batch), strict=True)
-        return b"".join(rows.row(*pair) for pair in results if not only or pair[1].verdict in only)
+        decisions = classifying.decisions_on(trained, batch)
+        shown = [not only or decision.verdict in only for decision in decisions]
+        return output.rows(list(compress(batch, shown)), list(compress(decisions, shown)))
 
     with tallied() as tally, progress_bars(not sys.stdout.isatty()) as progress:
         mail = (
@@ -60,7 +62,7 @@ def classify(
             else listed_mail(paths, tally)
         )
         progress.start("classifying")
-        sys.stdout.buffer.write(rows.heading())
+        sys.stdout.buffer.write(output.heading())
         is_empty = True
         for count, text in classifying.rendered(mail, work, tally, jobs):
             sys.stdout.buffer.write(text)

@@ -2,10 +2,11 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from functools import cached_property
 from json.encoder import encode_basestring_ascii
 
-from spamsvm.actions.classify import COLUMNS, result_of
+from spamsvm.actions.classify import COLUMNS, Result, results_of
 from spamsvm.cli.listing import csv_line
 from spamsvm.cli.terminal import fitted, screen_width, sender_and_subject, source_text
 from spamsvm.decision.decide import Decision
@@ -18,7 +19,10 @@ class OutputFormat:
     def heading(self) -> bytes:
         return b""
 
-    def row(self, found: Found, decision: Decision) -> bytes:
+    def rows(self, mail: Sequence[Found], decisions: Sequence[Decision]) -> bytes:
+        return b"".join(map(self._row, results_of(mail, decisions)))
+
+    def _row(self, result: Result) -> bytes:
         raise NotImplementedError
 
 
@@ -30,8 +34,7 @@ class _Table(OutputFormat):
     def heading(self) -> bytes:
         return self._line("verdict", "score", "from", "subject", "source")
 
-    def row(self, found: Found, decision: Decision) -> bytes:
-        result = result_of(found, decision)
+    def _row(self, result: Result) -> bytes:
         score, source = f"{result.score:+.2f}", source_text(result.source)
         note = " ".join(result.warnings) or ("" if result.cause == "model" else result.cause)
         note = note and f"[{note}] "
@@ -48,8 +51,8 @@ class _Json(OutputFormat):
     # Filling in a template takes half the time of json.dumps.
     _LINE = "{" + ", ".join(f'"{column}": %s' for column in COLUMNS) + "}\n"
 
-    def row(self, found: Found, decision: Decision) -> bytes:
-        it, quoted = result_of(found, decision), encode_basestring_ascii
+    def _row(self, result: Result) -> bytes:
+        it, quoted = result, encode_basestring_ascii
         cells = (
             *(quoted(it.source), quoted(it.path), "null" if it.position is None else it.position),
             *(quoted(it.id), quoted(it.message_id), quoted(it.subject), quoted(it.sender)),
@@ -63,15 +66,16 @@ class _Csv(OutputFormat):
     def heading(self) -> bytes:
         return csv_line(COLUMNS)
 
-    def row(self, found: Found, decision: Decision) -> bytes:
-        result = result_of(found, decision)
+    def _row(self, result: Result) -> bytes:
         return csv_line([*result[:-1], " ".join(result.warnings)])
 
 
 class _Mbox(OutputFormat):
-    def row(self, found: Found, decision: Decision) -> bytes:
-        stamped = stamped_with_verdict(found.raw, decision)
-        return mbox.entry(stamped, found.envelope)
+    def rows(self, mail: Sequence[Found], decisions: Sequence[Decision]) -> bytes:
+        return b"".join(
+            mbox.entry(stamped_with_verdict(found.raw, decision), found.envelope)
+            for found, decision in zip(mail, decisions, strict=True)
+        )
 
 
 FORMATS = {"table": _Table, "json": _Json, "csv": _Csv, "mbox": _Mbox}

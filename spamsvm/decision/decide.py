@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import NamedTuple
 
 from spamsvm.decision import senders
@@ -57,19 +57,30 @@ def decide(spam_filter: Filter, message: bytes | Layers) -> Decision:
 
 def decide_all(spam_filter: Filter, messages: Sequence[Layers]) -> list[Decision]:
     """Gives the same results as `decide`, sooner: each step is taken for all messages in turn."""
-    weighed = iter(spam_filter.model.weigh(list(chain.from_iterable(messages))))
-    cases = [_Case(spam_filter, each, list(islice(weighed, len(each)))) for each in messages]
+    model = spam_filter.model
+    weighed = iter(model.weigh(list(chain.from_iterable(messages))))
+    scores = [list(islice(weighed, len(layers))) for layers in messages]
+    headers = [layers[-1].header for layers in messages]  # the ones that the server checked
+    authors = list(map(model.settings.sender, headers))
+    known = list(map(Acquaintance, authors, headers, repeat(spam_filter.address_book)))
+    warnings = list(map(warnings_for, known, [layers[0] for layers in messages]))
+    cases = list(map(_Case, repeat(spam_filter), messages, scores, known, warnings))
     return list(map(_decision, cases))
 
 
 class _Case:
     """All that the causes go by: one message, its score, and what is known of its sender."""
 
-    def __init__(self, spam_filter: Filter, layers: Layers, weighed: list[tuple[float, bool]]):
-        model, header = spam_filter.model, layers[-1].header  # the one that the server checked
+    def __init__(
+        self,
+        spam_filter: Filter,
+        layers: Layers,
+        weighed: list[tuple[float, bool]],
+        known: Acquaintance,
+        warnings: list[FraudWarning],
+    ) -> None:
         self.filter, self.layers, self.message = spam_filter, layers, layers[0]
-        self.known = Acquaintance(model.settings.sender(header), header, spam_filter.address_book)
-        self.warnings = warnings_for(self.known, self.message)
+        self.known, self.warnings, model = known, warnings, spam_filter.model
         scores, labels = [score for score, _ in weighed], self._taught_labels()
         for at, label in enumerate(labels):
             if label:
