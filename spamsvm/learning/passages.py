@@ -83,4 +83,6 @@ def beyond_ham(strengths: Sequence[float], cutoff: float, rate: float) -> float:
     by_tail = tail_quantile(
         strengths, rate, min(max(len(strengths) // 5, _LEAST_IN_TAIL), _IN_TAIL)
     )
-    return max(lowest + _LEAST_MARGIN, min(by_tail, lowest + _WIDEST_MARGIN))
+    # The fitted tail can overshoot, but what ham has really reached is no guess.
+    highest = max(lowest + _WIDEST_MARGIN, max(strengths) + _LEAST_MARGIN)
+    return max(lowest + _LEAST_MARGIN, min(by_tail, highest))

@@ -74,6 +74,11 @@ def test_the_cutoff_allows_for_hard_ham_that_was_never_learned():
     assert 1 - spread.cdf(beyond_ham(learned, 0.2, 0.00025)) < 0.001
 
 
+def test_the_cutoff_stays_above_passages_that_ham_has_reached():
+    strengths = [step / 100 for step in range(-150, 150)]
+    assert beyond_ham(strengths, 0.4, 0.00025) > max(strengths)
+
+
 def test_a_learned_banner_does_not_silence_an_attachment(model, tmp_path):
     def bannered(label, seed):
         return sample(label, seed).replace(b"\n\n", b"\n\n" + BANNER.encode(), 1)
