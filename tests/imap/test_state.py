@@ -13,6 +13,7 @@ from spamsvm.imap.state.rows import Task
 from spamsvm.imap.state.schema import STEPS
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.message import Message
+from spamsvm.store.sqlite import migrate
 
 RESCUED = identity(Message(sample("spam", 100)))
 
@@ -81,3 +82,26 @@ def test_a_newer_or_damaged_state_is_named(tmp_path):
         pass
     assert "delete it" in status.statuses(str(tmp_path))[0].problem
     assert status.held(str(tmp_path)) == []
+
+
+def test_every_task_of_format_2_has_a_successor():
+    successors = {
+        "backlog": ["backlog", "note sent"],
+        "new": ["trace"],
+        "copy": ["hold"],
+        "correction": ["correct"],
+        "held": ["swept", "confirmed"],
+        "judge": ["screen", "judge", "judge old"],
+        "record": ["weigh", "vouch"],
+        **{same: [same] for same in ("move", "moving", "copied")},
+    }
+    tasks = [(old, new) for new, olds in successors.items() for old in olds]
+    with closing(sqlite3.connect(":memory:")) as connection:
+        migrate(connection, STEPS[:2], 0)
+        connection.executemany(
+            "INSERT INTO places (folder, uid, arrived, size, task) VALUES ('INBOX', ?, 0, 0, ?)",
+            [(uid, old) for uid, (old, _) in enumerate(tasks)],
+        )
+        migrate(connection, STEPS, 2)
+        found = connection.execute("SELECT task FROM places ORDER BY uid").fetchall()
+    assert found == [(new,) for _, new in tasks]

@@ -58,7 +58,7 @@ STEPS = [
     ALTER TABLE places ADD reason TEXT;
     UPDATE places SET reason = 'old' WHERE task = 'judge old';
     UPDATE places SET task = CASE task
-        WHEN 'note sent' THEN 'backlog' WHEN 'identify_arrivals' THEN 'new' WHEN 'hold' THEN 'copy'
+        WHEN 'note sent' THEN 'backlog' WHEN 'trace' THEN 'new' WHEN 'hold' THEN 'copy'
         WHEN 'correct' THEN 'correction' WHEN 'swept' THEN 'held' WHEN 'confirmed' THEN 'held'
         WHEN 'screen' THEN 'judge' WHEN 'judge old' THEN 'judge'
         WHEN 'weigh' THEN 'record' WHEN 'vouch' THEN 'record' ELSE task END
