@@ -15,7 +15,7 @@ from spamsvm.features.extraction import word_ids
 from spamsvm.mail.bounces import is_bounce
 from spamsvm.mail.message import Message
 from spamsvm.mail.sender import RECIPIENT_FIELDS, addresses_in, mailbox_of
-from spamsvm.mail.wrapper import layers_of
+from spamsvm.mail.wrapper import layers_of, unwrapped
 from spamsvm.store.intake import stored_header
 from spamsvm.store.samples import SITE, Store
 from spamsvm.store.senders import Past, SenderRule
@@ -165,4 +165,4 @@ def _overlap(one: set[int], other: set[int]) -> float:
 
 
 def _message(store: Store, number: int) -> Message:
-    return layers_of(store.message(number) or b"")[0]
+    return unwrapped(store.message(number) or b"")
