@@ -26,8 +26,9 @@ _LEAST_SPAM = 3
 # An exponential tail overshoots where ten scores are much of the ham, since it then covers the
 # bulk too. So the rate is raised: about twice with 500 ham, and four times with 100.
 _SCARCE_HAM, _LEAST_HAM = 500, 60
-_FLOOR = 0.35
-_HAM_TO_LEAVE_FLOOR = 220  # with less, a cut-off below the floor must meet a stricter rate
+# The less ham is known, the likelier a new kind of it is. So the floor falls as ham is added.
+_FLOOR, _HIGHEST_FLOOR, _AMPLE_HAM = 0.35, 0.5, 1000
+_HAM_TO_LEAVE_FLOOR = 220  # with less, a cut-off below `_FLOOR` must meet a stricter rate
 _MISSED_PER_LOSS = 0.0001  # at a loss of 0.1%, the floor may cost a tenth of the spam
 _CAUTION_WITH_KNOWN = 10  # a known sender's mail is lost so many times more rarely
 _LOWEST_CUTOFF = 0.1  # below it the scores are shifted, so that their sign goes on meaning the side
@@ -105,15 +106,16 @@ def threshold(ham: Sequence[float], spam: Sequence[float], loss: float) -> float
     """Returns the score from which mail is junked, if the share `loss` of the ham may be lost.
 
     The ham that is known cannot show how high a new kind of ham will score, as after a change of
-    provider. So there is also a floor: a fixed score, unless that would miss much of the
-    spam and there is ham enough to go lower. A smaller loss never gives a lower result.
+    provider. So there is also a floor, unless that would miss much of the spam and there is ham
+    enough to go lower. A smaller loss never gives a lower result.
     """
     clean = without_mislabelled(ham, spam)
     by_ham = tail_quantile(clean, loss * (1 + _SCARCE_HAM / (len(clean) + _LEAST_HAM)))
     missed = min(_MISSED_PER_LOSS / loss, 1)
     needed = sorted(spam)[max(0, int(missed * len(spam)) - _LEAST_SPAM - 1)]  # with few, the lowest
     proven = tail_quantile(clean, loss * len(clean) / _HAM_TO_LEAVE_FLOOR)
-    return min(max(by_ham, min(max(needed, proven), _FLOOR)), OUT_OF_REACH)
+    floor = min(_FLOOR * math.sqrt(max(_AMPLE_HAM / len(ham), 1)), _HIGHEST_FLOOR)
+    return min(max(by_ham, min(needed, floor), min(proven, _FLOOR)), OUT_OF_REACH)
 
 
 def tail_quantile(scores: Sequence[float], rate: float, in_tail: int = _IN_TAIL) -> float:

@@ -50,7 +50,12 @@ def test_wrong_labels_do_not_drag_the_cutoff_out(seed):
 def test_the_cutoff_goes_no_lower_than_the_spam_needs():
     ham = scores(-1.3, 0.1, 500)
     assert threshold(ham, [0.1, 0.5, 0.6], 0.001) == 0.1
-    assert 0.3 < threshold(ham, scores(1, 0.1, 500), 0.001) < 0.5
+
+
+@pytest.mark.parametrize("ham, floor", [(300, 0.5), (700, 0.42), (1000, 0.35), (5000, 0.35)])
+def test_the_floor_falls_as_more_ham_is_known(ham, floor):
+    cutoff = threshold(scores(-1.3, 0.1, ham), scores(1, 0.1, 500), 0.001)
+    assert cutoff == pytest.approx(floor, abs=0.005)
 
 
 def test_scarce_ham_may_put_the_cutoff_past_the_margin():
