@@ -14,7 +14,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Thread
@@ -55,6 +55,21 @@ def each_done(
     if jobs == 1:
         return ((task, work(task)) for task in tasks)
     return _in_workers(work, tasks, jobs)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Result], jobs: int) -> Iterator[Callable[[], Result]]:
+    """Does `work` on another core, if one may be used. What it yields waits for the result."""
+    if jobs == 1:
+        result = work()
+        yield lambda: result
+        return
+    worker = _Worker(lambda _: work())
+    try:
+        worker.send(None)
+        yield worker.receive
+    finally:
+        worker.stop()
 
 
 def batched(

@@ -6,14 +6,15 @@
 #include <algorithm>
 
 #include "bindings/bytes.hpp"
+#include "text/search.hpp"
 
 namespace spamsvm::bindings {
 namespace {
 
-bool is_plain_ascii(std::string_view value) {
-    unsigned char odd = 0;
-    for (const char c : value) odd |= static_cast<unsigned char>((c & 0x80) | (c == '?'));
-    return odd == 0;
+bool needs_decoding(std::string_view value) {
+    unsigned char all = 0;
+    for (const char c : value) all |= static_cast<unsigned char>(c);
+    return all >= 0x80 || text::find(value, "=?") != value.npos;
 }
 
 }  // namespace
@@ -23,10 +24,10 @@ LearnedFields::LearnedFields(const mail::Header& header, const FieldChoice& choi
     py::list unusual;
     fields_.reserve(std::min(header.size(), choice.most));
     for (std::size_t k = 0; k < header.size() && fields_.size() < choice.most; ++k) {
+        const auto is_its_name = [&](const std::string& name) { return header.is_named(k, name); };
+        if (std::none_of(choice.names.begin(), choice.names.end(), is_its_name)) continue;
         const std::string_view name = header.name(k), value = header.value(k);
-        if (std::find(choice.names.begin(), choice.names.end(), name) == choice.names.end())
-            continue;
-        if (!is_plain_ascii(value)) {
+        if (needs_decoding(value)) {
             places.push_back(fields_.size());
             unusual.append(py::make_tuple(py::bytes(name), py::bytes(value)));
         }

@@ -77,6 +77,17 @@ public:
         return to_memoryview(without_gil([&] { return scores_by(plane, std::nullopt); }));
     }
 
+    // Returns the weights and the bias with each row added, times its coefficient.
+    py::tuple with_rows(const py::buffer& coefficient_buffer, const py::buffer& weights,
+                        double bias) {
+        const Borrowed<double> coefficients(coefficient_buffer, "coefficients");
+        svm::require(coefficients.size() == rows_.matrix().rows(), "each row needs a coefficient");
+        PackedPlane plane = plane_at(weights, bias);
+        for (std::size_t i = 0; i < coefficients.size(); ++i) plane.add(i, span(coefficients)[i]);
+        std::vector<float> found = std::move(plane).plain_weights();
+        return py::make_tuple(lent(found), plane.bias);
+    }
+
     py::tuple fit(const py::buffer& sign_buffer, const py::buffer& cost_buffer, double tolerance,
                   std::size_t max_passes, const py::buffer& start_buffer, const py::buffer& weights,
                   double bias, const Wanted& wanted) {
@@ -144,6 +155,7 @@ void bind_matrix(py::module_& module) {
     py::class_<ScaledRows>(module, "ScaledRows")
         .def(py::init<const Matrix&, const py::buffer&, double>(), py::keep_alive<1, 2>())
         .def("scores", &ScaledRows::scores)
+        .def("with_rows", &ScaledRows::with_rows)
         .def("fit", &ScaledRows::fit);
 }
 

@@ -21,7 +21,7 @@ constexpr std::size_t gram_budget = 1500;
 constexpr std::size_t longest_markup = 40;
 constexpr std::size_t unlimited = static_cast<std::size_t>(-1);
 constexpr std::size_t grams_in_a_word = 5, words_for_a_link = 25;
-constexpr std::size_t most_bytes_in_a_quoted_word = 50;
+constexpr std::size_t bytes_in_a_short_word = 4, most_bytes_in_a_quoted_word = 50;
 // Above more words than these, quoted spam is what a person writes about, and no pitch of theirs.
 constexpr std::size_t longest_lead_in = 20;
 constexpr std::size_t shortest_letter = 10;
@@ -227,6 +227,7 @@ void BodyReader::add_only_to_prose(std::string_view utf8) {
 
 void BodyReader::read_whole(const Layer& layer) {
     const std::size_t features_before = features_.size(), grams_before = grams_left_;
+    if (prose_.text.empty()) prose_.words.reserve(layer.text.size() / bytes_in_a_short_word);
     std::size_t count;
     std::u32string text = read_words(words, layer.text, count, &prose_.words);
     own_.all_words += count;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "features/tokens.hpp"
 #include "text/folding.hpp"
@@ -79,33 +80,35 @@ void add_recipients(FeatureSet& features, const Family& family, Text text) {
 }
 
 // Ciphers change as the years go by, and so they would tell a message's age.
-std::u32string without_ciphers(Text received) {
-    std::u32string rest;
-    std::size_t position = 0, start = 0, depth = 0;
-    for (std::size_t at = 0; at < received.size(); ++at) {
-        if (received[at] == '(' && depth++ == 0) start = at;
-        if (received[at] != ')' || depth == 0 || --depth > 0) continue;
-        const Text comment = received.substr(start, at - start);
+void remove_ciphers(std::u32string& received) {
+    std::size_t kept = 0, start = 0, depth = 0;
+    for (const char32_t c : received) {
+        if (c == '(' && depth++ == 0) start = kept;
+        received[kept++] = c;
+        if (c != ')' || depth == 0 || --depth > 0) continue;
+        const Text comment(received.data() + start, kept - start);
         const auto has = [&](Text word) { return comment.find(word) != comment.npos; };
-        if (!has(U"tls") && !has(U"cipher") && !has(U"certificate")) continue;
-        rest.append(received.substr(position, start - position));
-        position = at + 1;
+        if (has(U"tls") || has(U"cipher") || has(U"certificate")) kept = start;
     }
-    return rest.append(received.substr(position));
+    received.resize(kept);
 }
 
 // A Received field without its date, its queue id, or the mailbox it was for.
-std::u32string route_of(Text received, bool keeps_ciphers) {
-    const Text undated = received.substr(0, received.rfind(';'));
-    const std::u32string plain = keeps_ciphers ? std::u32string(undated) : without_ciphers(undated);
-    std::u32string route;
-    route.reserve(plain.size() + 1);
-    bool skip_next = false;
-    text::for_each_piece(Text(plain), ' ', [&](Text word) {
-        if (!skip_next) route.append(word).push_back(' ');
-        skip_next = word == U"id" || word == U"for";
-    });
-    return route;
+std::u32string route_of(std::u32string received, bool keeps_ciphers) {
+    received.resize(std::min(received.rfind(';'), received.size()));
+    if (!keeps_ciphers) remove_ciphers(received);
+    received.push_back(' ');
+    std::size_t kept = 0, start = 0;
+    bool skips = false;
+    for (const char32_t c : received) {
+        received[kept++] = c;
+        if (c != ' ') continue;
+        const Text word(received.data() + start, kept - start - 1);
+        if (word.empty() || std::exchange(skips, word == U"id" || word == U"for")) kept = start;
+        start = kept;
+    }
+    received.resize(kept);
+    return received;
 }
 
 // What comes before the @ of a message's id is random, or spells the date.
@@ -140,7 +143,7 @@ std::u32string text_of(std::string_view name, std::string_view value, bool whole
         return text::fold(hosts_of_ids(value), seen);
     }
     std::u32string text = text::fold(value, seen);
-    if (name == "received") return route_of(text, whole);
+    if (name == "received") return route_of(std::move(text), whole);
     if (name == "message-id") {
         // What comes before the host often spells the date.
         const std::size_t at_sign = std::min(text.find('@'), text.size());

@@ -78,6 +78,7 @@ struct WordList {
 
     // `offset` is where the text of `words` begins in the whole.
     void append(Span<HashedWord> words, const Family& family, std::size_t offset);
+    void reserve(std::size_t size) { ids.reserve(size), starts.reserve(size); }
     void shrink_to(std::size_t size) { ids.resize(size), starts.resize(size); }
 };
 

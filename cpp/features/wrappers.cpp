@@ -186,7 +186,7 @@ std::optional<Wrapped> unwrap(Text link, Text host, const PublicSuffixes& suffix
     }
     if (link.size() <= 1) return std::nullopt;
     for (const auto& [domain, path, read, key, kind] : wrappers) {
-        if (!starts_with(link, path) || !is_of(host, domain, suffixes)) continue;
+        if (!is_of(host, domain, suffixes) || !starts_with(link, path)) continue;
         std::string target = read(link.substr(path.size()), key);
         if (!target.empty()) return Wrapped{kind, with_scheme(std::move(target))};
     }

@@ -109,7 +109,7 @@ void Header::add(Text name, Text value) {
 
 std::optional<Text> Header::first(Text wanted) const {
     for (std::size_t k = 0; k < size(); ++k) {
-        if (name(k) == wanted) return value(k);
+        if (is_named(k, wanted)) return value(k);
     }
     return std::nullopt;
 }

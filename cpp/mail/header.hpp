@@ -26,6 +26,10 @@ public:
     std::size_t size() const { return fields_.size(); }
     std::string_view name(std::size_t k) const { return piece(fields_[k].name, fields_[k].value); }
     std::string_view value(std::size_t k) const { return piece(fields_[k].value, fields_[k].end); }
+    bool is_named(std::size_t k, std::string_view wanted) const {
+        const std::string_view own = name(k);  // its first letter spares most comparisons
+        return own.size() == wanted.size() && own.data()[0] == wanted.data()[0] && own == wanted;
+    }
     std::optional<std::string_view> first(std::string_view wanted) const;
     std::size_t body_start() const { return body_start_; }
 

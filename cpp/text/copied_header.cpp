@@ -84,6 +84,9 @@ View next_line(View& text) {
 }  // namespace
 
 bool starts_with_copied_header(View text, View subject) {
+    // Every line comes through here, and few have a colon so early.
+    const View start = text.substr(0, longest_label);
+    if (start.find(':') == start.npos && start.find(wide_colon[0]) == start.npos) return false;
     if (!labelled(text)) return false;
     const auto sender = labelled(next_line(text)), second = labelled(next_line(text));
     if (!sender || !second) return false;

@@ -106,6 +106,9 @@ class Matrix:
 class ScaledRows:
     def __init__(self, matrix: Matrix, scales: Any, bias_scale: float, /) -> None: ...
     def scores(self, weights: Any, bias: float, /) -> memoryview[float]: ...
+    def with_rows(
+        self, coefficients: Any, weights: Any, bias: float, /
+    ) -> tuple[memoryview[float], float]: ...
     def fit(
         self,
         signs: Any,

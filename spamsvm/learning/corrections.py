@@ -21,10 +21,12 @@ def solve_for_corrections(
     start: Solution | None = None,
     progress: Progress = SILENT,
     highest_weight: float = _HIGHEST_WEIGHT,
+    scores_all: bool = True,
 ) -> Solution:
     """Raises the corrections' weights until each passes the cut-off in force.
 
     They start from 1 in every fit, so a weight falls again once other samples make it needless.
+    Without `scores_all`, the other rows may get no score.
     """
     examples = problem.examples
     raised = {row: 1.0 for row in examples.corrections if problem.weight(row) == 1}
@@ -35,8 +37,9 @@ def solve_for_corrections(
         goal = min(calibration.cutoff(examples.labels[row]) + _SLACK, highest)
         return sign * solution.scores[row] < goal
 
+    scored = None if scores_all else list(raised)
     while True:
-        start = problem.solve(settings, start, raised=raised)
+        start = problem.solve(settings, start, raised=raised, scored=scored)
         rows = [row for row in raised if raised[row] < highest_weight and falls_short(row, start)]
         if not rows:
             break

@@ -1,8 +1,9 @@
 """Cross-validation: folds that keep near-copies together, and scores from outside each."""
 
 import zlib
+from array import array
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from spamsvm.errors import SettingsError
@@ -26,6 +27,7 @@ class FoldFit(NamedTuple):
     """A fit on the other folds. Its hyperplane is kept as float32, for the first few folds."""
 
     scores: dict[int, float]  # of the fold's own rows
+    coefficients: Mapping[int, float] = {}  # of the support vectors
     scales: bytes = b""
     weights: bytes = b""
     bias: float = 0
@@ -87,10 +89,11 @@ def fit_folds(
         except SettingsError:  # a nu that suits the whole can be too high for a part
             return FoldFit({})
         scores = {row: last.scores[row] for row in folds[number]}
+        support = {row: it for row, it in enumerate(last.coefficients) if it}
         is_wanted = sum(map(len, folds[:number])) < _ENOUGH_WITH_HYPERPLANE
         if not (is_wanted and last.weights and problem.scales):
-            return FoldFit(scores)
-        return FoldFit(scores, bytes(problem.scales), bytes(last.weights), last.bias)
+            return FoldFit(scores, support)
+        return FoldFit(scores, support, bytes(problem.scales), bytes(last.weights), last.bias)
 
     fits = []
     numbers = range(len(folds))
@@ -103,3 +106,12 @@ def fit_folds(
 
 def scores_in(fits: Sequence[FoldFit]) -> dict[int, float]:
     return {row: score for fit in fits for row, score in fit.scores.items()}
+
+
+def mean_coefficients(fits: Sequence[FoldFit], rows: int) -> Sequence[float]:
+    """Returns each row's mean over the fits that saw it. A fit on all rows ends near these."""
+    means = array("d", [0]) * rows
+    for fit in fits:
+        for row, coefficient in fit.coefficients.items():
+            means[row] += coefficient / (len(fits) - 1)
+    return means

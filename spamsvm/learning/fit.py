@@ -84,6 +84,13 @@ class Problem:
             return self._packed.scores(weights, bias)
         return solvers.linear_scores(self._rows, weights, bias)
 
+    def start_at(self, coefficients: Sequence[float]) -> Solution | None:
+        """Returns the hyperplane with these coefficients, for the linear solver to start from."""
+        if not self._packed:
+            return None
+        weights, bias = self._packed.with_rows(coefficients, self._scaling.prior, self._prior_bias)
+        return Solution(coefficients, bias + self._shift, weights, (), False)
+
     def solve(
         self,
         settings: Settings,

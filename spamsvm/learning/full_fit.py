@@ -7,18 +7,19 @@ from typing import NamedTuple
 from spamsvm.learning.boilerplate import with_boilerplate
 from spamsvm.learning.calibration import OTHER_LOSSES, Assessment, assess
 from spamsvm.learning.corrections import solve_for_corrections
-from spamsvm.learning.cross_validation import FOLDS
+from spamsvm.learning.cross_validation import FOLDS, mean_coefficients
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.fit import Problem, Solution
 from spamsvm.learning.mail_profile import learn_profile, spread_over
-from spamsvm.learning.passages import passage_cutoff
+from spamsvm.learning.passages import passage_cutoff_finder
 from spamsvm.learning.tuning import Trial, tune
 from spamsvm.model.directory import MODEL
 from spamsvm.model.model import Summary, write_model, write_untrained, write_without_spam
 from spamsvm.model.settings import MailProfile, Settings, merged
 from spamsvm.store.intake import learned_layer, stored_header
-from spamsvm.store.samples import Sample, Store
+from spamsvm.store.samples import SITE, Sample, Store
 from spamsvm.store.transaction import Transaction
+from spamsvm.workers import meanwhile
 
 PRACTICAL_KERNEL_SAMPLES = 30_000
 
@@ -51,22 +52,23 @@ def refit(transaction: Transaction, *, tuning: bool = False) -> Refit:
     settings = store.settings()
     progress.start("fitting", FOLDS + 1)
     assessment = assess(examples, rows, settings, transaction.jobs, progress)
-    least_passage = passage_cutoff(
-        assessment,
-        examples,
-        settings,
-        lambda row: store.packed_message(numbers[row]),
-        transaction.jobs,
-    )
-    assessment = assessment._replace(fits=())  # the fit needs their room
-    calibration = assessment.calibration._replace(passage_cutoff=least_passage)
-    doubted = assessment.doubted
+    calibration, doubted = assessment.calibration, assessment.doubted
     trusted = [row for row in rows if row not in doubted]
-    problem = Problem(examples, settings.tokenizer, trusted, shift=calibration.shift)
-    solution = solve_for_corrections(problem, settings, calibration, progress=progress)
+    finder = passage_cutoff_finder(
+        assessment, examples, settings, lambda row: store.packed_message(numbers[row])
+    )
+    with meanwhile(finder, transaction.jobs) as passage_cutoff:
+        problem = Problem(examples, settings.tokenizer, trusted, shift=calibration.shift)
+        near = mean_coefficients(assessment.fits, len(samples))
+        start = None if settings.needs_smo else problem.start_at(near)
+        solution = solve_for_corrections(
+            problem, settings, calibration, start, progress, scores_all=False
+        )
+        _annotate(store, samples, solution, doubted)
+        transaction.stage_senders(SITE)
+        calibration = calibration._replace(passage_cutoff=passage_cutoff())
     progress.advance()
 
-    _annotate(store, samples, solution, doubted)
     ham, spam = examples.distinct_counts(trusted)
     summary = transaction.new_summary()._replace(
         margin=solution.margin,

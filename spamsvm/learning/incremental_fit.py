@@ -59,7 +59,7 @@ def update(transaction: Transaction, model: Model, taught: Sequence[int]) -> Non
     coefficients = array("d", [coefficient_of.pop(number, 0) for number in numbers])
     start = Solution(coefficients, old.bias, spread(old.vocabulary, old.weights, 0), [], True)
     solution = solve_for_corrections(
-        problem, model.settings, model.calibration, start, transaction.progress
+        problem, model.settings, model.calibration, start, transaction.progress, scores_all=False
     )
     for row, weight in solution.raised.items():
         if weight != samples[row].weight:

@@ -13,7 +13,7 @@ from spamsvm.model.calibration import Calibration
 from spamsvm.model.settings import Settings
 from spamsvm.store.intake import learned_layer
 from spamsvm.store.samples import unpacked
-from spamsvm.workers import batched, each_done
+from spamsvm.workers import batched
 
 # So much of the ham with the highest scores is read, and as much of the rest.
 _ENOUGH_HAM = 280
@@ -26,22 +26,19 @@ _NO_PASSAGE = -2.0  # stands for a text too short to have one
 _Probe = tuple[bytes, int]  # a compressed message, and how many it stands for
 
 
-def passage_cutoff(
-    assessment: Assessment,
-    examples: Examples,
-    settings: Settings,
-    packed: Callable[[int], bytes],
-    jobs: int,
-) -> float | None:
-    """Returns the passage threshold that meets its false-positive budget, or None if they are off.
+def passage_cutoff_finder(
+    assessment: Assessment, examples: Examples, settings: Settings, packed: Callable[[int], bytes]
+) -> Callable[[], float | None]:
+    """Returns a function that finds the cut-off, or None if passages are off.
 
-    `packed` gives the compressed message of a row.
+    `packed` gives the compressed message of a row. It is used at once, so that the function needs
+    no database and can run in another process.
     """
     fits = [fit for fit in assessment.fits if fit.weights]
     shift = assessment.calibration.shift
     cutoff = assessment.calibration.spam_cutoff - shift  # the folds' scores have no shift
     if not (settings.guards_passages and fits):
-        return None
+        return lambda: None
     kept = set(examples.thinned(sorted(row for fit in fits for row in fit.scores)))
 
     def probes(fit: FoldFit) -> Iterator[_Probe]:
@@ -55,12 +52,12 @@ def passage_cutoff(
         yield from ((packed(row), 1) for row in ham[:top])
         yield from ((packed(row), step) for row in ham[top::step])
 
-    def strengths(task: tuple[int, list[_Probe]]) -> list[float]:
-        fit, reader = fits[task[0]], settings.view_reader()
+    def strengths(fit: FoldFit, its_probes: list[_Probe]) -> list[float]:
+        reader = settings.view_reader()
         scales, weights = (memoryview(each).cast("f") for each in (fit.scales, fit.weights))
         scorer = Scorer(examples.matrix.vocabulary, scales, weights, fit.bias)
         found = []
-        for batch in batched(task[1], lambda probe: len(probe[0])):
+        for batch in batched(its_probes, lambda probe: len(probe[0])):
             messages = [learned_layer(unpacked(data) or b"") for data, _ in batch]
             for views, (_, count) in zip(
                 reader.all_views(messages, in_order=False), batch, strict=True
@@ -69,10 +66,13 @@ def passage_cutoff(
                 found += [_NO_PASSAGE if strength is None else strength] * count
         return found
 
-    tasks = [(number, list(probes(fit))) for number, fit in enumerate(fits)]
-    done = each_done(strengths, tasks, min(jobs, len(tasks)))
-    ham = [strength for _, some in done for strength in some]
-    return beyond_ham(ham, cutoff, settings.passage_loss) + shift
+    tasks = [(fit, list(probes(fit))) for fit in fits]
+
+    def find() -> float:
+        ham = [strength for task in tasks for strength in strengths(*task)]
+        return beyond_ham(ham, cutoff, settings.passage_loss) + shift
+
+    return find
 
 
 def beyond_ham(strengths: Sequence[float], cutoff: float, rate: float) -> float:

@@ -3,9 +3,10 @@
 import json
 import os
 import struct
-import zlib
 from collections.abc import Mapping
 from typing import Any
+
+from deflate import crc32  # many times as fast as zlib's
 
 from spamsvm.errors import ModelError, NewerReleaseError
 
@@ -24,7 +25,7 @@ def write(path: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> No
         pieces += [body, bytes(-len(body) % 8)]
     checksum = 0
     for piece in pieces:
-        checksum = zlib.crc32(piece, checksum)
+        checksum = crc32(piece, checksum)
     with open(path, "wb") as file:
         file.write(_PREFIX.pack(_MAGIC, FORMAT_VERSION, checksum, len(text)))
         file.writelines(pieces)
@@ -58,7 +59,7 @@ def parse(whole: bytes, path: str) -> tuple[dict[str, Any], dict[str, memoryview
     if magic == _MAGIC and version > FORMAT_VERSION:
         raise NewerReleaseError(path)
     rest = data[_PREFIX.size :]
-    if magic != _MAGIC or not version or zlib.crc32(rest) != checksum:
+    if magic != _MAGIC or not version or crc32(rest) != checksum:
         raise _damaged(path)
     try:
         header = json.loads(bytes(rest[:size]))

@@ -1,7 +1,6 @@
 """Turns messages into what the store and the cache keep of them."""
 
 import hashlib
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -47,7 +46,7 @@ class Prepared(NamedTuple):
     @property
     def rank(self) -> int:
         """An arbitrary but fixed order among the copies of one message."""
-        return zlib.crc32(self.packed_vector)
+        return deflate.crc32(self.packed_vector)
 
 
 def fit_for(label: str, mail: Iterable[Found], tally: Tally) -> Iterator[Found]:

@@ -31,6 +31,7 @@ from spamsvm.store.ownership import require_own_directory
 from spamsvm.store.samples import SITE, Record, Sample, Store
 
 _STAGED = ".new"
+_MOST_WAITING = 6000  # vectors, about 17 MB, that need not be read back from the cache
 _NO_FEATURES = pack(b"")
 
 
@@ -45,7 +46,7 @@ class Transaction:
         self.jobs = jobs
         self.progress = progress
         self.removed_vectors: dict[int, bytes] = {}  # of the samples that were withdrawn
-        self._overflow: dict[int, bytes] = {}  # new vectors that wait here for the fit
+        self._waiting: dict[int, bytes] = {}  # new vectors that wait here for the fit
         self._staged: dict[str, str | None] = {}  # by each file's path, its successor's if any
         self.afterwards: list[Callable[[], None]] = []  # for when the lock is free again
         self.has_erased = False  # in a way that must leave no trace
@@ -65,8 +66,8 @@ class Transaction:
         """Returns the new sample's number."""
         number = self.store.add(message.id, message.packed, message.arrived, record)
         self.cache.put_vector(number, message.packed_vector)
-        if self.cache.is_full:
-            self._overflow[number] = message.packed_vector
+        if self.cache.is_full or len(self._waiting) < _MOST_WAITING:
+            self._waiting[number] = message.packed_vector
         self.store.senders.set_author(number, message.author)
         return number
 
@@ -95,7 +96,7 @@ class Transaction:
 
     def matrix(self, numbers: Sequence[int], vocabulary: Vocabulary | None = None) -> Matrix:
         """Returns these samples' rows, over `vocabulary` and their own features."""
-        cached = self.cache.holds(numbers) | self.removed_vectors.keys() | self._overflow.keys()
+        cached = self.cache.holds(numbers) | self.removed_vectors.keys() | self._waiting.keys()
         vectors = self._packed_vectors(numbers, [it for it in numbers if it not in cached])
         return Matrix(vectors, vocabulary, extend=True, are_packed=True)
 
@@ -162,7 +163,7 @@ class Transaction:
         if profile != self.site.settings().profile:
             self.site.set_fact("reading", profile._asdict())
             self.site.changed = True
-            self._overflow.clear()
+            self._waiting.clear()
             self.cache.use_profile(self.site.settings().vector_basis)
             read_missing_authors(self.site)
 
@@ -180,7 +181,7 @@ class Transaction:
             self.stage(name, partial(write_book, book) if book.keys else None)
 
     def _kept_vector(self, number: int) -> bytes | None:
-        in_memory = self.removed_vectors.get(number) or self._overflow.pop(number, None)
+        in_memory = self.removed_vectors.get(number) or self._waiting.pop(number, None)
         return in_memory or self.cache.vector(number)
 
     def _name_damaged(self, number: int) -> None:
