@@ -42,45 +42,12 @@ Header read_header(const py::bytes& data, std::size_t start, std::size_t end, st
     return {text.substr(std::min(start, text.size())), {bytes, field_bytes}};
 }
 
-using Name = std::string_view;
-
-py::object has_field(const Header& header, Name name) {
-    return py::bool_(header.first(name).has_value());
-}
-
-py::object raw_value(const Header& header, Name name) {
-    return py::bytes(header.first(name).value_or(""));
-}
-
-py::object line_of(const Header& header, Name name) {
-    return py::bytes(mail::on_one_line(header.first(name).value_or("")));
-}
-
-py::object values_of(const Header& header, Name name) {
+py::list values_of(const Header& header, const py::bytes& name) {
     py::list values;
     for (std::size_t k = 0; k < header.size(); ++k) {
-        if (header.is_named(k, name)) values.append(py::bytes(header.value(k)));
+        if (header.name(k) == bytes_in(name)) values.append(py::bytes(header.value(k)));
     }
-    return std::move(values);
-}
-
-// Each message has some 25 fields looked up, and pybind11's dispatch would take longer than they do.
-template <py::object (*look_up)(const Header&, Name)>
-void def_look_up(py::handle type, const char* method) {
-    const auto call = [](PyObject* self, PyObject* name) -> PyObject* {
-        auto held = reinterpret_cast<py::detail::instance*>(self)->get_value_and_holder();
-        if (!held.holder_constructed() || !PyBytes_Check(name))
-            return PyErr_Format(PyExc_TypeError, "expected a header and the bytes of a name");
-        try {
-            const auto bytes = py::reinterpret_borrow<py::bytes>(name);
-            return look_up(*held.value_ptr<Header>(), bytes_in(bytes)).release().ptr();
-        } catch (const std::exception&) {
-            return PyErr_NoMemory();  // nothing else can fail
-        }
-    };
-    static PyMethodDef definition{method, call, METH_O, nullptr};
-    type.attr(method) = py::reinterpret_steal<py::object>(
-        PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &definition));
+    return values;
 }
 
 py::list fields_of(const Header& header) {
@@ -98,15 +65,24 @@ PYBIND11_MODULE(_native, module) {
     module.def("find", &find);
     module.def("count", &count);
     module.def("count_foreign", &count_foreign);
-    py::class_<Header> fields(module, "Fields");
-    fields.def(py::init(&read_header))
+    py::class_<Header>(module, "Fields")
+        .def(py::init(&read_header))
         .def("body_start", &Header::body_start)
         .def("add", &Header::add)
+        .def("__contains__",
+             [](const Header& self, const py::bytes& name) {
+                 return self.first(bytes_in(name)).has_value();
+             })
+        .def("raw",
+             [](const Header& self, const py::bytes& name) {
+                 return py::bytes(self.first(bytes_in(name)).value_or(""));
+             })
+        .def("line",
+             [](const Header& self, const py::bytes& name) {
+                 return py::bytes(mail::on_one_line(self.first(bytes_in(name)).value_or("")));
+             })
+        .def("all", &values_of)
         .def("fields", &fields_of);
-    def_look_up<has_field>(fields, "__contains__");
-    def_look_up<raw_value>(fields, "raw");
-    def_look_up<line_of>(fields, "line");
-    def_look_up<values_of>(fields, "all");
 }
 
 }  // namespace spamsvm::bindings

@@ -5,15 +5,15 @@ import itertools
 
 from support import message, sample
 
-from spamsvm.server import scheduler
+from spamsvm.server import queues, scheduler
 
 
 def tick_on_each_look(monkeypatch, clock):
-    monkeypatch.setattr(scheduler.time, clock, itertools.count(1).__next__)
+    monkeypatch.setattr(queues.time, clock, itertools.count(1).__next__)
 
 
 def test_the_cheapest_and_the_oldest_share_the_time(monkeypatch):
-    waiting = scheduler.CheapestFirst()
+    waiting = queues.CheapestFirst()
     for effort in (9, 8, 7, 3, 2, 1):
         waiting.add(effort, effort)
     tick_on_each_look(monkeypatch, "monotonic")
@@ -26,13 +26,23 @@ def test_parts_and_foreign_bytes_count_for_more_than_plain_text():
     assert plain < scheduler.effort_of(message(b"--b\n\n" * 10))
 
 
-def test_once_the_slice_is_used_up_cheap_work_overtakes(monkeypatch):
-    here, done = scheduler.TimeSlices(), []
+def submitted_at_once(do_all, efforts):
+    async def run():
+        slices = queues.TimeSlices(do_all, batch_effort=10)
+        outcomes = [slices.submit(each, each) for each in efforts]
+        return await asyncio.gather(*outcomes, return_exceptions=True)
 
-    async def all_at_once():
-        efforts = [9] * 20 + [1]
-        await asyncio.gather(*(here.call(each, lambda e=each: done.append(e)) for each in efforts))
+    return asyncio.run(run())
 
+
+def test_cheap_work_overtakes_and_shares_a_batch(monkeypatch):
+    batches, efforts = [], [9] * 20 + [2, 3]
     tick_on_each_look(monkeypatch, "perf_counter")
-    asyncio.run(all_at_once())
-    assert len(done) == 21 and done.index(1) <= 2
+    monkeypatch.setattr(queues.time, "monotonic", lambda: 0)
+    assert submitted_at_once(lambda some: batches.append(some) or some, efforts) == efforts
+    assert batches == [[2, 3], *[[9]] * 20]
+
+
+def test_a_failure_in_a_batch_costs_only_its_own_work():
+    first, failed, last = submitted_at_once(lambda some: [6 // each for each in some], [2, 0, 3])
+    assert (first, type(failed), last) == (3, ZeroDivisionError, 2)

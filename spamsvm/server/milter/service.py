@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from spamsvm.decision.decide import Decision, Layers, decide
+from spamsvm.decision.decide import Decision, decide
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.headers import OWN_NAMES, error_fields, verdict_fields
 from spamsvm.errors import SpamSVMError
@@ -20,13 +20,14 @@ from spamsvm.server.milter.protocol import Negotiation, ProtocolError
 from spamsvm.server.milter.session import Mail, Session
 from spamsvm.server.net.client import Client
 from spamsvm.server.recording import Recording
+from spamsvm.server.scheduler import Judged
 from spamsvm.store.history import Entry
 
 _PACKETS_A_TURN = 4
 _MOST_RECORDED = 50  # recipients of one message
 
 
-class _Judged(NamedTuple):
+class _Outcome(NamedTuple):
     decision: Decision
     is_rejected: bool
     entry: Entry | None
@@ -130,43 +131,38 @@ async def _final_reply(
     return negotiation.stamping(encoded, forged) + protocol.CONTINUE
 
 
-async def _decide(core: Core, mail: Mail, raw: bytes, users: list[str], start: float) -> _Judged:
+async def _decide(core: Core, mail: Mail, raw: bytes, users: list[str], start: float) -> _Outcome:
     reject_score = None if mail.has_more_recipients else core.policy.reject_score
     each = users if core.policy.per_user else [""]
-    judged = await core.scheduler.run(
-        _judged,
+    outcome = await core.scheduler.judge(
         core.served.get(),
-        raw,
         core.filter_of(users),
+        raw,
+        _with_rejection,
         each,
         reject_score,
         core.recording_of(raw),
     )
-    core.note("milter", judged.decision.verdict, judged.entry, users[:_MOST_RECORDED], start)
-    return judged
+    core.note("milter", outcome.decision.verdict, outcome.entry, users[:_MOST_RECORDED], start)
+    return outcome
 
 
-def _judged(
-    site: Filter,
-    layers: Layers,
-    owner: str,
-    users: Sequence[str],
-    reject_score: float | None,
-    recording: Recording | None,
-) -> _Judged:
+def _with_rejection(
+    judged: Judged, users: Sequence[str], reject_score: float | None, recording: Recording | None
+) -> _Outcome:
     """Stamps by the owner's filter, and rejects only what is spam by every user's."""
-    decisions: dict[str, Decision] = {}
+    site, owners, decision = judged
+    decisions = {owners.user: decision}
 
     def decided_by(own: Filter) -> Decision:
         if own.user not in decisions:  # most have taught nothing, and share the site's verdict
-            decisions[own.user] = decide(own, layers)
+            decisions[own.user] = decide(own, decision.layers)
         return decisions[own.user]
 
     is_rejected = reject_score is not None and all(
         each.verdict == "spam" and each.score >= reject_score
         for each in map(decided_by, map(site.for_user, users))
     )
-    decision = decided_by(owners := site.for_user(owner))
     action = "rejected" if is_rejected else "stamped"
     entry = recording.entry(owners, decision, action) if recording else None
-    return _Judged(decision.without_message(), is_rejected, entry)
+    return _Outcome(decision.without_message(), is_rejected, entry)

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from spamsvm.decision.decide import Decision, Layers, decide
+from spamsvm.decision.decide import Decision
 from spamsvm.decision.filter import Filter
 from spamsvm.decision.headers import REQUIRED_POINTS, stamped_with_error, stamped_with_verdict
 from spamsvm.decision.reasons import reasons_for
@@ -12,6 +12,7 @@ from spamsvm.mail._native import find
 from spamsvm.mail.limits import HEADER_BYTES
 from spamsvm.mail.stamp import header_end
 from spamsvm.server.recording import Recording
+from spamsvm.server.scheduler import Judged
 from spamsvm.server.spamd import protocol
 from spamsvm.server.spamd.protocol import Refusal, Request
 from spamsvm.store.history import Entry
@@ -34,7 +35,6 @@ _ENVELOPE_FROM = re.compile(rb"^X-Envelope-From[ \t]*:", re.IGNORECASE | re.MULT
 
 class Question(NamedTuple):
     request: Request
-    user: str  # whose filter is to judge
     raw: bytes  # as it came, and is given back where the verb asks
     own_only: bool  # whether to leave another filter's headers alone
 
@@ -58,10 +58,8 @@ def as_delivered(raw: bytes) -> bytes:
     return b"".join([raw[: given.start()], b"Return-Path:", memoryview(raw)[given.end() :]])
 
 
-def answer(site: Filter, layers: Layers, question: Question, recording: Recording | None) -> Answer:
-    request, user, raw, own_only = question
-    spam_filter = site.for_user(user)
-    decision = decide(spam_filter, layers)
+def answer(judged: Judged, question: Question, recording: Recording | None) -> Answer:
+    (request, raw, own_only), (_, spam_filter, decision) = question, judged
     if (mail := _mail_to_return(request.verb, raw)) is None:
         body, action = _summary(request.verb, decision, spam_filter), "answered"
     else:

@@ -72,12 +72,13 @@ async def _judge(
     """Returns the reply, and the outcome for the log."""
     answering.require_answerable(request, raw)
     users = [peer.acting_as(user_in(request.user))]
-    question = answering.Question(request, core.filter_of(users), raw, core.policy.headers == "own")
+    question = answering.Question(request, raw, core.policy.headers == "own")
     try:
-        reply, decision, entry = await core.scheduler.run(
-            answering.answer,
+        reply, decision, entry = await core.scheduler.judge(
             core.served.get(),
+            core.filter_of(users),
             answering.as_delivered(raw),
+            answering.answer,
             question,
             core.recording_of(raw),
         )
