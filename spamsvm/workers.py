@@ -108,6 +108,8 @@ def _in_workers(
         for task, worker in underway:
             yield task, worker.receive()
     finally:
+        for worker in workers:  # so that they all end at once
+            worker.close()
         for worker in workers:
             worker.stop()
 
@@ -179,7 +181,7 @@ class _Worker:
                 try:
                     signal.signal(signal.SIGINT, signal.SIG_IGN)
                     for worker in (self, *siblings):
-                        worker._close()
+                        worker.close()
                     _serve(work, their_input, their_output, self._done)
                 finally:
                     os._exit(0)
@@ -213,8 +215,13 @@ class _Worker:
             with suppress(ProcessLookupError):
                 os.kill(self._pid, signal.SIGKILL)
 
+    def close(self) -> None:
+        self._input.close()
+        with suppress(BrokenPipeError):
+            self._output.close()
+
     def stop(self) -> None:
-        self._close()
+        self.close()
         self._wait(0)
 
     def _wait(self, options: int) -> None:
@@ -222,11 +229,6 @@ class _Worker:
             if not self._has_exited and not os.waitpid(self._pid, options)[0]:
                 return
         self._has_exited = True
-
-    def _close(self) -> None:
-        self._input.close()
-        with suppress(BrokenPipeError):
-            self._output.close()
 
 
 def _large_pipe() -> tuple[int, int]:

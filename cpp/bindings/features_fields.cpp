@@ -19,14 +19,28 @@ bool needs_decoding(std::string_view value) {
 
 }  // namespace
 
+FieldChoice::FieldChoice(const std::vector<std::string>& names, std::size_t its_most,
+                         py::function its_decode)
+    : most(its_most), decode(std::move(its_decode)) {
+    for (const std::string& name : names) {
+        names_by_size.resize(std::max(names_by_size.size(), name.size() + 1));
+        names_by_size[name.size()].push_back(name);
+    }
+}
+
+bool FieldChoice::has(std::string_view name) const {
+    if (name.size() >= names_by_size.size()) return false;
+    const std::vector<std::string>& names = names_by_size[name.size()];
+    return std::find(names.begin(), names.end(), name) != names.end();
+}
+
 LearnedFields::LearnedFields(const mail::Header& header, const FieldChoice& choice) {
     std::vector<std::size_t> places;
     py::list unusual;
     fields_.reserve(std::min(header.size(), choice.most));
     for (std::size_t k = 0; k < header.size() && fields_.size() < choice.most; ++k) {
-        const auto is_its_name = [&](const std::string& name) { return header.is_named(k, name); };
-        if (std::none_of(choice.names.begin(), choice.names.end(), is_its_name)) continue;
         const std::string_view name = header.name(k), value = header.value(k);
+        if (!choice.has(name)) continue;
         if (needs_decoding(value)) {
             places.push_back(fields_.size());
             unusual.append(py::make_tuple(py::bytes(name), py::bytes(value)));

@@ -13,7 +13,12 @@ namespace spamsvm::bindings {
 // Which fields are learned from, and how. `decode` takes the name and the value of each that may
 // hold encoded words or raw bytes, and returns the text and the value to use for each.
 struct FieldChoice {
-    std::vector<std::string> names;
+    FieldChoice(const std::vector<std::string>& names, std::size_t its_most,
+                pybind11::function its_decode);
+
+    bool has(std::string_view name) const;
+
+    std::vector<std::vector<std::string>> names_by_size;
     std::size_t most;
     pybind11::function decode;
 };

@@ -45,7 +45,7 @@ Header read_header(const py::bytes& data, std::size_t start, std::size_t end, st
 py::list values_of(const Header& header, const py::bytes& name) {
     py::list values;
     for (std::size_t k = 0; k < header.size(); ++k) {
-        if (header.name(k) == bytes_in(name)) values.append(py::bytes(header.value(k)));
+        if (header.is_named(k, bytes_in(name))) values.append(py::bytes(header.value(k)));
     }
     return values;
 }

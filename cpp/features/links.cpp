@@ -6,6 +6,7 @@
 #include "features/tokens.hpp"
 #include "features/url.hpp"
 #include "features/wrappers.hpp"
+#include "svm/core/simd.hpp"
 #include "text/folding.hpp"
 
 namespace spamsvm::features {
@@ -34,11 +35,15 @@ std::size_t next_link(Text text, std::size_t at) {
                ((chars[k] == 'w') & (chars[k + 1] == 'w') & (chars[k + 2] == 'w') &
                 (chars[k + 3] == '.'));
     };
-    for (; at + block + reach <= text.size(); at += block) {
-        unsigned found = 0;
-        for (std::size_t k = 0; k < block; ++k) found |= begins(at + k);
-        if (found) break;
-    }
+    at = svm::vectorised([=]() SPAMSVM_INLINE {
+        std::size_t start = at;
+        for (; start + block + reach <= text.size(); start += block) {
+            unsigned found = 0;
+            for (std::size_t k = 0; k < block; ++k) found |= begins(start + k);
+            if (found) break;
+        }
+        return start;
+    });
     while (at + reach < text.size() && !begins(at)) ++at;
     return at + reach < text.size() ? at : text.size();
 }

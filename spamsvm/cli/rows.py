@@ -52,11 +52,11 @@ class _Json(OutputFormat):
     _LINE = "{" + ", ".join(f'"{column}": %s' for column in COLUMNS) + "}\n"
 
     def _row(self, result: Result) -> bytes:
-        it, quoted = result, encode_basestring_ascii
+        it, quoted, score = result, encode_basestring_ascii, repr(result.score)
         cells = (
             *(quoted(it.source), quoted(it.path), "null" if it.position is None else it.position),
             *(quoted(it.id), quoted(it.message_id), quoted(it.subject), quoted(it.sender)),
-            *(quoted(it.verdict), it.score, it.confidence, it.probability, quoted(it.cause)),
+            *(quoted(it.verdict), score, score.lstrip("-"), it.probability, quoted(it.cause)),
             json.dumps(it.warnings) if it.warnings else "[]",
         )
         return (self._LINE % cells).encode()

@@ -17,7 +17,7 @@ from typing import IO, NamedTuple, cast
 from spamsvm.errors import MailError
 from spamsvm.mail import limits
 from spamsvm.mail.mailboxes import sidecars, tar
-from spamsvm.mail.mailboxes.file_names import natural_order
+from spamsvm.mail.mailboxes.file_names import in_natural_order
 
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
@@ -103,7 +103,7 @@ def zip_members(seekable: IO[bytes], allowance: Allowance) -> Iterator[Member]:
     except (NotImplementedError, ValueError) as error:
         raise zipfile.BadZipFile(str(error)) from error
     with archive:
-        for entry in sorted(archive.infolist(), key=_sidecars_first):
+        for entry in _sidecars_first(archive.infolist()):
             allowance.spend(limits.ARCHIVE_ENTRY_COST)
             if not entry.filename.endswith("/"):
                 is_link = stat.S_ISLNK(entry.external_attr >> 16)
@@ -112,8 +112,9 @@ def zip_members(seekable: IO[bytes], allowance: Allowance) -> Iterator[Member]:
                 yield Member(entry.filename.replace("\\", "/"), modified, opener)
 
 
-def _sidecars_first(entry: zipfile.ZipInfo) -> tuple[bool, tuple[str, str]]:
-    return not entry.filename.endswith(sidecars.ENDINGS), natural_order(entry.filename)
+def _sidecars_first(entries: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    in_order = in_natural_order(entries, [entry.filename for entry in entries])
+    return sorted(in_order, key=lambda entry: not entry.filename.endswith(sidecars.ENDINGS))
 
 
 def _open_zipped(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:

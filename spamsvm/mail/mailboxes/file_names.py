@@ -1,11 +1,15 @@
 """What a file's name says of it: that it is deleted, unfinished, or no mail at all."""
 
 import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
 
 _MAILDIR_TRASHED = re.compile(r"[:;!]2,(?=[A-Za-z]*+$)[^T]*+T")
 _MH_DELETED = re.compile(r"[,#]\d+$")
 _MAILDIR_NAME = re.compile(r"\d+\.(?!eml$|mbo?x)|.*[:;!]2,[A-Za-z]*$")
-_NUMBER = re.compile(r"\d+")
+_NUMBER = re.compile(r"(\d+)")
 
 DELETED = "deleted messages"
 EMPTY = "empty files"
@@ -30,6 +34,9 @@ def maildir_folder(path: str) -> str | None:
     return folder if folder in ("cur", "new", "tmp") and _MAILDIR_NAME.match(name) else None
 
 
-def natural_order(name: str) -> tuple[str, str]:
-    """Returns a sort key that puts message 2 before message 10."""
-    return _NUMBER.sub(lambda number: number[0].zfill(20), name), name
+def in_natural_order(items: Sequence[_Item], names: Sequence[str]) -> list[_Item]:
+    """Sorts the items by their names, with message 2 before message 10."""
+    pieces = _NUMBER.split("\0".join(names))  # all at once is several times as quick
+    pieces[1::2] = [number.zfill(20) for number in pieces[1::2]]
+    keys = list(zip("".join(pieces).split("\0"), names, strict=False))
+    return [items[at] for at in sorted(range(len(items)), key=keys.__getitem__)]

@@ -173,7 +173,7 @@ class _Walk:
             for _ in entries:
                 self._tally.skip(file_names.UNDELIVERED)
             return []
-        return sorted(entries, key=lambda entry: file_names.natural_order(entry.name))
+        return file_names.in_natural_order(entries, [entry.name for entry in entries])
 
     def _file(self, path: str, location: Location, *, named: bool) -> Iterator[Found]:
         return _read_file(path, location, self._tally, self._excluded, named=named)
