@@ -45,5 +45,7 @@ def in_unicode(address: str) -> str:
         except UnicodeError:
             return label[0]
 
+    if "xn--" not in address:
+        return address
     local, at, host = address.rpartition("@")
     return local + at + re.sub(r"(?<![^.])xn--([a-z0-9-]{1,59})(?![^.])", decoded, host)

@@ -9,7 +9,7 @@ from spamsvm.actions.links import Viewer
 from spamsvm.actions.review import search_words
 from spamsvm.actions.senders import ListedRule
 from spamsvm.errors import SpamSVMError
-from spamsvm.mail.sender import mailbox_of
+from spamsvm.mail.sender import domains_of, mailbox_of
 from spamsvm.store import history_queries
 from spamsvm.store.history import Entry
 from spamsvm.store.samples import SITE
@@ -114,9 +114,7 @@ def _rules_on(index: _Index, users: Iterable[str], sender: str) -> Iterator[Show
 
 def _covering(sender: str) -> list[str]:
     """Returns the sender, and then each domain that it lies in."""
-    labels = sender.rpartition("@")[2].split(".")
-    domains = ("@" + ".".join(labels[start:]) for start in range(len(labels)))
-    return list(dict.fromkeys([_key(sender), *domains]))
+    return list(dict.fromkeys([_key(sender), *domains_of(sender)]))
 
 
 def _key(sender: str) -> str:

@@ -6,12 +6,13 @@ from functools import lru_cache
 from spamsvm.decision.authors import manner_of
 from spamsvm.features.extraction import link_sites
 from spamsvm.features.minhash import SketchIndex, sketch_of
-from spamsvm.features.names import in_unicode, is_provider
+from spamsvm.features.names import is_provider
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
-from spamsvm.mail.sender import RECIPIENT_FIELDS, Sender, addresses_in, mailbox_of, spelled
+from spamsvm.mail.sender import RECIPIENT_FIELDS, Sender, addresses_in, in_ascii, mailbox_of
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import Entry, SenderBook, key_for
+from spamsvm.text import in_unicode
 
 _MOST_ANSWERS = 4096
 
@@ -75,7 +76,7 @@ class AddressBook:
         sketch, found = sketch_of(message), {}
         for book in self.books:
             for at in _sketch_index(book.sketches).near_copies(sketch):
-                found[spelled("@" + book.site(book.sketch_sites[at]))[1:]] = book
+                found[in_ascii(book.site(book.sketch_sites[at]))] = book
         return found
 
     def foreign_links(self, message: Message, site: str) -> list[str]:

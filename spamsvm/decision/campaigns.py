@@ -8,7 +8,7 @@ from spamsvm.decision.phrases import shown_text
 from spamsvm.decision.senders import Ruling
 from spamsvm.features.extraction import link_sites
 from spamsvm.features.minhash import SketchIndex, sketch_of
-from spamsvm.features.names import is_provider, site_of
+from spamsvm.features.names import origin_of, site_of
 from spamsvm.mail.message import Message
 from spamsvm.mail.sender import PASSED
 from spamsvm.model.campaigns import Stopped
@@ -36,8 +36,7 @@ class CampaignIndex:
 
 
 def origin_key(mailbox: str, is_proven: bool) -> int:
-    site = site_of(mailbox.rpartition("@")[2])
-    return key_for("origin", mailbox if is_provider(site) else site, str(is_proven))
+    return key_for("origin", origin_of(mailbox), str(is_proven))
 
 
 def opening_of(message: Message) -> list[int]:

@@ -1,6 +1,6 @@
 """What the sender of a message says of its verdict: the user's rules, and their own past mail."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamsvm.decision.address_book import Acquaintance, AddressBook
@@ -9,12 +9,11 @@ from spamsvm.features.extraction import word_ids
 from spamsvm.features.names import site_of
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
-from spamsvm.mail.sender import FAILED, PASSED, addresses_in, mailbox_of, message_ids_in
+from spamsvm.mail.sender import FAILED, PASSED, addresses_in, domains_of, mailbox_of, message_ids_in
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import SenderBook, key_for
 from spamsvm.model.settings import Settings
 
-_MOST_LABELS = 12  # of a domain, from its end
 _LEAST_SHARED_WORDS = 0.6  # of those that the junked messages had in common
 
 
@@ -96,12 +95,9 @@ def is_vouched_for(header: Header, books: Sequence[SenderBook], settings: Settin
     return ruling is not None and ruling.cause != "blocked"
 
 
-def _spellings(address: str) -> Iterator[str]:
-    """Yields all that a rule for this address may name, the closest first."""
-    mailbox = mailbox_of(address)
-    yield from dict.fromkeys([address, mailbox])
-    labels = address.rpartition("@")[2].split(".")[-_MOST_LABELS:]
-    yield from ("@" + ".".join(labels[start:]) for start in range(len(labels)))
+def _spellings(address: str) -> list[str]:
+    """Returns all that a rule for this address may name, the closest first."""
+    return [*dict.fromkeys([address, mailbox_of(address)]), *domains_of(address)]
 
 
 def _verdict_if_allowed(known: Acquaintance, verdict: str) -> str | None:

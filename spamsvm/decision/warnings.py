@@ -10,12 +10,12 @@ from typing import NamedTuple
 from spamsvm.decision.address_book import Acquaintance, AddressBook
 from spamsvm.decision.authors import is_discussion, route_of
 from spamsvm.features import names
-from spamsvm.features.names import in_unicode, is_provider, site_of
+from spamsvm.features.names import is_provider, origin_of, site_of
 from spamsvm.mail.message import Message
-from spamsvm.mail.sender import FAILED, mailbox_of, spelled
+from spamsvm.mail.sender import FAILED, in_ascii, mailbox_of, spelled
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import key_for
-from spamsvm.text import printable
+from spamsvm.text import in_unicode, printable
 
 _ADDRESS_IN_NAME = r"[\w.+'-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 _COMMON_TEMPLATE = 3  # mail that so many sites send is a service's, and nobody's own
@@ -44,7 +44,7 @@ def warnings_for(known: Acquaintance, message: Message) -> list[FraudWarning]:
         failure = _failed_checks(known, message, site) if sender.proof == FAILED else None
         is_stranger = not known.flags & keys.KEPT
         if not known.has_usual_name:
-            found.append(_known_address(known, mailbox, site) or _known_name(known, mailbox, site))
+            found.append(_known_address(known, mailbox) or _known_name(known, mailbox, site))
         if is_stranger:
             found.append(_lookalike_domain(known, host, site))
         found.append(failure)
@@ -55,7 +55,7 @@ def warnings_for(known: Acquaintance, message: Message) -> list[FraudWarning]:
     return [it._replace(text=printable(it.text)) for it in found if it] if any(found) else []
 
 
-def _known_address(known: Acquaintance, mailbox: str, site: str) -> FraudWarning | None:
+def _known_address(known: Acquaintance, mailbox: str) -> FraudWarning | None:
     """As in: "dana@firm.example" <thief@elsewhere.example>"""
     sender, book = known.sender, known.book
     if sender.address and "@" not in sender.name:
@@ -64,8 +64,7 @@ def _known_address(known: Acquaintance, mailbox: str, site: str) -> FraudWarning
     if "@" in sender.name:
         shown += map(spelled, re.findall(_ADDRESS_IN_NAME, sender.name))
     for address in shown:
-        its_site = site_of(address.rpartition("@")[2])
-        is_other = mailbox_of(address) != mailbox if is_provider(site) else its_site != site
+        is_other = origin_of(mailbox_of(address)) != origin_of(mailbox)
         replies_reach_them = sender.reply_to == mailbox_of(address)
         if is_other and book.knows(address) and not _sends_for_others(known, replies_reach_them):
             text = f"It shows the address {_quoted(address)}, but it {_origin(mailbox)}."
@@ -103,8 +102,7 @@ def _known_name(known: Acquaintance, mailbox: str, site: str) -> FraudWarning | 
 
 
 def _is_known_at(book: AddressBook, name_key: int, mailbox: str) -> bool:
-    site = site_of(mailbox.rpartition("@")[2])
-    return bool(book.find(keys.NAME_AT, str(name_key), mailbox if is_provider(site) else site))
+    return bool(book.find(keys.NAME_AT, str(name_key), origin_of(mailbox)))
 
 
 def _sends_for_others(known: Acquaintance, replies_reach_them: bool) -> bool:
@@ -145,7 +143,7 @@ def _lookalike_domain(known: Acquaintance, host: str, site: str) -> FraudWarning
 def _may_be_alike_by_chance(known: Acquaintance, usual: str) -> bool:
     """A loose likeness counts only for a site that is worth imitating, and in direct mail."""
     return (
-        not known.book.flags(keys.SITE, spelled(f"@{usual}")[1:]) & keys.REGULAR
+        not known.book.flags(keys.SITE, in_ascii(usual)) & keys.REGULAR
         or is_discussion(known.sender, known.header)
         # Providers have one label under many suffixes, and so do the names reserved for examples.
         or is_provider(usual)

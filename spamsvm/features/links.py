@@ -9,7 +9,7 @@ from unicodedata import category, normalize
 from spamsvm.features import _native
 from spamsvm.mail.contents import contents_of
 from spamsvm.mail.message import Message
-from spamsvm.mail.sender import spelled
+from spamsvm.mail.sender import in_ascii
 
 _MOST_LINKS = 200
 _IN_TEXT = re.compile(rb"(?i)\b(?:https?://|www\.)[^\s\"<>)\]]{1,4000}")
@@ -34,7 +34,7 @@ def host_of(link: str) -> str:
     """Returns the host as a browser asks the DNS for it, so that look-alike letters show."""
     host = normalize("NFKC", _as_text(_native.website_of(link.encode()))).replace("\u3002", ".")
     visible = "".join(char for char in host if category(char) != "Cf")
-    return spelled(f"@{visible}")[1:]
+    return in_ascii(visible)
 
 
 def _written_links(message: Message) -> Iterator[tuple[bytes | None, bytes]]:

@@ -1,11 +1,11 @@
 """Names and domains in the forms in which they are compared, so that a disguise changes nothing."""
 
 import re
-from contextlib import suppress
 from functools import lru_cache
 
 from spamsvm.features import _native
 from spamsvm.mail.mime.charsets import to_bytes, to_text
+from spamsvm.text import in_unicode
 
 # Anyone can get an address at these, so the domain says nothing of who is writing.
 _PROVIDER_LABELS = """
@@ -48,16 +48,10 @@ def is_provider(site: str) -> bool:
     return site.partition(".")[0] in _PROVIDERS
 
 
-def in_unicode(host: str) -> str:
-    """Returns a host as a mail program may show it, with its Punycode decoded."""
-    if "xn--" not in host:
-        return host
-    labels = host.split(".")
-    for at, label in enumerate(labels):
-        if label.startswith("xn--"):
-            with suppress(UnicodeError):
-                labels[at] = label[4:].encode().decode("punycode")
-    return ".".join(labels)
+def origin_of(mailbox: str) -> str:
+    """Returns who answers for a mailbox's mail: its site, or at a public provider only itself."""
+    site = site_of(mailbox.rpartition("@")[2])
+    return mailbox if is_provider(site) else site
 
 
 def skeleton(text: str) -> str:

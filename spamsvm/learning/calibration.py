@@ -13,7 +13,7 @@ from spamsvm.learning import cross_validation
 from spamsvm.learning.examples import Examples
 from spamsvm.learning.label_noise import doubted_rows, scores_of, without_mislabelled
 from spamsvm.learning.logistic import Case, fit_logistic
-from spamsvm.model.calibration import Calibration
+from spamsvm.model.calibration import LEAST_HAM, LEAST_SPAM, Calibration
 from spamsvm.model.settings import Settings
 from spamsvm.progress import SILENT, Progress
 
@@ -21,11 +21,10 @@ OTHER_LOSSES = (0.0001, 0.001, 0.005, 0.02)  # of ham, that a user is offered
 OUT_OF_REACH = 3.0  # of any message
 
 _USUAL = Calibration()
-_IN_TAIL = 10  # scores; it is also the least ham from which anything is junked
-_LEAST_SPAM = 3
+_IN_TAIL = LEAST_HAM  # scores
 # An exponential tail overshoots where ten scores are much of the ham, since it then covers the
 # bulk too. So the rate is raised: about twice with 500 ham, and four times with 100.
-_SCARCE_HAM, _LEAST_HAM = 500, 60
+_SCARCE_HAM, _ADDED_HAM = 500, 60
 # The less ham is known, the likelier a new kind of it is. So the floor falls as ham is added.
 _FLOOR, _HIGHEST_FLOOR, _AMPLE_HAM = 0.35, 0.5, 1000
 _HAM_TO_LEAVE_FLOOR = 220  # with less, a cut-off below `_FLOOR` must meet a stricter rate
@@ -78,8 +77,8 @@ def assess(
     """Cross-validates on `rows`. With too little mail for that, it errs toward unsure."""
     counted, lowest = examples.thinned(rows), -math.inf
     ham_count, spam_count = examples.counts(counted)
-    has_ham = ham_count >= _IN_TAIL
-    folds = cross_validation.split(examples, rows, least=_LEAST_SPAM) if has_ham else []
+    has_ham = ham_count >= LEAST_HAM
+    folds = cross_validation.split(examples, rows, least=LEAST_SPAM) if has_ham else []
     if max(ham_count, spam_count) < _IN_TAIL and min(examples.counts(rows)) >= _LEAST_ALIKE:
         # Both classes are a few templates. Other mail is as far from one as from the other.
         folds = cross_validation.split_apart(examples, rows)
@@ -110,9 +109,9 @@ def threshold(ham: Sequence[float], spam: Sequence[float], loss: float) -> float
     enough to go lower. A smaller loss never gives a lower result.
     """
     clean = without_mislabelled(ham, spam)
-    by_ham = tail_quantile(clean, loss * (1 + _SCARCE_HAM / (len(clean) + _LEAST_HAM)))
+    by_ham = tail_quantile(clean, loss * (1 + _SCARCE_HAM / (len(clean) + _ADDED_HAM)))
     missed = min(_MISSED_PER_LOSS / loss, 1)
-    needed = sorted(spam)[max(0, int(missed * len(spam)) - _LEAST_SPAM - 1)]  # with few, the lowest
+    needed = sorted(spam)[max(0, int(missed * len(spam)) - LEAST_SPAM - 1)]  # with few, the lowest
     proven = tail_quantile(clean, loss * len(clean) / _HAM_TO_LEAVE_FLOOR)
     floor = min(_FLOOR * math.sqrt(max(_AMPLE_HAM / len(ham), 1)), _HIGHEST_FLOOR)
     return min(max(by_ham, min(needed, floor), min(proven, _FLOOR)), OUT_OF_REACH)

@@ -33,6 +33,7 @@ _MESSAGE_ID = rb"<([^<>\s]++)>"
 _MOST_ADDRESSES = 200
 _LONGEST_ADDRESS, _LONGEST_NAME = 320, 200
 _LONGEST_LINE = 600
+_MOST_LABELS = 12  # of a domain, from its end
 _DOTLESS_DOMAINS = ("gmail.com", "googlemail.com")
 _BULK_PRECEDENCES = ("bulk", "list", "junk")
 
@@ -123,18 +124,28 @@ def named_addresses_in(header: Header, *names: bytes) -> list[tuple[str, str]]:
 
 
 def spelled(address: str) -> str:
-    """Returns an address or `@domain` in small letters, with its domain as the DNS has it.
-
-    No letter is mapped to one that looks like it, as IDNA would, or a name could be borrowed.
-    """
+    """Returns an address or `@domain` in small letters, with its domain as the DNS has it."""
     if address.isascii() and "@" in address:
         return address.lower().rstrip(".")
     local, _, domain = address.rpartition("@")
-    labels = (
+    return f"{local.encode().lower().decode()}@{in_ascii(domain)}"
+
+
+def in_ascii(domain: str) -> str:
+    """Returns a domain as the DNS has it.
+
+    No letter is mapped to one that looks like it, as IDNA would, or a name could be borrowed.
+    """
+    return ".".join(
         label.lower() if label.isascii() else "xn--" + label.lower().encode("punycode").decode()
         for label in domain.rstrip(".").split(".")
     )
-    return f"{local.encode().lower().decode()}@{'.'.join(labels)}"
+
+
+def domains_of(address: str) -> list[str]:
+    """Returns `@domain` for an address's domain, and then for each domain that this lies in."""
+    labels = address.rpartition("@")[2].split(".")[-_MOST_LABELS:]
+    return ["@" + ".".join(labels[start:]) for start in range(len(labels))]
 
 
 def list_of(header: Header) -> str:

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+LEAST_HAM, LEAST_SPAM = 10, 3  # from which a cut-off is learned
+
 
 class Calibration(NamedTuple):
     """`learning/calibration.py` learns these. The defaults hold until it can."""

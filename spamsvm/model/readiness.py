@@ -1,10 +1,10 @@
 """Whether a model can be relied on yet, and what would help it most, in plain words."""
 
+from spamsvm.model.calibration import LEAST_HAM, LEAST_SPAM
 from spamsvm.model.model import Summary
 
 _READY_SHARE = 0.5
 _LEAST_TO_MEASURE, _PLENTY = 30, 300  # of each kind
-_LEAST_HAM, _LEAST_SPAM = 10, 3  # with which learning/calibration.py sets a cut-off
 _MANY_DOUBTED = 0.01
 
 DIFFERENT_MAILBOXES = (
@@ -52,12 +52,12 @@ def outlook(summary: Summary) -> str:
 def forecast(others: int, junk: int) -> str:
     """Says what the filter will be able to do with so many messages outside Junk, and in it."""
     found = f"The account has {others:,} messages to learn good mail from, and {junk:,} in Junk."
-    if others < _LEAST_HAM:
-        return f"{found} It junks nothing until you have read or filed {_LEAST_HAM} good messages."
-    if junk < _LEAST_SPAM:
+    if others < LEAST_HAM:
+        return f"{found} It junks nothing until you have read or filed {LEAST_HAM} good messages."
+    if junk < LEAST_SPAM:
         return (
             f"{found} It can warn of impostors and follow your rules at once. Moving "
-            f"{_LEAST_SPAM} spam messages to Junk would help most: it then starts to catch spam."
+            f"{LEAST_SPAM} spam messages to Junk would help most: it then starts to catch spam."
         )
     if min(others, junk) < _LEAST_TO_MEASURE:
         remedy = "Moving more spam to Junk" if junk < others else "Reading or filing more good mail"

@@ -10,10 +10,11 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from spamsvm.features.minhash import SketchIndex
-from spamsvm.features.names import in_unicode, is_provider, lookalike_among, site_of
-from spamsvm.mail.sender import FAILED, PASSED, mailbox_of, spelled
+from spamsvm.features.names import is_provider, lookalike_among, origin_of, site_of
+from spamsvm.mail.sender import FAILED, PASSED, in_ascii, mailbox_of
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import Entry, SenderBook, key_for
+from spamsvm.text import in_unicode
 
 # A friend's message can stray into Sent, so an address is the user's own only if it is the author
 # more often than a recipient.
@@ -54,10 +55,6 @@ class _Group(NamedTuple):
     def standing(self) -> int:
         """Returns how well the user knows this sender, to compare with `_WELL_KNOWN`."""
         return self.kept + self.firmly_kept
-
-    @property
-    def origin(self) -> str:
-        return self.mailbox if is_provider(self.site) else self.site
 
 
 def refresh_counts(connection: sqlite3.Connection) -> None:
@@ -224,7 +221,7 @@ class _Builder:
             if group.name_key:
                 name = key_for(keys.NAME, group.name_key)
                 self._name_standing[name][group.site] += group.standing
-                origins[name].add(group.origin)
+                origins[name].add(origin_of(group.mailbox))
         for name, by_site in self._name_standing.items():
             site = max(by_site, key=by_site.__getitem__)
             is_known = by_site[site] >= _WELL_KNOWN and len(origins[name]) < _COMMON_NAME
@@ -343,7 +340,7 @@ class _Builder:
         }
         for site in {site for _, _, site, _, _ in rows} - self._site_flags.keys():
             if (found := lookalike_among(listed, site, site)) and not is_provider(found[0]):
-                imitated.add(spelled("@" + found[0])[1:])
+                imitated.add(in_ascii(found[0]))
         return {
             it.mailbox
             for it in self._kept
