@@ -62,12 +62,18 @@ Views extract_views(std::string_view subject, const mail::Header& header, const 
                     std::string_view shown_from, const Bodies& letter, const Bodies& fallback,
                     const Bodies& attached, const Bodies& notices,
                     std::vector<std::string_view> passed_over, std::vector<Fact> facts,
-                    const ExtractionOptions& options, bool in_order, std::optional<py::dict> names) {
+                    const ExtractionOptions& options, bool in_order,
+                    std::optional<py::dict> names) {
     const LearnedFields fields(header, choice);
-    const Message message{
-        subject,          fields.fields(),     shown_from,         converted(letter),
-        converted(fallback), converted(attached), converted(notices), std::move(passed_over),
-        std::move(facts)};
+    const Message message{subject,
+                          fields.fields(),
+                          shown_from,
+                          converted(letter),
+                          converted(fallback),
+                          converted(attached),
+                          converted(notices),
+                          std::move(passed_over),
+                          std::move(facts)};
     Views views;
     const auto add = [&](FeatureSet& features) {
         views.prose = add_views(features, message, suffixes, options);
@@ -151,8 +157,8 @@ py::list links_of_page(std::string_view source, std::size_t most) {
     for (const auto& [target, start, end, is_form] : page.links) {
         if (links.size() == most) break;
         const std::string shown = page.text.substr(start, std::min(end - start, longest_link_text));
-        links.append(py::make_tuple(is_form ? py::object(py::none()) : py::bytes(shown),
-                                    py::bytes(target)));
+        links.append(
+            py::make_tuple(is_form ? py::object(py::none()) : py::bytes(shown), py::bytes(target)));
     }
     return links;
 }
@@ -167,7 +173,8 @@ PYBIND11_MODULE(_native, module) {
     module.attr("ID_COUNT") = id_count;
     py::class_<Trust>(module, "Trust")
         .def(py::init<std::string, std::optional<std::vector<std::string>>>());
-    py::class_<ExtractionOptions>(module, "ExtractionOptions").def(py::init<Trust, std::vector<Phrase>, bool>());
+    py::class_<ExtractionOptions>(module, "ExtractionOptions")
+        .def(py::init<Trust, std::vector<Phrase>, bool>());
     module.def("checks_in", &checks_in);
     module.def("proof_in", &proof_in);
     module.def("link_sites", &link_sites);

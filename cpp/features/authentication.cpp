@@ -98,16 +98,18 @@ std::vector<Check> read_clauses(Text results) {
 // semicolons out of each word's part before an @, where they would pass for the field's own.
 std::string with_plain_addresses(Text written) {
     std::string plain(written);
-    for_each_run(written, [](char c) { return !is_space(c); }, [&](Text word) {
-        const std::size_t at = word.rfind('@');
-        if (at == word.npos || word.find('"') < at) return;
-        const std::size_t offset = static_cast<std::size_t>(word.data() - written.data());
-        // The word may begin with a real comment, or with the end of the clause before.
-        const std::size_t property = word.find("from=");
-        for (std::size_t k = property < at ? property : 1; k < at; ++k) {
-            if (word[k] == '(' || word[k] == ')' || word[k] == ';') plain[offset + k] = '_';
-        }
-    });
+    for_each_run(
+        written, [](char c) { return !is_space(c); },
+        [&](Text word) {
+            const std::size_t at = word.rfind('@');
+            if (at == word.npos || word.find('"') < at) return;
+            const std::size_t offset = static_cast<std::size_t>(word.data() - written.data());
+            // The word may begin with a real comment, or with the end of the clause before.
+            const std::size_t property = word.find("from=");
+            for (std::size_t k = property < at ? property : 1; k < at; ++k) {
+                if (word[k] == '(' || word[k] == ')' || word[k] == ';') plain[offset + k] = '_';
+            }
+        });
     return plain;
 }
 
@@ -250,18 +252,21 @@ Proof proof_of(const std::vector<Field>& fields, Text from_host, const Trust& tr
     if (!trusts_none) {
         proof = conclusion(trusted_checks(fields, trust, suffixes), from_host, suffixes);
     }
-    const auto is_results = [](const Field& field) { return field.name == "authentication-results"; };
+    const auto is_results = [](const Field& field) {
+        return field.name == "authentication-results";
+    };
     const bool is_alone = std::count_if(fields.begin(), fields.end(), is_results) == 1;
     if (proof == Proof::failed || (proof == Proof::passed && is_alone)) return proof;
     // Nobody forges a failure, so the topmost server's is believed even if its name is new.
     const std::vector<Check> topmost = trusted_checks(fields, {}, suffixes);
     const bool has_failed = conclusion(topmost, from_host, suffixes) == Proof::failed;
     return has_failed && (proof == Proof::unknown || has_method(topmost, "dmarc")) ? Proof::failed
-                                                                                  : proof;
+                                                                                   : proof;
 }
 
 void add_checks(FeatureSet& features, const std::vector<Check>& checks) {
-    for (const Check& check : checks) features.add(authentication, check.method + "=" + check.result);
+    for (const Check& check : checks)
+        features.add(authentication, check.method + "=" + check.result);
 }
 
 }  // namespace spamsvm::features

@@ -123,7 +123,8 @@ std::string LinkReader::follow(std::string_view link, bool adds_features) {
                 features_.add(link_trait, "redirected");
         }
         if (!wrapped) {
-            const bool is_web = url.scheme.empty() || url.scheme == U"http" || url.scheme == U"https";
+            const bool is_web =
+                url.scheme.empty() || url.scheme == U"http" || url.scheme == U"https";
             if (adds_features && is_web) note_host(destination);
             return destination;
         }

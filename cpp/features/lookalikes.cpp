@@ -54,7 +54,8 @@ std::uint32_t letter_set(Text label) {
 
 // Whether one letter was added, dropped or replaced, or two neighbours were swapped.
 bool is_one_edit(Text a, Text b) {
-    while (!a.empty() && !b.empty() && a.front() == b.front()) a.remove_prefix(1), b.remove_prefix(1);
+    while (!a.empty() && !b.empty() && a.front() == b.front())
+        a.remove_prefix(1), b.remove_prefix(1);
     while (!a.empty() && !b.empty() && a.back() == b.back()) a.remove_suffix(1), b.remove_suffix(1);
     if (a.size() == 2 && b.size() == 2) return a[0] == b[1] && a[1] == b[0];
     return std::max(a.size(), b.size()) == 1;
@@ -178,7 +179,8 @@ const std::string* SiteIndex::in_subdomain(Text subdomain) const {
     const std::string* found = nullptr;
     text::for_each_piece(subdomain, '.', [&](Text label) {
         const std::string* known = with_skeleton(skeleton(without_hyphens(label)));
-        const Text rest = subdomain.substr(static_cast<std::size_t>(label.data() - subdomain.data()));
+        const Text rest =
+            subdomain.substr(static_cast<std::size_t>(label.data() - subdomain.data()));
         if (known && text::starts_with(skeleton(rest), skeleton(*known) + ".")) found = known;
     });
     return found;

@@ -41,7 +41,9 @@ bool is_slash(char c) { return c == '/' || c == '\\'; }
 // Returns the length of a link's scheme with its colon, or 0 if it has none.
 std::size_t scheme_length(std::string_view link) {
     std::size_t at = 0;
-    const auto is_in_scheme = [](char c) { return is_digit(c) || c == '+' || c == '-' || c == '.'; };
+    const auto is_in_scheme = [](char c) {
+        return is_digit(c) || c == '+' || c == '-' || c == '.';
+    };
     while (at < link.size() && (is_alpha(link[at]) || (at > 0 && is_in_scheme(link[at])))) ++at;
     return at > 0 && at < link.size() && link[at] == ':' ? at + 1 : 0;
 }

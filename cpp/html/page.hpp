@@ -13,7 +13,7 @@
 namespace spamsvm::html {
 
 struct Link {
-    std::string target;  // resolved against the page's <base>, if it has one
+    std::string target;                // resolved against the page's <base>, if it has one
     std::size_t text_start, text_end;  // in Page::text
     bool is_form = false;
 };
