@@ -29,8 +29,9 @@ def test_what_is_not_packed_is_refused():
             unpack(damaged)
 
 
+@pytest.mark.parametrize("start", [0, 0.3])
 @pytest.mark.parametrize("cost", [0.05, 1, 200])
-def test_the_fit_meets_the_conditions_for_an_optimum(cost):
+def test_the_fit_meets_the_conditions_for_an_optimum(cost, start):
     labels = ["ham", "spam"] * 60
     mail = [sample(label, n) for n, label in enumerate(labels)]
     signs = np.array([1 if label == "spam" else -1 for label in labels] + [1, 1], np.int8)
@@ -38,9 +39,8 @@ def test_the_fit_meets_the_conditions_for_an_optimum(cost):
     costs = np.full(len(signs), float(cost))
     costs[-1] = 0  # one contradiction is left in, and one out
     scales, prior = matrix.learn_scaling(signs, "views")
-    fitted = matrix.scaled_in_place(scales, 0.3).fit(
-        signs, costs, 1e-3, 5000, np.array([]), prior, 0, None
-    )
+    packed, first = matrix.scaled_in_place(scales, 0.3), signs * float(start)
+    fitted = packed.fit(signs, costs, 1e-3, 5000, first, *packed.with_rows(first, prior, 0), None)
     coefficients, bias, weights, scores, converged = map(np.asarray, fitted)
     offsets, columns, values, width = matrix.scaled(scales)
     rows = sparse.csr_array((values, columns, offsets), shape=(len(signs), width))
