@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spamsvm.decision.authors import Author
 from spamsvm.decision.decide import decide
-from spamsvm.decision.exemptions import is_never_learned
+from spamsvm.decision.exemptions import has_our_link, is_never_learned
 from spamsvm.decision.filter import Filter
 from spamsvm.learning.evidence.bulk_change_guard import Change
 from spamsvm.learning.update_models import update_models
@@ -188,10 +188,14 @@ class Lesson:
         )
         return True
 
+    def _is_exempt(self, found: Found, message: intake.Prepared) -> bool:
+        directory, tokens = self._transaction.directory, message.link_tokens
+        return is_never_learned(found.raw, directory) or has_our_link(directory, tokens)
+
     def _take(self, label: str, found: Found, message: intake.Prepared) -> str:
         """Stores one correction, and returns its outcome."""
         transaction, sample = self._transaction, self._transaction.store.find(message.id)
-        if is_never_learned(found.raw, transaction.directory):
+        if self._is_exempt(found, message):
             return "unchanged"
         outcome = _outcome(sample, label)
         if sample and sample.label != label:
@@ -216,7 +220,7 @@ class Lesson:
         sample = store.find(message.id)
         self._reports += 1
         is_held = bool(sample and sample.is_only_pinned and sample.label == label)
-        if is_held or is_never_learned(cover.raw, store.directory):
+        if is_held or self._is_exempt(cover, message):
             return False
         seen = Observation(_ROLES[label], PlacedBy.REPORT, delivery=0)
         self._store(seen, cover, message._replace(author=Author("", "")), sample)

@@ -1,13 +1,16 @@
 """Mail that is neither judged like any other, nor ever learned: a test, and our own digest."""
 
+import re
 from collections.abc import Iterable
 
-from spamsvm.mail._native import find
+from spamsvm.mail._native import count, find
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.tree import Part
+from spamsvm.model.secrets import DIGEST_KEY, LINK_TOKEN, existing_key, key, value_in
 
 DIGEST_FIELD = "X-SpamSVM-Digest"
 _NAME = DIGEST_FIELD.lower().encode()
+_LINK_TOKEN = LINK_TOKEN.encode()
 _SEARCHED_BYTES = 16 << 10
 _GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 _GTUBE_SEARCHED_BYTES = 64 << 10
@@ -18,11 +21,11 @@ def is_test_spam(raw: bytes) -> bool:
     return find(raw, _GTUBE, 0, _GTUBE_SEARCHED_BYTES) >= 0
 
 
-def seal_of(message: Message, key: bytes) -> str:
+def seal_of(message: Message, secret: bytes) -> str:
     """Returns an HMAC of the subject and all parts, so that it cannot be moved to other mail."""
     import hmac
 
-    seal = hmac.new(key, digestmod="sha256")
+    seal = hmac.new(secret, digestmod="sha256")
     subjects = [value.strip() for value in message.header.all(b"subject")]
     for piece in (*subjects, *(each for part in message.parts for each in _pieces(part))):
         seal.update(b"%d %s" % (len(piece), piece))
@@ -31,8 +34,6 @@ def seal_of(message: Message, key: bytes) -> str:
 
 def sealed(raw: bytes, directory: str) -> bytes:
     """Marks a mail that the filter itself has written."""
-    from spamsvm.model.secrets import DIGEST_KEY, key
-
     return f"{DIGEST_FIELD}: {seal_of(Message(raw), key(directory, DIGEST_KEY))}\n".encode() + raw
 
 
@@ -41,40 +42,28 @@ def is_own_digest(message: Message, directory: str) -> bool:
         return False
     import hmac
 
-    from spamsvm.model.secrets import DIGEST_KEY, existing_key
-
-    key, claimed = existing_key(directory, DIGEST_KEY), message.header.raw(_NAME).strip()
-    return key is not None and hmac.compare_digest(seal_of(message, key).encode(), claimed)
+    secret, claimed = existing_key(directory, DIGEST_KEY), message.header.raw(_NAME).strip()
+    return secret is not None and hmac.compare_digest(seal_of(message, secret).encode(), claimed)
 
 
 def link_tokens_in(message: Message) -> list[str]:
     """Returns what looks like the secrets of links to the page."""
-    import re
-
-    from spamsvm.model.secrets import LINK_TOKEN
-
     texts = (part.content() for part in message.parts if part.is_text)
-    found = (it for text in texts if b"key" in text for it in re.findall(LINK_TOKEN.encode(), text))
+    found = (it for text in texts if count(text, b"key") for it in re.findall(_LINK_TOKEN, text))
     return [token.decode() for token in dict.fromkeys(found)][:10]
 
 
 def has_our_link(directory: str, tokens: Iterable[str]) -> bool:
-    """A reply to a digest, or its bounce, quotes the link. Anyone can write a false one."""
-    from spamsvm.model.secrets import value_in
+    """A reply to a digest, or its bounce, quotes the link. Anyone can write a false one.
 
+    Such mail is never stored, or backups would hold the link.
+    """
     return any(value_in(directory, token) for token in tokens)
 
 
 def is_never_learned(raw: bytes, directory: str) -> bool:
-    """Mail that quotes a link to the page is not stored either, or backups would hold the link."""
-    if find(raw, DIGEST_FIELD.encode(), 0, _SEARCHED_BYTES) >= 0 and is_own_digest(
-        Message(raw), directory
-    ):
-        return True
-    may_quote_link = find(raw, b"/?key=", 0, _GTUBE_SEARCHED_BYTES) >= 0
-    return is_test_spam(raw) or (
-        may_quote_link and has_our_link(directory, link_tokens_in(Message(raw)))
-    )
+    may_be_digest = find(raw, DIGEST_FIELD.encode(), 0, _SEARCHED_BYTES) >= 0
+    return is_test_spam(raw) or (may_be_digest and is_own_digest(Message(raw), directory))
 
 
 def _pieces(part: Part) -> tuple[bytes, ...]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import deflate  # writes zlib's format in half of zlib's time
 
 from spamsvm.decision.authors import Author, author_of
+from spamsvm.decision.exemptions import link_tokens_in
 from spamsvm.features.matrix import pack
 from spamsvm.mail.arrival import arrival_time, delivery_of, filing_time
 from spamsvm.mail.identity.reduction import identity, reduced
@@ -41,6 +42,7 @@ class Prepared(NamedTuple):
     arrived: int
     author: Author
     delivery: int
+    link_tokens: Sequence[str]  # what may be the secrets of links to the page
     wrapper_id: str | None = None  # of the whole, if this came inside SpamAssassin's report
 
     @property
@@ -140,6 +142,7 @@ def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) 
         [arrival_time(it.header, filing_time(at)) for it, at in zip(messages, mail, strict=True)],
         [author_of(each[-1].header, settings, each[0]) for each in layers],
         [delivery_of(each[-1].header) for each in layers],
+        list(map(link_tokens_in, messages)),
         list(map(_wrapper_id, mail, layers, ids)),
     )
     return list(map(Prepared, *columns))

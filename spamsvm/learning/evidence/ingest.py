@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spamsvm.decision.exemptions import is_never_learned
+from spamsvm.decision.exemptions import has_our_link, is_never_learned
 from spamsvm.features.matrix import unpack
 from spamsvm.learning.evidence.batch import Batch, Sighting
 from spamsvm.learning.evidence.bulk_change_guard import Change, looks_like_junk
@@ -43,6 +43,7 @@ UNDER_BOTH_LABELS = "messages under both labels"
 _OTHER_COPIES = "other copies of messages that you have dealt with"
 _CORRECTED = "messages that were corrected"
 _HELD = "messages in folders that look like spam"
+_NEVER_LEARNED = "digests and test messages"
 _WRAPPED = "wrapped "  # before a cached identity
 
 
@@ -115,6 +116,9 @@ class Ingest:
             intake.wrapper_rule(batch.label, self._label_so_far),
         ):
             sighting, label = waiting.popleft()
+            if message.link_tokens and has_our_link(transaction.directory, message.link_tokens):
+                self._done.skipped[_NEVER_LEARNED] += 1
+                continue
             self._cache(found, message.delivery, _WRAPPED * bool(message.wrapper_id) + message.id)
             place = self._note(batch, sighting, label, message.id, message.delivery)
             self._store_copy(batch, message, found, place.seen, label)
@@ -174,7 +178,7 @@ class Ingest:
             elif not (label := label or self._label_in_trash(sighting)):
                 self._note(batch, sighting, None, known, delivery)
             elif is_never_learned(found.raw, self._store.directory):
-                self._done.skipped["digests and test messages"] += 1
+                self._done.skipped[_NEVER_LEARNED] += 1
             elif found.raw:
                 waiting.append((sighting, label))
                 yield found
