@@ -32,7 +32,7 @@ def campaign(number):
 
 def after_a_fatal_pdf(number):
     """The first file keeps the reader of PDFs busy until it is killed. The second is the pitch."""
-    drawings = b"BT (a) Tj ET\n" * 5_000_000, drawn(" ".join(prose("spam", number, 12).split()))
+    drawings = b"BT (a) Tj ET\n" * 5_000_000, drawn(prose("spam", number, 60))
     files = [attachment("application/pdf", "a.pdf", pdf(each)) for each in drawings]
     return multipart("mixed", (PLAIN, ""), *files).replace(b"<m0@", b"<m%d@" % number)
 
