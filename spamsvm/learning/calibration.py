@@ -28,6 +28,8 @@ _SCARCE_HAM, _ADDED_HAM = 500, 60
 # The less ham is known, the likelier a new kind of it is. So the floor falls as ham is added.
 _FLOOR, _HIGHEST_FLOOR, _AMPLE_HAM = 0.35, 0.5, 1000
 _HAM_TO_LEAVE_FLOOR = 220  # with less, a cut-off below `_FLOOR` must meet a stricter rate
+# With this share of the ham mislabelled, its tail counts for half. Clean mail has a few odd ones.
+_NOISY_HAM, _ODD_HAM = 0.002, 2
 _MISSED_PER_LOSS = 0.0001  # at a loss of 0.1%, the floor may cost a tenth of the spam
 _CAUTION_WITH_KNOWN = 10  # a known sender's mail is lost so many times more rarely
 _LOWEST_CUTOFF = 0.1  # below it the scores are shifted, so that their sign goes on meaning the side
@@ -110,6 +112,10 @@ def threshold(ham: Sequence[float], spam: Sequence[float], loss: float) -> float
     """
     clean = without_mislabelled(ham, spam)
     by_ham = tail_quantile(clean, loss * (1 + _SCARCE_HAM / (len(clean) + _ADDED_HAM)))
+    # Mislabelled spam that scores low cannot be told from ham, and would stretch the tail.
+    noise = max(len(ham) - len(clean) - _ODD_HAM, 0) / len(ham)
+    by_ham = min(by_ham, _HIGHEST_FLOOR + (by_ham - _HIGHEST_FLOOR) / (1 + noise / _NOISY_HAM))
+    spam = _clean_spam(ham, spam) or spam  # ham that was junked must not pull the cut-off down
     missed = min(_MISSED_PER_LOSS / loss, 1)
     needed = sorted(spam)[max(0, int(missed * len(spam)) - LEAST_SPAM - 1)]  # with few, the lowest
     proven = tail_quantile(clean, loss * len(clean) / _HAM_TO_LEAVE_FLOOR)
@@ -142,7 +148,7 @@ def calibrate(
     for_known = max(threshold(ham, spam, rare_loss), cutoff, _USUAL.spam_cutoff)
     # Mail is called good up to where little spam would pass, unless much ham would then be unsure.
     clean_ham = without_mislabelled(ham, spam)
-    mirrored_spam = without_mislabelled([-it for it in spam], [-it for it in ham])
+    mirrored_spam = [-it for it in _clean_spam(ham, spam)]
     lowest_spam = -max(mirrored_spam, default=0)
     if len(mirrored_spam) > _IN_TAIL:
         lowest_spam = -tail_quantile(mirrored_spam, _SPAM_PASSED_AS_HAM)
@@ -154,6 +160,10 @@ def calibrate(
     )
     spam_cutoff = _LOWEST_CUTOFF if shift else cutoff
     return Calibration(spam_cutoff, ham_cutoff, slope, offset, None, for_known + shift, shift)
+
+
+def _clean_spam(ham: Sequence[float], spam: Sequence[float]) -> list[float]:
+    return [-it for it in without_mislabelled([-it for it in spam], [-it for it in ham])]
 
 
 def _fit_sigmoid(ham: Sequence[float], spam: Sequence[float]) -> tuple[float, float]:

@@ -47,6 +47,21 @@ def test_wrong_labels_do_not_drag_the_cutoff_out(seed):
     assert share_from(threshold(ham, spam, 0.001), scores(0.9, 0.3, 5000)) > 0.85
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_wrong_labels_in_a_mailbox_of_mostly_spam_do_not_stop_the_catch(seed):
+    ham = scores(-1.1, 0.3, 1000, seed) + scores(1.2, 0.4, 90, seed + 10)
+    spam = scores(1.2, 0.4, 3000, seed) + scores(-1.1, 0.3, 30, seed + 10)
+    cutoff = threshold(ham, spam, 0.001)
+    assert share_from(cutoff, scores(1.2, 0.4, 5000, seed + 20)) > 0.9
+    assert share_from(cutoff, scores(-1.1, 0.3, 5000, seed + 20)) == 0
+
+
+def test_good_mail_that_was_junked_does_not_lower_the_cutoff():
+    ham, spam = scores(-1.4, 0.15, 800), scores(1, 0.2, 130)
+    junked = scores(-1.4, 0.15, 24, seed=1)
+    assert threshold(ham, spam + junked, 0.001) == threshold(ham, spam, 0.001) > 0.35
+
+
 def test_the_cutoff_goes_no_lower_than_the_spam_needs():
     ham = scores(-1.3, 0.1, 500)
     assert threshold(ham, [0.1, 0.5, 0.6], 0.001) == 0.1
