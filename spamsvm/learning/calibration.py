@@ -30,6 +30,7 @@ _FLOOR, _HIGHEST_FLOOR, _AMPLE_HAM = 0.35, 0.5, 1000
 _HAM_TO_LEAVE_FLOOR = 220  # with less, a cut-off below `_FLOOR` must meet a stricter rate
 # With this share of the ham mislabelled, its tail counts for half. Clean mail has a few odd ones.
 _NOISY_HAM, _ODD_HAM = 0.002, 2
+_HAM_TO_SEE_NOISE = 220  # with less, ham that scores as spam may only show that the fit is weak
 _MISSED_PER_LOSS = 0.0001  # at a loss of 0.1%, the floor may cost a tenth of the spam
 _CAUTION_WITH_KNOWN = 10  # a known sender's mail is lost so many times more rarely
 _LOWEST_CUTOFF = 0.1  # below it the scores are shifted, so that their sign goes on meaning the side
@@ -112,9 +113,10 @@ def threshold(ham: Sequence[float], spam: Sequence[float], loss: float) -> float
     """
     clean = without_mislabelled(ham, spam)
     by_ham = tail_quantile(clean, loss * (1 + _SCARCE_HAM / (len(clean) + _ADDED_HAM)))
-    # Mislabelled spam that scores low cannot be told from ham, and would stretch the tail.
-    noise = max(len(ham) - len(clean) - _ODD_HAM, 0) / len(ham)
-    by_ham = min(by_ham, _HIGHEST_FLOOR + (by_ham - _HIGHEST_FLOOR) / (1 + noise / _NOISY_HAM))
+    if by_ham > _HIGHEST_FLOOR and len(clean) >= _HAM_TO_SEE_NOISE:
+        # Mislabelled spam that scores low cannot be told from ham, and stretches the tail.
+        noise = max(len(ham) - len(clean) - _ODD_HAM, 0) / len(ham)
+        by_ham = _HIGHEST_FLOOR + (by_ham - _HIGHEST_FLOOR) / (1 + noise / _NOISY_HAM)
     spam = _clean_spam(ham, spam) or spam  # ham that was junked must not pull the cut-off down
     missed = min(_MISSED_PER_LOSS / loss, 1)
     needed = sorted(spam)[max(0, int(missed * len(spam)) - LEAST_SPAM - 1)]  # with few, the lowest

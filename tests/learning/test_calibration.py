@@ -56,6 +56,11 @@ def test_wrong_labels_in_a_mailbox_of_mostly_spam_do_not_stop_the_catch(seed):
     assert share_from(cutoff, scores(-1.1, 0.3, 5000, seed + 20)) == 0
 
 
+def test_a_weak_fit_on_little_mail_is_not_taken_for_wrong_labels():
+    ham = scores(-0.2, 0.4, 30) + [0.6, 0.7, 0.8, 0.9]
+    assert threshold(ham, scores(0.3, 0.4, 30), 0.001) > 0.7
+
+
 def test_good_mail_that_was_junked_does_not_lower_the_cutoff():
     ham, spam = scores(-1.4, 0.15, 800), scores(1, 0.2, 130)
     junked = scores(-1.4, 0.15, 24, seed=1)
