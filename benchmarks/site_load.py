@@ -24,14 +24,17 @@ from measuring import spamsvm
 from server import SPAMSVM, ask, load, memory_samples, request, server, train_on_half
 
 from spamsvm.mail.mailboxes.found import Found
+from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.model.directory import LOCK
 from spamsvm.model.personal import file_of
 from spamsvm.store import intake
+from spamsvm.store.observations import Observation, PlacedBy, resolve
+from spamsvm.store.samples import Record
 from spamsvm.store.transaction import writing
 
 CORRECTIONS, AT_ONCE, REQUESTS = 50, 500, 10_000
 SECONDS_BETWEEN_LESSONS = 3
-OPPOSITE = {"ham": "spam", "spam": "ham"}
+OPPOSITE = {"ham": Role.JUNK, "spam": Role.INBOX}
 
 Mail = list[tuple[str, bytes]]
 
@@ -92,7 +95,8 @@ def measure_refit(model: Path, mail: Mail, users: list[str]) -> None:
         for user in users:
             transaction.store = transaction.site.of_user(user)
             for label, message in rng.sample(distinct, CORRECTIONS):
-                transaction.add(message, label=OPPOSITE[label], origin="correction", source="")
+                seen = [Observation(OPPOSITE[label], PlacedBy.TAUGHT, time=time.time())]
+                transaction.add(message, Record(seen, resolve(seen), ""))
         transaction.store = transaction.site
         transaction.leave_model_behind()
     command, path = serve_command(model, "--per-user")
