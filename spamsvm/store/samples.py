@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from sys import intern
 from typing import Any, NamedTuple
 
 from spamsvm.errors import ModelError
@@ -342,7 +343,11 @@ class Store:
 
     def _select(self, condition: str, *values: object) -> list[Sample]:
         query = f"{_SELECT} WHERE user = ? AND {condition}"
-        return list(map(Sample._make, self._run(query, (self.user, *values))))
+        rows = self._run(query, (self.user, *values))
+        return [  # SQLite gives each row its own copy of the same few words
+            Sample(number, id_, intern(label), weight, intern(origin), intern(evidence), *rest)
+            for number, id_, label, weight, origin, evidence, *rest in rows
+        ]
 
     def _change(self, statement: str, *values: object) -> sqlite3.Cursor:
         self.changed = True

@@ -127,6 +127,7 @@ class Ingest:
 
     def settle(self) -> None:
         done, records = self._done, self._records
+        self._identities.clear()  # all mail is in, and settling needs the room
         self._hold_folders()
         looks: dict[str, list[Observation]] = {}
         decided = []

@@ -23,7 +23,7 @@ from spamsvm.store.transaction import Transaction
 
 _KEPT_TO_BE_KNOWN = 2  # messages that were only read; one may be spam that is not yet deleted
 
-Resolved = tuple[Sample, Sequence[Observation], Label | None]
+Resolved = tuple[Sample, Sequence[Observation], Label | None]  # no observations if none is new
 
 
 class Records:
@@ -78,7 +78,7 @@ class Records:
             known, look = (self._with_deliveries(sample, each) for each in (stored, look))
             observations = extended(known, look)
             if observations is stored:
-                found[sample.number] = sample, observations, sample.resolved
+                found[sample.number] = sample, (), sample.resolved
             else:
                 self._extended[sample.number], changed[sample.number] = observations, sample
         changed |= self._thrown_away_before(changed)
