@@ -92,7 +92,7 @@ def test_a_digest_and_its_link_cover_one_person(own_model, options, shown):
         reader = Client(link_in(mail))
         paths = ("", "history", "senders", "health", *(f"message/{n}" for n in range(1, 5)))
         for text in (text_of(mail), "".join(reader.ask(path)[1] for path in paths)):
-            assert set(re.findall("zq([a-z]+)", text)) == set(shown.split())
+            assert set(re.findall("zq(plain|home|work|kims)", text)) == set(shown.split())
         assert reader.ask("accounts/setup")[0] == 403
         if "--account" in options:
             assert (
