@@ -149,16 +149,15 @@ def calibrate(
     rare_loss = settings.message_loss(settings.ham_loss) / _CAUTION_WITH_KNOWN
     for_known = max(threshold(ham, spam, rare_loss), cutoff, _USUAL.spam_cutoff)
     # Mail is called good up to where little spam would pass, unless much ham would then be unsure.
-    clean_ham = without_mislabelled(ham, spam)
-    mirrored_spam = [-it for it in _clean_spam(ham, spam)]
-    lowest_spam = -max(mirrored_spam, default=0)
-    if len(mirrored_spam) > _IN_TAIL:
-        lowest_spam = -tail_quantile(mirrored_spam, _SPAM_PASSED_AS_HAM)
+    clean_ham, clean_spam = without_mislabelled(ham, spam), _clean_spam(ham, spam)
+    lowest_spam = min(clean_spam, default=0)
+    if len(clean_spam) > _IN_TAIL:
+        lowest_spam = -tail_quantile([-it for it in clean_spam], _SPAM_PASSED_AS_HAM)
     good = max(lowest_spam, tail_quantile(clean_ham, _HAM_LEFT_UNSURE))
     narrowest = _USUAL.ham_cutoff if len(spam) > _IN_TAIL else 0
     ham_cutoff = max(-min(good, -narrowest) - shift, 0.0)
     slope, offset = _fit_sigmoid(
-        [it + shift for it in clean_ham], [shift - it for it in mirrored_spam]
+        [it + shift for it in clean_ham], [it + shift for it in clean_spam]
     )
     spam_cutoff = _LOWEST_CUTOFF if shift else cutoff
     return Calibration(spam_cutoff, ham_cutoff, slope, offset, None, for_known + shift, shift)
