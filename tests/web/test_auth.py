@@ -73,7 +73,8 @@ def test_only_a_post_with_its_token_changes_anything(own_model, site):
 
 
 def test_a_link_expires_and_all_can_be_revoked(own_model, site):
-    assert Client(link_for(own_model, "--user", KIM, "--days", "0.000001")).status == 403
+    brief = link_for(own_model, "--user", KIM, "--days", "0.000001")
+    wait_until(lambda: Client(brief).status == 403)
     kim = Client(link_for(own_model, "--user", KIM))
     new = link_for(own_model, "--revoke-links")
     assert (kim.status, kim.ask("")[0], Client(site).status, Client(new).status) == (
