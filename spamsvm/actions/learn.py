@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from spamsvm.decision.authors import Author
 from spamsvm.decision.decide import decide
-from spamsvm.decision.exemptions import has_our_link, is_never_learned
 from spamsvm.decision.filter import Filter
 from spamsvm.learning.evidence.bulk_change_guard import Change
 from spamsvm.learning.update_models import update_models
@@ -75,8 +74,8 @@ def learn_own_verdict(directory: str, verdict: str, found: Found) -> None:
     """Learns a new message as the filter judged it. That only echoes it, and counts for little."""
     with writing(directory) as transaction:
         store, mail = transaction.store, intake.fit_for(verdict, [found], Tally())
-        for _, message in intake.prepared(mail, store.settings(), 1, lambda _: False):
-            if not store.find(message.id) and message.id not in store.forgotten():
+        for _, message in transaction.prepared(mail, lambda _: False):
+            if not (message.is_exempt or store.find(message.id) or message.id in store.forgotten()):
                 seen = Observation(_ROLES[verdict], PlacedBy.FILTER, is_read=True, verdict=verdict)
                 record = _record([], seen._replace(delivery=message.delivery), found)
                 update_models(transaction, [transaction.add(message, record)], is_urgent=True)
@@ -118,9 +117,7 @@ class Lesson:
 
         keeps_wrapper = intake.wrapper_rule(label, transaction.label_of)
         transaction.progress.start("reading")
-        for found, message in intake.prepared(
-            opened(), transaction.site.settings(), transaction.jobs, keeps_wrapper
-        ):
+        for found, message in transaction.prepared(opened(), keeps_wrapper):
             transaction.progress.advance()
             place, is_cover = places.popleft()
             if is_cover:
@@ -188,14 +185,10 @@ class Lesson:
         )
         return True
 
-    def _is_exempt(self, found: Found, message: intake.Prepared) -> bool:
-        directory, tokens = self._transaction.directory, message.link_tokens
-        return is_never_learned(found.raw, directory) or has_our_link(directory, tokens)
-
     def _take(self, label: str, found: Found, message: intake.Prepared) -> str:
         """Stores one correction, and returns its outcome."""
         transaction, sample = self._transaction, self._transaction.store.find(message.id)
-        if self._is_exempt(found, message):
+        if message.is_exempt:
             return "unchanged"
         outcome = _outcome(sample, label)
         if sample and sample.label != label:
@@ -220,7 +213,7 @@ class Lesson:
         sample = store.find(message.id)
         self._reports += 1
         is_held = bool(sample and sample.is_only_pinned and sample.label == label)
-        if is_held or self._is_exempt(cover, message):
+        if is_held or message.is_exempt:
             return False
         seen = Observation(_ROLES[label], PlacedBy.REPORT, delivery=0)
         self._store(seen, cover, message._replace(author=Author("", "")), sample)

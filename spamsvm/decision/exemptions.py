@@ -1,7 +1,7 @@
 """Mail that is neither judged like any other, nor ever learned: a test, and our own digest."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from spamsvm.mail._native import count, find
 from spamsvm.mail.message import Message
@@ -11,7 +11,6 @@ from spamsvm.model.secrets import DIGEST_KEY, LINK_TOKEN, existing_key, key, val
 DIGEST_FIELD = "X-SpamSVM-Digest"
 _NAME = DIGEST_FIELD.lower().encode()
 _LINK_TOKEN = LINK_TOKEN.encode()
-_SEARCHED_BYTES = 16 << 10
 _GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 _GTUBE_SEARCHED_BYTES = 64 << 10
 
@@ -61,9 +60,14 @@ def has_our_link(directory: str, tokens: Iterable[str]) -> bool:
     return any(value_in(directory, token) for token in tokens)
 
 
-def is_never_learned(raw: bytes, directory: str) -> bool:
-    may_be_digest = find(raw, DIGEST_FIELD.encode(), 0, _SEARCHED_BYTES) >= 0
-    return is_test_spam(raw) or (may_be_digest and is_own_digest(Message(raw), directory))
+def is_never_learned(layers: Sequence[Message], directory: str) -> bool:
+    """`layers` are a message and the wrappers around it, the outermost last."""
+    return any(
+        is_test_spam(each.data)
+        or is_own_digest(each, directory)
+        or has_our_link(directory, link_tokens_in(each))
+        for each in layers
+    )
 
 
 def _pieces(part: Part) -> tuple[bytes, ...]:

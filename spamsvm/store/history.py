@@ -256,7 +256,7 @@ def complete_old_entries(connection: sqlite3.Connection, directory: str) -> None
                     "WHERE number = ?",
                     (line, address, _short(sender.name), search, number),
                 )
-                if b"key" in raw and has_our_link(directory, link_tokens_in(Message(raw))):
+                if has_our_link(directory, link_tokens_in(Message(raw))):
                     connection.execute("UPDATE details SET zlib = NULL WHERE number = ?", (number,))
                 _join_campaign(connection, number, sketch)
 

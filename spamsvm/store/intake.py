@@ -8,7 +8,7 @@ from typing import NamedTuple
 import deflate  # writes zlib's format in half of zlib's time
 
 from spamsvm.decision.authors import Author, author_of
-from spamsvm.decision.exemptions import link_tokens_in
+from spamsvm.decision.exemptions import is_never_learned
 from spamsvm.features.matrix import pack
 from spamsvm.mail.arrival import arrival_time, delivery_of, filing_time
 from spamsvm.mail.identity.reduction import identity, reduced
@@ -42,7 +42,7 @@ class Prepared(NamedTuple):
     arrived: int
     author: Author
     delivery: int
-    link_tokens: Sequence[str]  # what may be the secrets of links to the page
+    is_exempt: bool  # it must not be stored: see `is_never_learned`
     wrapper_id: str | None = None  # of the whole, if this came inside SpamAssassin's report
 
     @property
@@ -77,13 +77,17 @@ def prepared(
     settings: Settings,
     jobs: int,
     keeps_wrapper: Callable[[Prepared], bool],
+    directory: str | None = None,
 ) -> Iterator[tuple[Found, Prepared]]:
-    """Prepares each message; of a wrapped one the original, unless `keeps_wrapper` says not to."""
-    work = partial(_prepare, settings=settings)
+    """Prepares each message; of a wrapped one the original, unless `keeps_wrapper` says not to.
+
+    `directory` is the model's, if the mail is to be stored there.
+    """
+    work = partial(_prepare, settings=settings, directory=directory)
     for batch, results in in_batches(work, mail, lambda found: len(found.raw), jobs):
         for found, message in zip(batch, results, strict=True):
             is_whole = message.wrapper_id and keeps_wrapper(message)
-            yield found, _prepare([found], settings, whole=True)[0] if is_whole else message
+            yield found, work([found], whole=True)[0] if is_whole else message
 
 
 def wrapper_rule(label: str, label_of: Callable[[str], str | None]) -> Callable[[Prepared], bool]:
@@ -128,7 +132,9 @@ def digest_of(raw: bytes) -> bytes:
     return hashlib.sha256(raw).digest()[:16]
 
 
-def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) -> list[Prepared]:
+def _prepare(
+    mail: Sequence[Found], settings: Settings, directory: str | None, *, whole: bool = False
+) -> list[Prepared]:
     """Each step is taken for all the mail in turn, for the reason in `ViewReader.all_views`."""
     layers = [layers_of(found.raw) for found in mail]
     messages = [Message(found.raw) for found in mail] if whole else [each[0] for each in layers]
@@ -142,7 +148,7 @@ def _prepare(mail: Sequence[Found], settings: Settings, *, whole: bool = False) 
         [arrival_time(it.header, filing_time(at)) for it, at in zip(messages, mail, strict=True)],
         [author_of(each[-1].header, settings, each[0]) for each in layers],
         [delivery_of(each[-1].header) for each in layers],
-        list(map(link_tokens_in, messages)),
+        [directory is not None and is_never_learned(each, directory) for each in layers],
         list(map(_wrapper_id, mail, layers, ids)),
     )
     return list(map(Prepared, *columns))

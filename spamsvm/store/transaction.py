@@ -2,13 +2,14 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.features.matrix import Matrix, Vocabulary, pack, unpack
+from spamsvm.mail.mailboxes.found import Found
 from spamsvm.model.directory import (
     MODEL,
     SAMPLES,
@@ -26,7 +27,7 @@ from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database
 from spamsvm.store.automatic_rules import read_missing_authors
 from spamsvm.store.cache import Cache
-from spamsvm.store.intake import Prepared, stored_vectors
+from spamsvm.store.intake import Prepared, prepared, stored_vectors
 from spamsvm.store.ownership import require_own_directory
 from spamsvm.store.samples import SITE, Record, Sample, Store
 
@@ -62,8 +63,14 @@ class Transaction:
         sample = self.store.find(identity) or self.site.find(identity)
         return sample and sample.label
 
+    def prepared(
+        self, mail: Iterable[Found], keeps_wrapper: Callable[[Prepared], bool]
+    ) -> Iterator[tuple[Found, Prepared]]:
+        return prepared(mail, self.site.settings(), self.jobs, keeps_wrapper, self.directory)
+
     def add(self, message: Prepared, record: Record) -> int:
         """Returns the new sample's number."""
+        assert not message.is_exempt, "whoever adds mail leaves out what is never learned"
         number = self.store.add(message.id, message.packed, message.arrived, record)
         self.cache.put_vector(number, message.packed_vector)
         if self.cache.is_full or len(self._waiting) < _MOST_WAITING:

@@ -2,28 +2,53 @@
 
 import base64
 import quopri
+import sqlite3
+import subprocess
+import zlib
+from contextlib import closing
 
 import pytest
-from support import message, prose, sample
+from support import SPAMSVM, counts, listed, message, prose, run, sample
 
 from spamsvm import SpamFilter
 from spamsvm.model.secrets import signed
 
 ENCODINGS = {"8bit": bytes, "base64": base64.encodebytes, "quoted-printable": quopri.encodestring}
+WAYS_IN = {
+    "train": lambda model, raw: SpamFilter(model).train([raw]),
+    "learn": lambda model, raw: SpamFilter(model).learn("ham", raw),
+    "own verdict": lambda model, raw: subprocess.run(
+        [f"{SPAMSVM}-bogofilter", "-d", model, "-ue"], input=raw, check=True
+    ),
+}
+
+
+def reply(signer, encoding):
+    link = f"http://localhost:8025/?key={signed(str(signer), ['kim'])}"
+    body = ENCODINGS[encoding](f"{prose('ham', 900)}\n> {link}\n".encode())
+    return message(body, f"Content-Transfer-Encoding: {encoding}\n", seed=900)
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("way", ["train", "learn"])
-def test_a_reply_with_our_link_is_not_stored_and_one_with_anothers_is(tmp_path, encoding, way):
-    spam_filter = SpamFilter(tmp_path / "ours")
-    spam_filter.train([sample("ham", 0)], [sample("spam", 1)])
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_a_reply_with_our_link_is_not_stored_and_one_with_anothers_is(
+    own_model, tmp_path, encoding, way
+):
+    WAYS_IN[way](own_model, reply(own_model, encoding))
+    assert counts(own_model) == (120, 120)
+    WAYS_IN[way](own_model, reply(tmp_path / "another", encoding))
+    assert counts(own_model) == (121, 120)
 
-    def samples_after_reply(signer):
-        link = f"http://localhost:8025/?key={signed(str(tmp_path / signer), ['kim'])}"
-        body = ENCODINGS[encoding](f"{prose('ham', 2)}\n> {link}\n".encode())
-        reply = message(body, f"Content-Transfer-Encoding: {encoding}\n", seed=2)
-        spam_filter.train([reply]) if way == "train" else spam_filter.learn("ham", reply)
-        return len(spam_filter.samples())
 
-    assert samples_after_reply("ours") == 2
-    assert samples_after_reply("another") == 3
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_reply_that_an_older_history_kept_is_erased(own_model, tmp_path, encoding):
+    for seed in (900, 901):
+        run("filter", own_model, "--history", stdin=sample("spam", seed))
+    with closing(sqlite3.connect(own_model / "history.sqlite")) as history:
+        with history:
+            history.execute("UPDATE verdicts SET search = NULL")  # as its migration leaves it
+            for number, signer in enumerate((own_model, tmp_path / "another"), 1):
+                packed = zlib.compress(reply(signer, encoding))
+                history.execute("UPDATE details SET zlib = ? WHERE number = ?", (packed, number))
+        assert len(listed("history", own_model)) == 2
+        assert history.execute("SELECT number FROM details WHERE zlib NOTNULL").fetchall() == [(2,)]

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spamsvm.decision.exemptions import has_our_link, is_never_learned
 from spamsvm.features.matrix import unpack
 from spamsvm.learning.evidence.batch import Batch, Sighting
 from spamsvm.learning.evidence.bulk_change_guard import Change, looks_like_junk
@@ -105,18 +104,15 @@ class Ingest:
         self.relabelling = Change({}, {})
 
     def read(self, batch: Batch) -> None:
-        transaction = self._transaction
         if batch.tree:
             self._filing.begin(batch.tree)
         waiting: deque[tuple[Sighting, Label]] = deque()
-        for found, message in intake.prepared(
+        for found, message in self._transaction.prepared(
             self._to_be_stored(batch, waiting),
-            self._store.settings(),
-            transaction.jobs,
             intake.wrapper_rule(batch.label, self._label_so_far),
         ):
             sighting, label = waiting.popleft()
-            if message.link_tokens and has_our_link(transaction.directory, message.link_tokens):
+            if message.is_exempt:
                 self._done.skipped[_NEVER_LEARNED] += 1
                 continue
             self._cache(found, message.delivery, _WRAPPED * bool(message.wrapper_id) + message.id)
@@ -178,8 +174,6 @@ class Ingest:
                 self._note(batch, sighting, label, known, delivery)
             elif not (label := label or self._label_in_trash(sighting)):
                 self._note(batch, sighting, None, known, delivery)
-            elif is_never_learned(found.raw, self._store.directory):
-                self._done.skipped[_NEVER_LEARNED] += 1
             elif found.raw:
                 waiting.append((sighting, label))
                 yield found
