@@ -6,6 +6,9 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "svm/core/parallel.hpp"
+#include "svm/core/simd.hpp"
+
 namespace spamsvm::features {
 namespace {
 
@@ -14,6 +17,7 @@ constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
 
 constexpr int rare = 32;
+constexpr std::size_t rows_in_a_task = 256;
 
 }  // namespace
 
@@ -46,14 +50,22 @@ Vocabulary Matrix::extend(const Vocabulary& vocabulary) const {
     return Vocabulary(bitmap);
 }
 
-void Matrix::index(const Vocabulary& vocabulary) {
+void Matrix::index(const Vocabulary& vocabulary, std::size_t threads) {
     require_indexed(false);
-    Unpacked numbers;
-    for (std::string& row : rows_) {
-        numbers.unpack(row);
-        unseen_.push_back(numbers.renumber([&](Id id) { return vocabulary.column(id); }));
-        row = numbers.packed();
-    }
+    unseen_.resize(rows());
+    const std::size_t tasks = svm::padded(rows(), rows_in_a_task) / rows_in_a_task;
+    svm::parallel_for(tasks, threads, [&](std::size_t task) {
+        const std::size_t end = std::min((task + 1) * rows_in_a_task, rows());
+        Unpacked numbers;
+        for (std::size_t i = task * rows_in_a_task; i < end; ++i) {
+            numbers.unpack(rows_[i]);
+            unseen_[i] = svm::vectorised([&]() SPAMSVM_INLINE {
+                return numbers.renumber([&](Id id) { return vocabulary.column(id); });
+            });
+            // In the old row's room, which another thread's allocator could not use again.
+            rows_[i].assign(std::string_view(numbers.packed()));
+        }
+    });
     unseen_column_ = vocabulary.size();
     indexed_ = true;
 }

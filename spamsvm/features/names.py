@@ -59,6 +59,7 @@ def skeleton(text: str) -> str:
     return to_text(_native.skeleton(text.encode(errors="replace")))
 
 
+@lru_cache(_CACHED)
 def is_on_behalf(name: str) -> bool:
     """Whether a name says that a list or a service sends for someone: "Jo via Files"."""
     return bool(re.search(_VIA, name))

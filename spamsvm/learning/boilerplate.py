@@ -32,7 +32,8 @@ def with_boilerplate(
 
     def common(mail: Sequence[_Item], share: float) -> set[int]:
         some, reader = mail[:: 1 + len(mail) // (_ENOUGH_MESSAGES + 1)], ViewReader()
-        texts = (set(reader.views(opened(each), in_order=False).outer_phrases()) for each in some)
+        letters = (Message(opened(each).data, skips_attachments=True) for each in some)
+        texts = (set(reader.views(it, in_order=False).outer_phrases()) for it in letters)
         counts = Counter(phrase for text in texts for phrase in text)
         needed, kept = share * len(some), set(known)
         return {it for it, count in counts.items() if count * (1 + (it in kept)) >= needed}

@@ -38,7 +38,7 @@ class Message:
     )
 
     def __init__(self, raw: bytes, *, skips_attachments: bool = False) -> None:
-        """`skips_attachments` is for a report, whose attached message is judged by itself."""
+        """`skips_attachments` leaves them unopened, as for a report around a message."""
         self.data = canonical(raw)
         self._parse(Parser(self.data))
         if len(self.data) > limits.TEXT_BYTES:

@@ -59,6 +59,13 @@ class Record(NamedTuple):
     source: str  # where it was seen with that label
 
 
+class NewSample(NamedTuple):
+    id: str
+    packed: bytes
+    arrived: int
+    record: Record
+
+
 _SELECT = f"SELECT {', '.join(Sample._fields)} FROM samples"
 
 
@@ -222,17 +229,20 @@ class Store:
         query = f"SELECT number, observations FROM samples WHERE {self._is_own}"
         return dict(self._run(query, (self.user,)))
 
-    def add(self, identity: str, packed: bytes, arrived: int, record: Record) -> int:
-        """Returns the new sample's number."""
-        added = self._change(
-            f"INSERT INTO samples (id, arrived, user, {', '.join(_RECORD_COLUMNS)}) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(identity, arrived, self.user, *_values_of(record)),
+    def add_all(self, new: Sequence[NewSample]) -> range:
+        """Takes up to `sqlite.MOST_ROWS` samples, and returns their numbers."""
+        self.changed = True
+        last = sqlite.insert_all(
+            self._connection,
+            f"INSERT INTO samples (id, arrived, user, {', '.join(_RECORD_COLUMNS)})",
+            [(it.id, it.arrived, self.user, *_values_of(it.record)) for it in new],
         )
-        self._run("INSERT INTO messages VALUES (?, ?)", (added.lastrowid, packed))
-        if self.user == SITE:
-            self.unforget(identity)
-        return added.lastrowid or 0
+        numbers = range(last - len(new) + 1, last + 1)
+        messages = zip(numbers, (it.packed for it in new), strict=True)
+        self._connection.executemany("INSERT INTO messages VALUES (?, ?)", messages)
+        for sample in new if self.user == SITE else ():
+            self.unforget(sample.id)
+        return numbers
 
     def relabel(self, number: int, record: Record) -> None:
         """Gives a sample another record, as if it were learned now."""
@@ -349,9 +359,9 @@ class Store:
             for number, id_, label, weight, origin, evidence, *rest in rows
         ]
 
-    def _change(self, statement: str, *values: object) -> sqlite3.Cursor:
+    def _change(self, statement: str, *values: object) -> None:
         self.changed = True
-        return self._run(statement, values)
+        self._run(statement, values)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from spamsvm.mail.sender import mailbox_of, message_ids_in, named_addresses_in
 from spamsvm.mail.sent import is_redirected, is_written_by_hand
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import SenderBook, key_for
-from spamsvm.store import address_book
+from spamsvm.store import address_book, sqlite
 from spamsvm.store.undo_log import UndoLog
 
 _BY_HAND = ""  # in place of a kind of mail, in a rule that the user made
@@ -95,11 +95,10 @@ class Senders:
         self._blocked: dict[int, str] | None = None  # automatically, by `Party.address`
         self.have_rules_changed = False
 
-    def set_author(self, number: int, author: Author) -> None:
-        places = ", ?" * len(author)
-        self._run(
-            f"REPLACE INTO authors (number, {_COLUMNS}) VALUES (?{places})", (number, *author)
-        )
+    def set_authors(self, numbers: Iterable[int], authors: Iterable[Author]) -> None:
+        """Takes those of up to `sqlite.MOST_ROWS` samples."""
+        rows = [(number, *author) for number, author in zip(numbers, authors, strict=True)]
+        sqlite.insert_all(self._connection, f"REPLACE INTO authors (number, {_COLUMNS})", rows)
 
     def update_author(self, number: int, author: Author) -> None:
         """Changes only what comes from the header."""

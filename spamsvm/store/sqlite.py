@@ -5,12 +5,14 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from urllib.parse import quote
 
 from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.model.directory import SAMPLES, create_file
 
 SIDE_FILES = ("-journal", "-wal", "-shm")
+MOST_ROWS = 64  # an older SQLite takes only 999 values in a statement
 
 
 @contextmanager
@@ -74,6 +76,18 @@ def migrate(connection: sqlite3.Connection, steps: Sequence[str], version: int) 
         for statement in _statements(step):  # `executescript` would commit
             connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {number}")
+
+
+def insert_all(
+    connection: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]
+) -> int:
+    """Completes an INSERT with up to `MOST_ROWS` rows, and returns the last one's number.
+
+    One statement for them all fires a table's triggers much more cheaply than one for each.
+    """
+    places = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
+    values = list(chain.from_iterable(rows))
+    return connection.execute(f"{statement} VALUES {places}", values).lastrowid or 0
 
 
 def empty_the_log(connection: sqlite3.Connection) -> bool:

@@ -29,7 +29,7 @@ from spamsvm.store.automatic_rules import read_missing_authors
 from spamsvm.store.cache import Cache
 from spamsvm.store.intake import Prepared, prepared, stored_vectors
 from spamsvm.store.ownership import require_own_directory
-from spamsvm.store.samples import SITE, Record, Sample, Store
+from spamsvm.store.samples import SITE, NewSample, Record, Sample, Store
 
 _STAGED = ".new"
 _MOST_WAITING = 6000  # vectors, about 17 MB, that need not be read back from the cache
@@ -70,13 +70,20 @@ class Transaction:
 
     def add(self, message: Prepared, record: Record) -> int:
         """Returns the new sample's number."""
-        assert not message.is_exempt, "whoever adds mail leaves out what is never learned"
-        number = self.store.add(message.id, message.packed, message.arrived, record)
-        self.cache.put_vector(number, message.packed_vector)
-        if self.cache.is_full or len(self._waiting) < _MOST_WAITING:
-            self._waiting[number] = message.packed_vector
-        self.store.senders.set_author(number, message.author)
-        return number
+        return self.add_all([(message, record)])[0]
+
+    def add_all(self, new: Sequence[tuple[Prepared, Record]]) -> Sequence[int]:
+        """Takes up to `sqlite.MOST_ROWS` messages, and returns their numbers."""
+        messages = [message for message, _ in new]
+        assert not any(it.is_exempt for it in messages), "such mail must never be stored"
+        samples = [NewSample(it.id, it.packed, it.arrived, record) for it, record in new]
+        numbers = self.store.add_all(samples)
+        self.store.senders.set_authors(numbers, (it.author for it in messages))
+        for number, message in zip(numbers, messages, strict=True):
+            self.cache.put_vector(number, message.packed_vector)
+            if self.cache.is_full or len(self._waiting) < _MOST_WAITING:
+                self._waiting[number] = message.packed_vector
+        return numbers
 
     def replace(self, sample: Sample, message: Prepared, record: Record) -> int:
         """Puts another copy of a message in a sample's place, and returns its number."""
@@ -105,7 +112,7 @@ class Transaction:
         """Returns these samples' rows, over `vocabulary` and their own features."""
         cached = self.cache.holds(numbers) | self.removed_vectors.keys() | self._waiting.keys()
         vectors = self._packed_vectors(numbers, [it for it in numbers if it not in cached])
-        return Matrix(vectors, vocabulary, extend=True, are_packed=True)
+        return Matrix(vectors, vocabulary, extend=True, are_packed=True, threads=self.jobs)
 
     def vectors(self, numbers: Sequence[int]) -> Iterator[bytes]:
         """Yields the samples' vectors. A damaged sample is named, and its vector is empty."""

@@ -16,7 +16,7 @@ from spamsvm import SpamFilter
 from spamsvm.decision.decide import decide
 from spamsvm.decision.filter import Filter
 from spamsvm.store.observations import Observation, resolve
-from spamsvm.store.samples import Record, read_samples
+from spamsvm.store.samples import NewSample, Record, read_samples
 from spamsvm.store.transaction import writing
 
 SPAM = sample("spam", 900)
@@ -31,7 +31,7 @@ def flood(transaction):
     seen = Observation("inbox", "named")
     record = Record([seen], resolve([seen]), "")
     for number in range(60):
-        transaction.store.add(f"1-{number}", os.urandom(100_000), 0, record)
+        transaction.store.add_all([NewSample(f"1-{number}", os.urandom(100_000), 0, record)])
 
 
 def kill_a_writer(model):

@@ -19,7 +19,7 @@ from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.sender import header_of
 from spamsvm.mail.wrapper import unwrapped
-from spamsvm.store import intake
+from spamsvm.store import intake, sqlite
 from spamsvm.store.automatic_rules import RuleChange, follow_decisions
 from spamsvm.store.observations import (
     Label,
@@ -35,6 +35,7 @@ from spamsvm.store.samples import Record, Sample
 from spamsvm.store.senders import SentMail
 from spamsvm.store.transaction import Transaction
 from spamsvm.text import readable
+from spamsvm.workers import batched
 
 FORGOTTEN = "forgotten messages"
 DUPLICATES = "duplicates"
@@ -83,6 +84,21 @@ class _Place(NamedTuple):
     source: str
 
 
+class _Copy(NamedTuple):
+    """One of the copies of a new message."""
+
+    message: intake.Prepared
+    record: Record
+    own_folder: Sequence[str]  # if it is filed in one of the user's
+
+    def size(self) -> int:
+        return len(self.message.packed)
+
+    def rank(self) -> tuple[bool, int]:
+        """The lowest is stored. Copies can differ in their route, and order must not decide."""
+        return not self.record.label.is_firm, self.message.rank
+
+
 class Ingest:
     """New mail is stored as it comes, to spare memory. Labels are settled once all of it is in."""
 
@@ -106,18 +122,8 @@ class Ingest:
     def read(self, batch: Batch) -> None:
         if batch.tree:
             self._filing.begin(batch.tree)
-        waiting: deque[tuple[Sighting, Label]] = deque()
-        for found, message in self._transaction.prepared(
-            self._to_be_stored(batch, waiting),
-            intake.wrapper_rule(batch.label, self._label_so_far),
-        ):
-            sighting, label = waiting.popleft()
-            if message.is_exempt:
-                self._done.skipped[_NEVER_LEARNED] += 1
-                continue
-            self._cache(found, message.delivery, _WRAPPED * bool(message.wrapper_id) + message.id)
-            place = self._note(batch, sighting, label, message.id, message.delivery)
-            self._store_copy(batch, message, found, place.seen, label)
+        for copies in batched(self._copies(batch), _Copy.size, sqlite.MOST_ROWS):
+            self._store_copies(copies)
         if batch.tree and batch.is_complete():
             self._complete.add(batch.tree.checksum)
 
@@ -159,7 +165,29 @@ class Ingest:
         done.filed = self._filing.settle(self._store)
         done.skipped = +done.skipped
 
-    def _to_be_stored(
+    def _copies(self, batch: Batch) -> Iterator[_Copy]:
+        """Yields the mail that was not among the samples, once it is tokenised."""
+        waiting: deque[tuple[Sighting, Label]] = deque()
+        for found, message in self._transaction.prepared(
+            self._to_be_tokenised(batch, waiting),
+            intake.wrapper_rule(batch.label, self._label_so_far),
+        ):
+            sighting, label = waiting.popleft()
+            if message.is_exempt:
+                self._done.skipped[_NEVER_LEARNED] += 1
+                continue
+            self._cache(found, message.delivery, _WRAPPED * bool(message.wrapper_id) + message.id)
+            seen = self._note(batch, sighting, label, message.id, message.delivery).seen
+            if message.id in self._stored or message.id in self._forgotten:
+                continue
+            if message.arrived < self._forgotten_before:
+                self._store.mark_forgotten(message.id)
+                self._forgotten.add(message.id)
+                continue
+            folder = found.folder if batch.tree and seen.role == Role.OWN else ()
+            yield _Copy(message, Record([seen], label, found.source), folder)
+
+    def _to_be_tokenised(
         self, batch: Batch, waiting: deque[tuple[Sighting, Label]]
     ) -> Iterator[Found]:
         """Notes each sighting, and passes on what must be tokenised: on most nights, little."""
@@ -231,27 +259,25 @@ class Ingest:
             self._filing.note(known, batch.tree, sighting.found.folder)
         return place
 
-    def _store_copy(
-        self, batch: Batch, message: intake.Prepared, found: Found, seen: Observation, label: Label
-    ) -> None:
-        if message.id in self._stored or message.id in self._forgotten:
-            return
-        if message.arrived < self._forgotten_before:
-            self._store.mark_forgotten(message.id)
-            self._forgotten.add(message.id)
-            return
-        # Copies can differ in how they travelled. The choice must not depend on their order.
-        rank = not label.is_firm, message.rank
-        if earlier := self._new.get(message.id):
-            if earlier[1] <= rank:
-                return
-            self._transaction.remove(earlier[0])
-        number = self._transaction.add(message, Record([seen], label, found.source))
-        self._new[message.id] = number, rank
-        if self._model and batch.tree and found.folder and seen.role == Role.OWN:
-            (score,) = self._model.scores_of([unpack(message.packed_vector)])
-            verdict = self._model.calibration.verdict(score)
-            self._verdicts[readable("/".join(found.folder))][message.id] = verdict
+    def _store_copies(self, copies: Sequence[_Copy]) -> None:
+        best: dict[str, _Copy] = {}
+        for copy in copies:
+            if copy.message.id not in best or copy.rank() < best[copy.message.id].rank():
+                best[copy.message.id] = copy
+        new = [
+            copy
+            for each, copy in best.items()
+            if each not in self._new or copy.rank() < self._new[each][1]
+        ]
+        for each in self._new.keys() & (copy.message.id for copy in new):
+            self._transaction.remove(self._new[each][0])
+        numbers = self._transaction.add_all([copy[:2] for copy in new]) if new else ()
+        for number, copy in zip(numbers, new, strict=True):
+            self._new[copy.message.id] = number, copy.rank()
+            if self._model and copy.own_folder:
+                (score,) = self._model.scores_of([unpack(copy.message.packed_vector)])
+                verdict = self._model.calibration.verdict(score)
+                self._verdicts[readable("/".join(copy.own_folder))][copy.message.id] = verdict
 
     def _hold_folders(self) -> None:
         """Leaves out the new mail of a folder that looks like Junk, unless it was answered."""
