@@ -53,6 +53,7 @@ def test_quick_commands_import_nothing_slow(own_model, kernel, command, also_slo
     log = run(name, own_model, *arguments, stdin=sample("spam", 900), env=watching).stderr.decode()
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "spamsvm.features._native" in imported
+    assert ("spamsvm.svm.solvers" in imported) == (kernel == "rbf" or name == "learn")
     assert not imported & {
         "numpy",
         "scipy",

@@ -6,7 +6,7 @@ import math
 import os
 from array import array
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spamsvm.errors import MissingClassError, NewerReleaseError, NotTrainedError
 from spamsvm.features.extraction import FEATURE_VERSION, Scorer
@@ -18,7 +18,9 @@ from spamsvm.model.calibration import Calibration
 from spamsvm.model.directory import MODEL
 from spamsvm.model.personal import UserDelta, file_of, read_delta
 from spamsvm.model.settings import MailProfile, Settings, stored_settings
-from spamsvm.svm.solvers import Rows, SupportIndex, linear_scores
+
+if TYPE_CHECKING:  # the default kind of model scores without the solvers, which are slow to import
+    from spamsvm.svm.solvers import Rows
 
 # A model that names no reading is an early one, and goes on reading as it learned to.
 _EARLY_PROFILE = {"trusted_servers": None, "reads_whole_fields": True}
@@ -123,6 +125,8 @@ class Model:
         return 2 / length if length else math.inf
 
     def rows(self, vectors: Iterable[bytes]) -> Rows:
+        from spamsvm.svm.solvers import Rows
+
         return Rows(*Matrix(vectors, self.parameters.vocabulary).scaled(self.parameters.scales))
 
     def scores(self, messages: Sequence[Message]) -> Sequence[float]:
@@ -168,6 +172,8 @@ class Model:
         if self._scorer:
             products = parameters.vocabulary.project(vectors, parameters.scales, parameters.weights)
             return [product + parameters.bias for product in products]
+        from spamsvm.svm.solvers import SupportIndex, linear_scores
+
         rows = self.rows(vectors)
         if parameters.support_index is None:
             return linear_scores(rows, parameters.weights, parameters.bias)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from spamsvm.errors import NewerReleaseError, SettingsError
 from spamsvm.features.checks import proof_of, trust_in
@@ -11,7 +11,9 @@ from spamsvm.features.extraction import TOKENIZERS, ViewReader, vector
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import Prover, Sender, read_sender
-from spamsvm.svm.solvers import Kernel
+
+if TYPE_CHECKING:
+    from spamsvm.svm.solvers import Kernel
 
 KERNELS = ("linear", "poly", "rbf", "sigmoid")
 
@@ -98,8 +100,10 @@ class Settings(NamedTuple):
         """Returns who a message is from, with what the trusted server found of that."""
         return read_sender(header, _prover(self.authserv_id, self.profile.trusted_servers))
 
-    def kernel_function(self) -> Kernel:
+    def kernel_function(self) -> "Kernel":
         """The defaults suit vectors of length 1, and are shrunk for the textbook's longer ones."""
+        from spamsvm.svm.solvers import Kernel
+
         gamma = 1.0 if self.kernel == "poly" else 0.5
         gamma /= _TYPICAL_KEYWORDS if self.tokenizer == "whitespace" else 1
         coef0 = float(self.kernel == "poly") if self.coef0 is None else self.coef0
