@@ -14,6 +14,7 @@
 namespace spamsvm::svm {
 
 using Floats = float __attribute__((vector_size(32)));
+using WideFloats = float __attribute__((vector_size(64)));
 using FourFloats = float __attribute__((vector_size(16)));
 using Doubles = double __attribute__((vector_size(32)));
 using Integers = std::int64_t __attribute__((vector_size(32)));

@@ -1,6 +1,7 @@
 #include "svm/index/dense_index.hpp"
 
 #include <algorithm>
+#include <type_traits>
 #include <utility>
 
 #include "svm/core/simd.hpp"
@@ -19,14 +20,12 @@ template <std::size_t bytes>
 SPAMSVM_INLINE inline void multiply_panels(const float* panel, const float* team,
                                            std::size_t columns, float* const* results,
                                            std::size_t first_row) {
-    using Vector [[gnu::vector_size(bytes)]] = float;
+    using Vector = std::conditional_t<bytes == sizeof(WideFloats), WideFloats, Floats>;
     constexpr std::size_t width = bytes / sizeof(float);
     const std::size_t second = width < panel_rows ? width : panel_rows * columns;
     Vector low[team_size] = {}, high[team_size] = {};
     for (std::size_t j = 0; j < columns; ++j, panel += panel_rows, team += team_size) {
-        Vector low_rows, high_rows;
-        std::memcpy(&low_rows, panel, bytes);
-        std::memcpy(&high_rows, panel + second, bytes);
+        const auto low_rows = load<Vector>(panel), high_rows = load<Vector>(panel + second);
 #pragma GCC unroll 6
         for (std::size_t q = 0; q < team_size; ++q) {
             low[q] += team[q] * low_rows;
@@ -36,8 +35,9 @@ SPAMSVM_INLINE inline void multiply_panels(const float* panel, const float* team
 #pragma GCC unroll 6
     for (std::size_t q = 0; q < team_size; ++q) {
         if (results[q] == nullptr) continue;
-        const Vector both[] = {low[q], high[q]};
-        std::memcpy(results[q] + first_row, both, sizeof both);
+        // Copies, since a sum whose address is taken is kept in memory, at twice the time.
+        store(results[q] + first_row, Vector{low[q]});
+        store(results[q] + first_row + width, Vector{high[q]});
     }
 }
 
