@@ -132,12 +132,16 @@ void check_wide_prediction() {
     const Rows rows(values, every_column);
     const std::vector<double> ones(size, 1);
     const Pages<std::byte> bytes = index_support(rows, ones, never);
-    const auto scores = [&](double slack) {
-        const Kernel kernel(Kernel::Kind::rbf, 0.01, 0, 0);
+    const auto scores = [&](double gamma, double slack) {
+        const Kernel kernel(Kernel::Kind::rbf, gamma, 0, 0);
         return kernel_scores(ColumnIndex(bytes.view()), rows, kernel, ones, 0, threads, never,
                              slack);
     };
-    expect(scores(1) != scores(0) && close(scores(1), scores(0), 1e-4), "float32 to be near");
+    for (const double gamma : {0.001, 0.01, 1.0}) {  // the last takes some values below e^-80
+        const auto rough = scores(gamma, 1), exact = scores(gamma, 0);
+        expect(rough != exact && close(rough, exact, std::max(gamma, 0.01) / 500),
+               "float32 to be near");
+    }
 }
 
 // Three overlapping classes of uneven sizes, with every entry stored.

@@ -11,7 +11,7 @@ namespace {
 using namespace index_format;
 
 constexpr std::size_t team_size = 6;  // queries whose sums with eight rows fill the registers
-constexpr std::size_t rough_team_size = 12, least_wide_columns = 32;
+constexpr std::size_t widest_team = 12, least_wide_columns = 32;
 
 constexpr const char* damaged = "the index of support vectors is damaged";
 
@@ -47,7 +47,7 @@ SPAMSVM_INLINE inline void add_roughly(const float* tile, const float* queries, 
     using Vector [[gnu::vector_size(bytes)]] = float;
     constexpr std::size_t half = bytes / sizeof(float);
     Vector low[team] = {}, high[team] = {};
-    for (std::size_t j = 0; j < columns; ++j, tile += tile_rows, queries += rough_team_size) {
+    for (std::size_t j = 0; j < columns; ++j, tile += tile_rows, queries += team) {
         Vector low_rows, high_rows;
         std::memcpy(&low_rows, tile, bytes);
         std::memcpy(&high_rows, tile + half, bytes);
@@ -105,25 +105,24 @@ bool ColumnIndex::is_wide(Row query) const {
 
 void ColumnIndex::multiply_roughly(Span<Row> queries, Span<double*> results) const {
     const std::size_t columns = header_.dense_columns;
-    std::vector<float> teams(padded(queries.size(), rough_team_size) * columns);
-    for (std::size_t q = 0; q < queries.size(); ++q) {
-        const Terms terms = look_up(queries[q]);
-        sum_postings(terms.sparse, results[q]);
-        float* const own = &teams[(q - q % rough_team_size) * columns + q % rough_team_size];
-        for (const DenseTerm& term : terms.dense)
-            own[term.offset / tile_rows * rough_team_size] = static_cast<float>(term.value);
-    }
     with_widest_vectors([&](auto bytes) SPAMSVM_INLINE {
         // Narrower vectors come with fewer registers, which hold a quarter of the sums at a time.
-        constexpr std::size_t rows = 2 * bytes / sizeof(float), team = rough_team_size * bytes / 64;
-        for (std::size_t row = 0; row < padded_size(); row += rows) {
-            const float* const tile =
-                block_.data() + (row - row % tile_rows) * columns + row % tile_rows;
+        constexpr std::size_t rows = 2 * bytes / sizeof(float), team = widest_team * bytes / 64;
+        std::vector<float> teams(padded(queries.size(), team) * columns);
+        for (std::size_t q = 0; q < queries.size(); ++q) {
+            const Terms terms = look_up(queries[q]);
+            sum_postings(terms.sparse, results[q]);
+            float* const own = &teams[(q - q % team) * columns + q % team];
+            for (const DenseTerm& term : terms.dense)
+                own[term.offset / tile_rows * team] = static_cast<float>(term.value);
+        }
+        for (std::size_t first = 0; first < padded_size(); first += tile_rows) {
             for (std::size_t q = 0; q < queries.size(); q += team) {
-                const float* const values =
-                    &teams[(q - q % rough_team_size) * columns + q % rough_team_size];
-                add_roughly<bytes, team>(tile, values, columns,
-                                         results.slice(q, std::min(q + team, queries.size())), row);
+                const Span<double*> own = results.slice(q, std::min(q + team, queries.size()));
+                for (std::size_t row = 0; row < tile_rows; row += rows) {
+                    add_roughly<bytes, team>(block_.data() + first * columns + row,
+                                             &teams[q * columns], columns, own, first + row);
+                }
             }
         }
     });

@@ -49,6 +49,21 @@ SPAMSVM_INLINE inline Doubles exp_of_negative(const Doubles& x) {
     return unless_negative(x + 300, series * load<Doubles>(&exponent));
 }
 
+// The same in float32, where a shorter series is enough. It never falls below e^-80.
+SPAMSVM_INLINE inline Floats rough_exp_of_negative(const Floats& any) {
+    using FloatBits = std::uint32_t __attribute__((vector_size(32)));
+    constexpr float log2_e = 1.44269504f, ln2_high = 0x1.62e4p-1f, ln2_low = 0x1.7f7d1cp-20f;
+    constexpr float rounder = 0x1.8p23f + 127, lowest = -80;
+    const Floats x = any < lowest ? Floats{} + lowest : any;
+    const Floats rounded = x * log2_e + rounder;
+    const Floats n = rounded - rounder;
+    const Floats r = x - n * ln2_high - n * ln2_low, r2 = r * r;
+    const Floats low = 1.0f / 2 + r * (1.0f / 6), middle = 1.0f / 24 + r * (1.0f / 120);
+    const Floats high = 1.0f / 720 + r * (1.0f / 5040);
+    const FloatBits exponent = load<FloatBits>(&rounded) << 23;
+    return (1.0f + (r + r2 * (low + r2 * (middle + r2 * high)))) * load<Floats>(&exponent);
+}
+
 SPAMSVM_INLINE inline Doubles hyperbolic_tangent(const Doubles& x) {
     const Doubles decay = exp_of_negative<Doubles>(x < 0 ? 2 * x : -2 * x);
     const Doubles size = (1 - decay) / (1 + decay);
@@ -110,6 +125,21 @@ void Kernel::apply(const double* dots, double x_norm, Span<double> z_norms, doub
                     store(values + k, hyperbolic_tangent(gamma_ * load(dots + k) + coef0_));
                 }
                 break;
+        }
+    });
+}
+
+void Kernel::apply_roughly(const double* dots, double x_norm, Span<double> z_norms,
+                           double* values) const {
+    if (kind_ != Kind::rbf) return apply(dots, x_norm, z_norms, values);
+    vectorised([=, gamma = static_cast<float>(gamma_)]() SPAMSVM_INLINE {
+        for (std::size_t k = 0; k < z_norms.size(); k += 2 * lanes) {
+            const WideDoubles exact =
+                x_norm + load<WideDoubles>(&z_norms[k]) - 2 * load<WideDoubles>(dots + k);
+            const Floats distance = __builtin_convertvector(exact, Floats);
+            const Floats exponent = -gamma * (distance < 0 ? Floats{} : distance);
+            const Floats found = rough_exp_of_negative(exponent);
+            store(values + k, __builtin_convertvector(found, WideDoubles));
         }
     });
 }

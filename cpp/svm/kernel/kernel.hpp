@@ -19,6 +19,9 @@ public:
     // Turns the dot products of one x with many z into kernel values. `values` may be `dots`.
     // The arrays are as long as `z_norms`, which is a multiple of `lanes`.
     void apply(const double* dots, double x_norm, Span<double> z_norms, double* values) const;
+    // The same, but only as exact as a float32. The arrays' length is a multiple of 2 `lanes`.
+    void apply_roughly(const double* dots, double x_norm, Span<double> z_norms,
+                       double* values) const;
 
     // K(x, x), given |x|^2.
     double of_self(double norm) const;

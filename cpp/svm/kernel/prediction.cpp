@@ -24,11 +24,13 @@ void for_each_query(const ColumnIndex& support, const Rows& queries, const Kerne
         const std::size_t width = support.padded_size();
         const std::unique_ptr<double[]> values(new double[(last - first) * width]);  // not zeroed
         std::vector<double> norms;
+        std::vector<bool> are_rough;
         std::vector<Row> rows[2];  // the exact ones, and the rough ones
         std::vector<double*> results[2];
         for (std::size_t q = first; q < last; ++q) {
             norms.push_back(queries[q].squared_norm());
             const bool is_rough = support.is_wide(queries[q]) && may_round(norms.back());
+            are_rough.push_back(is_rough);
             rows[is_rough].push_back(queries[q]);
             results[is_rough].push_back(values.get() + (q - first) * width);
         }
@@ -36,13 +38,16 @@ void for_each_query(const ColumnIndex& support, const Rows& queries, const Kerne
         if (!rows[1].empty()) support.multiply_roughly(rows[1], results[1]);
         for (std::size_t k = 0; k < norms.size(); ++k) {
             double* const own = values.get() + k * width;
-            kernel.apply(own, norms[k], support.squared_norms(), own);
+            const auto apply = are_rough[k] ? &Kernel::apply_roughly : &Kernel::apply;
+            (kernel.*apply)(own, norms[k], support.squared_norms(), own);
             use(first + k, own);
         }
     };
-    // So many queries share a trip through the index, in whole teams.
-    const std::size_t size =
-        queries.is_dense() && queries.size() && support.is_wide(queries[0]) ? 84 : 36;
+    // So many queries share a trip through the index, in whole teams. Their values take room in
+    // the CPU's caches, so more gain only where the trip is long.
+    constexpr std::size_t long_row = 400;
+    const bool are_long = queries.is_dense() && queries.size() && queries[0].size >= long_row;
+    const std::size_t size = are_long ? 84 : 36;
     const std::size_t batches = (queries.size() + size - 1) / size;
     constexpr std::size_t least_operations_per_value = 16;
     threads = threads_worth(queries.size() * support.size() * least_operations_per_value, threads);
