@@ -1,7 +1,7 @@
 """The text that a reader finds in a message: in its letter, and in what is attached."""
 
 from spamsvm.mail import bounces, limits
-from spamsvm.mail._native import find
+from spamsvm.mail._native import count
 from spamsvm.mail.attachments.kinds import Kind, kind_of
 from spamsvm.mail.identity import cuts
 from spamsvm.mail.message import Message
@@ -132,11 +132,7 @@ class Contents:
         return part.first(size)
 
     def _read_plain(self, text: bytes, into: list[Text]) -> None:
-        # Looking for a pasted file's first line spares most mail the full search, and the import.
-        may_hold_files = find(text, b"begin ", 0, len(text)) >= 0 and (
-            text.startswith(b"begin ") or b"\nbegin " in text
-        )
-        if not may_hold_files or self._pasted_files_left <= 0:
+        if not may_hold_pasted_files(text) or self._pasted_files_left <= 0:
             into.append((False, text))
             return
         from spamsvm.mail.mime import uuencoding
@@ -209,6 +205,11 @@ def contents_of(message: Message) -> Contents:
     if not isinstance(message.contents, Contents):
         message.contents = Contents(message, opens_attachments=not message.skips_attachments)
     return message.contents
+
+
+def may_hold_pasted_files(text: bytes) -> bool:
+    """Looks for a uuencoded file's first word, which spares most mail the full search."""
+    return text.startswith(b"begin ") or count(text, b"\nbegin ") > 0
 
 
 def _document(part: Part) -> bytes:

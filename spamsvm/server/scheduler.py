@@ -17,6 +17,7 @@ from spamsvm.decision.filter import Filter
 from spamsvm.errors import SpamSVMError, Unavailable, fault_of
 from spamsvm.mail._native import count, count_foreign
 from spamsvm.mail.attachments.kinds import Kind, kind_of
+from spamsvm.mail.contents import may_hold_pasted_files
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import layers_of
@@ -167,9 +168,8 @@ def _judge_all(jobs: Sequence[tuple[Filter, _Job]]) -> list[Any]:
 
 
 def _has_slow_part(message: Message) -> bool:
-    """Plain text can hold a uuencoded file, which starts with "begin"."""
     for part in message.parts:
         kind = None if part.children else kind_of(part)
-        if kind not in _QUICK_KINDS or (kind is Kind.PLAIN and count(part.utf8(), b"begin ")):
+        if kind not in _QUICK_KINDS or (kind is Kind.PLAIN and may_hold_pasted_files(part.utf8())):
             return True
     return False

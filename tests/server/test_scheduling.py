@@ -5,6 +5,7 @@ import itertools
 
 from support import message, sample
 
+from spamsvm.mail.message import Message
 from spamsvm.server import queues, scheduler
 
 
@@ -24,6 +25,11 @@ def test_parts_and_foreign_bytes_count_for_more_than_plain_text():
     plain = scheduler.effort_of(sample("ham", 0) * 8)
     assert plain < scheduler.effort_of(message(b"\xbd" * 1000))
     assert plain < scheduler.effort_of(message(b"--b\n\n" * 10))
+
+
+def test_a_pasted_file_waits_among_the_slow_mail_and_the_word_begin_does_not():
+    assert scheduler._has_slow_part(Message(message("See this.\nbegin 644 offer.pdf\n")))
+    assert not scheduler._has_slow_part(Message(message("We begin at nine.\n")))
 
 
 def submitted_at_once(do_all, efforts):
