@@ -17,7 +17,7 @@ constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
 
 constexpr int rare = 32;
-constexpr std::size_t rows_in_a_task = 256;
+constexpr std::size_t rows_at_a_time = 512;
 
 }  // namespace
 
@@ -53,19 +53,19 @@ Vocabulary Matrix::extend(const Vocabulary& vocabulary) const {
 void Matrix::index(const Vocabulary& vocabulary, std::size_t threads) {
     require_indexed(false);
     unseen_.resize(rows());
-    const std::size_t tasks = svm::padded(rows(), rows_in_a_task) / rows_in_a_task;
-    svm::parallel_for(tasks, threads, [&](std::size_t task) {
-        const std::size_t end = std::min((task + 1) * rows_in_a_task, rows());
-        Unpacked numbers;
-        for (std::size_t i = task * rows_in_a_task; i < end; ++i) {
-            numbers.unpack(rows_[i]);
-            unseen_[i] = svm::vectorised([&]() SPAMSVM_INLINE {
+    for (std::size_t first = 0; first < rows(); first += rows_at_a_time) {
+        std::vector<std::string> indexed(std::min(rows_at_a_time, rows() - first));
+        svm::parallel_for(indexed.size(), threads, [&](std::size_t k) {
+            thread_local Unpacked numbers;
+            numbers.unpack(rows_[first + k]);
+            unseen_[first + k] = svm::vectorised([&]() SPAMSVM_INLINE {
                 return numbers.renumber([&](Id id) { return vocabulary.column(id); });
             });
-            // In the old row's room, which another thread's allocator could not use again.
-            rows_[i].assign(std::string_view(numbers.packed()));
-        }
-    });
+            indexed[k] = numbers.packed();
+        });
+        // This thread copies them, since no other's allocator could use the room that they free.
+        for (std::size_t k = 0; k < indexed.size(); ++k) rows_[first + k] = std::string(indexed[k]);
+    }
     unseen_column_ = vocabulary.size();
     indexed_ = true;
 }
