@@ -6,7 +6,6 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "svm/core/parallel.hpp"
 #include "svm/core/simd.hpp"
 
 namespace spamsvm::features {
@@ -17,7 +16,6 @@ constexpr float smoothing = 0.25f;
 constexpr float least_scale = 0.3f;
 
 constexpr int rare = 32;
-constexpr std::size_t rows_at_a_time = 512;
 
 }  // namespace
 
@@ -50,21 +48,15 @@ Vocabulary Matrix::extend(const Vocabulary& vocabulary) const {
     return Vocabulary(bitmap);
 }
 
-void Matrix::index(const Vocabulary& vocabulary, std::size_t threads) {
+void Matrix::index(const Vocabulary& vocabulary) {
     require_indexed(false);
-    unseen_.resize(rows());
-    for (std::size_t first = 0; first < rows(); first += rows_at_a_time) {
-        std::vector<std::string> indexed(std::min(rows_at_a_time, rows() - first));
-        svm::parallel_for(indexed.size(), threads, [&](std::size_t k) {
-            thread_local Unpacked numbers;
-            numbers.unpack(rows_[first + k]);
-            unseen_[first + k] = svm::vectorised([&]() SPAMSVM_INLINE {
-                return numbers.renumber([&](Id id) { return vocabulary.column(id); });
-            });
-            indexed[k] = numbers.packed();
-        });
-        // This thread copies them, since no other's allocator could use the room that they free.
-        for (std::size_t k = 0; k < indexed.size(); ++k) rows_[first + k] = std::string(indexed[k]);
+    Unpacked numbers;
+    for (std::string& row : rows_) {
+        numbers.unpack(row);
+        unseen_.push_back(svm::vectorised([&]() SPAMSVM_INLINE {
+            return numbers.renumber([&](Id id) { return vocabulary.column(id); });
+        }));
+        row = numbers.packed();
     }
     unseen_column_ = vocabulary.size();
     indexed_ = true;

@@ -36,7 +36,7 @@ public:
     // In this order: add each row's ids, index them once, and then read at will.
     void add_row(std::string_view packed_ids);
     Vocabulary extend(const Vocabulary& vocabulary) const;
-    void index(const Vocabulary& vocabulary, std::size_t threads = 1);
+    void index(const Vocabulary& vocabulary);
 
     // From the rows whose sign is +1 or -1; a sign of 0 leaves one out.
     Scaling log_count_scaling(Span<std::int8_t> signs) const;

@@ -49,14 +49,13 @@ class Matrix:
         *,
         extend: bool = False,
         are_packed: bool = False,
-        threads: int = 1,
     ) -> None:
         self._native = _native.Matrix()
         for vector in vectors if are_packed else map(pack, vectors):
             self._native.add_row(vector)
         if vocabulary is None or extend:
             vocabulary = self._native.extend(vocabulary or Vocabulary(b""))
-        self._native.index(vocabulary, threads)
+        self._native.index(vocabulary)
         self.vocabulary = vocabulary
 
     def learn_scaling(self, signs: Sequence[int], tokenizer: str) -> Scaling:

@@ -112,7 +112,7 @@ class Transaction:
         """Returns these samples' rows, over `vocabulary` and their own features."""
         cached = self.cache.holds(numbers) | self.removed_vectors.keys() | self._waiting.keys()
         vectors = self._packed_vectors(numbers, [it for it in numbers if it not in cached])
-        return Matrix(vectors, vocabulary, extend=True, are_packed=True, threads=self.jobs)
+        return Matrix(vectors, vocabulary, extend=True, are_packed=True)
 
     def vectors(self, numbers: Sequence[int]) -> Iterator[bytes]:
         """Yields the samples' vectors. A damaged sample is named, and its vector is empty."""
