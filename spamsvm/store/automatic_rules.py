@@ -64,8 +64,7 @@ def read_missing_authors(site: Store, jobs: int = 1) -> None:
     missing = senders.without_author()
     unread = ((it, site.message(it) or b"" if has_say else b"") for it, has_say in missing)
     for batch, found in in_batches(authors, unread, lambda each: len(each[1]), jobs):
-        for (number, _), author in zip(batch, found, strict=True):
-            senders.set_authors([number], [author])
+        senders.set_authors((number for number, _ in batch), found)
     for user, rule in senders.outdated_rules():
         _work_out_again(site.of_user(user), rule)
 

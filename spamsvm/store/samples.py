@@ -230,7 +230,7 @@ class Store:
         return dict(self._run(query, (self.user,)))
 
     def add_all(self, new: Sequence[NewSample]) -> range:
-        """Takes up to `sqlite.MOST_ROWS` samples, and returns their numbers."""
+        """Returns the new samples' numbers."""
         self.changed = True
         last = sqlite.insert_all(
             self._connection,

@@ -96,7 +96,6 @@ class Senders:
         self.have_rules_changed = False
 
     def set_authors(self, numbers: Iterable[int], authors: Iterable[Author]) -> None:
-        """Takes those of up to `sqlite.MOST_ROWS` samples."""
         rows = [(number, *author) for number, author in zip(numbers, authors, strict=True)]
         sqlite.insert_all(self._connection, f"REPLACE INTO authors (number, {_COLUMNS})", rows)
 

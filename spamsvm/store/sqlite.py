@@ -12,7 +12,7 @@ from spamsvm.errors import ModelError, NewerReleaseError
 from spamsvm.model.directory import SAMPLES, create_file
 
 SIDE_FILES = ("-journal", "-wal", "-shm")
-MOST_ROWS = 64  # an older SQLite takes only 999 values in a statement
+_MOST_ROWS = 64  # an older SQLite takes only 999 values in a statement
 
 
 @contextmanager
@@ -81,13 +81,17 @@ def migrate(connection: sqlite3.Connection, steps: Sequence[str], version: int) 
 def insert_all(
     connection: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]
 ) -> int:
-    """Completes an INSERT with up to `MOST_ROWS` rows, and returns the last one's number.
+    """Completes an INSERT with the rows, and returns the last one's number.
 
-    One statement for them all fires a table's triggers much more cheaply than one for each.
+    One statement for many rows fires a table's triggers much more cheaply than one for each.
     """
-    places = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))
-    values = list(chain.from_iterable(rows))
-    return connection.execute(f"{statement} VALUES {places}", values).lastrowid or 0
+    last = 0
+    for start in range(0, len(rows), _MOST_ROWS):
+        some = rows[start : start + _MOST_ROWS]
+        places = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
+        values = list(chain.from_iterable(some))
+        last = connection.execute(f"{statement} VALUES {places}", values).lastrowid or 0
+    return last
 
 
 def empty_the_log(connection: sqlite3.Connection) -> bool:

@@ -73,7 +73,7 @@ class Transaction:
         return self.add_all([(message, record)])[0]
 
     def add_all(self, new: Sequence[tuple[Prepared, Record]]) -> Sequence[int]:
-        """Takes up to `sqlite.MOST_ROWS` messages, and returns their numbers."""
+        """Returns the new samples' numbers."""
         messages = [message for message, _ in new]
         assert not any(it.is_exempt for it in messages), "such mail must never be stored"
         samples = [NewSample(it.id, it.packed, it.arrived, record) for it, record in new]

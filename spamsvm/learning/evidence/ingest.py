@@ -19,7 +19,7 @@ from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.sender import header_of
 from spamsvm.mail.wrapper import unwrapped
-from spamsvm.store import intake, sqlite
+from spamsvm.store import intake
 from spamsvm.store.automatic_rules import RuleChange, follow_decisions
 from spamsvm.store.observations import (
     Label,
@@ -90,13 +90,11 @@ class _Copy(NamedTuple):
     message: intake.Prepared
     record: Record
     own_folder: Sequence[str]  # if it is filed in one of the user's
+    # The lowest is stored. Copies can differ in their route, and their order must not decide.
+    rank: tuple[bool, int]
 
     def size(self) -> int:
         return len(self.message.packed)
-
-    def rank(self) -> tuple[bool, int]:
-        """The lowest is stored. Copies can differ in their route, and order must not decide."""
-        return not self.record.label.is_firm, self.message.rank
 
 
 class Ingest:
@@ -122,7 +120,7 @@ class Ingest:
     def read(self, batch: Batch) -> None:
         if batch.tree:
             self._filing.begin(batch.tree)
-        for copies in batched(self._copies(batch), _Copy.size, sqlite.MOST_ROWS):
+        for copies in batched(self._copies(batch), _Copy.size):
             self._store_copies(copies)
         if batch.tree and batch.is_complete():
             self._complete.add(batch.tree.checksum)
@@ -185,7 +183,8 @@ class Ingest:
                 self._forgotten.add(message.id)
                 continue
             folder = found.folder if batch.tree and seen.role == Role.OWN else ()
-            yield _Copy(message, Record([seen], label, found.source), folder)
+            rank = not label.is_firm, message.rank
+            yield _Copy(message, Record([seen], label, found.source), folder, rank)
 
     def _to_be_tokenised(
         self, batch: Batch, waiting: deque[tuple[Sighting, Label]]
@@ -262,18 +261,18 @@ class Ingest:
     def _store_copies(self, copies: Sequence[_Copy]) -> None:
         best: dict[str, _Copy] = {}
         for copy in copies:
-            if copy.message.id not in best or copy.rank() < best[copy.message.id].rank():
-                best[copy.message.id] = copy
-        new = [
-            copy
-            for each, copy in best.items()
-            if each not in self._new or copy.rank() < self._new[each][1]
-        ]
-        for each in self._new.keys() & (copy.message.id for copy in new):
-            self._transaction.remove(self._new[each][0])
-        numbers = self._transaction.add_all([copy[:2] for copy in new]) if new else ()
-        for number, copy in zip(numbers, new, strict=True):
-            self._new[copy.message.id] = number, copy.rank()
+            each = copy.message.id
+            if each in best:
+                if best[each].rank <= copy.rank:
+                    continue
+            elif earlier := self._new.get(each):
+                if earlier[1] <= copy.rank:
+                    continue
+                self._transaction.remove(earlier[0])
+            best[each] = copy
+        numbers = self._transaction.add_all([(it.message, it.record) for it in best.values()])
+        for number, copy in zip(numbers, best.values(), strict=True):
+            self._new[copy.message.id] = number, copy.rank
             if self._model and copy.own_folder:
                 (score,) = self._model.scores_of([unpack(copy.message.packed_vector)])
                 verdict = self._model.calibration.verdict(score)
