@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum, StrEnum, auto
-from functools import reduce
+from functools import cache, reduce
 from itertools import groupby
 from typing import NamedTuple
 
@@ -107,6 +107,7 @@ _JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _RANK = {evidence: rank for rank, evidence in enumerate(Evidence)}
 PASSIVE = (Evidence.READ, Evidence.REGULAR)  # the user did no more than leave it there
 _FIRST_HAND = (PlacedBy.TAUGHT, PlacedBy.REPORT)
+_shared_label = cache(Label)  # there are few, and a large mailbox need not hold one for each message
 
 
 def resolve(
@@ -138,13 +139,13 @@ def label_of(seen: Observation) -> Label | None:
         strength = Strength.FIRM if seen.placed_by == PlacedBy.TAUGHT else Strength.NONE
         return Label(seen.side, Evidence.TAUGHT, strength, is_correction=True)
     if seen.placed_by == PlacedBy.NAMED:
-        return Label(seen.side, Evidence.FOLDER, Strength.SOME)
+        return _shared_label(seen.side, Evidence.FOLDER, Strength.SOME)
     if seen.was_moved:
         return Label(seen.side, Evidence.MOVED, Strength.FIRM, is_correction=True)
     if seen.role == Role.TRASH:
         return None
     found = _in_junk(seen) if seen.role == Role.JUNK else _outside_junk(seen)
-    return found and Label(seen.side, *found)
+    return found and _shared_label(seen.side, *found)
 
 
 def extended(known: Sequence[Observation], look: Sequence[Observation]) -> Sequence[Observation]:

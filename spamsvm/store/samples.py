@@ -10,6 +10,7 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -43,7 +44,7 @@ class Sample(NamedTuple):
     @property
     def resolved(self) -> Label:
         is_correction = self.origin == "correction"
-        return Label(self.label, Evidence(self.evidence), Strength(self.strength), is_correction)
+        return _label(self.label, self.evidence, self.strength, is_correction)
 
     @property
     def is_only_pinned(self) -> bool:
@@ -224,11 +225,6 @@ class Store:
         query = "SELECT observations FROM samples WHERE number = ?"
         return decode(self._run(query, (number,)).fetchone()[0])
 
-    def all_observations(self) -> dict[int, str]:
-        """Returns each sample's, still encoded, by its number."""
-        query = f"SELECT number, observations FROM samples WHERE {self._is_own}"
-        return dict(self._run(query, (self.user,)))
-
     def add_all(self, new: Sequence[NewSample]) -> range:
         """Returns the new samples' numbers."""
         self.changed = True
@@ -377,6 +373,11 @@ def unpacked(packed: bytes, *, whole: bool = True) -> bytes | None:
         return zlib.decompress(packed) if whole else zlib.decompressobj().decompress(packed)
     except zlib.error:
         return None
+
+
+@cache  # there are few, and a nightly run asks for that of every sample
+def _label(label: str, evidence: str, strength: int, is_correction: bool) -> Label:
+    return Label(label, Evidence(evidence), Strength(strength), is_correction)
 
 
 def _sources(user: str) -> tuple[bytes, bytes]:

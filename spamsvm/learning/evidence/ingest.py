@@ -253,7 +253,8 @@ class Ingest:
         place = _Place(
             Observation(*sighting.seen[:-2], delivery, self._time), label, sighting.found.source
         )
-        self._places[known].append(place)
+        stored = self._stored.get(known)
+        self._places[stored.id if stored else known].append(place)  # which spares a copy of the id
         if batch.tree and label and place.seen.role != Role.TRASH:
             self._filing.note(known, batch.tree, sighting.found.folder)
         return place

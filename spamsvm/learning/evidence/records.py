@@ -13,7 +13,6 @@ from spamsvm.store.observations import (
     Label,
     Observation,
     Relationship,
-    decode,
     encode,
     extended,
     resolve,
@@ -30,7 +29,6 @@ class Records:
     def __init__(self, transaction: Transaction) -> None:
         self._store = transaction.store
         self.samples = {sample.id: sample for sample in self._store.samples()}  # as they were
-        self._encoded = self._store.all_observations()
         self._extended: dict[int, Sequence[Observation]] = {}  # by number, once they have changed
         self._relationship: dict[str, Relationship] = {}
 
@@ -74,7 +72,7 @@ class Records:
         changed = {}
         for identity, look in looks.items():
             sample = self.samples[identity]
-            stored = decode(self._encoded[sample.number])
+            stored = self._store.observations(sample.number)
             known, look = (self._with_deliveries(sample, each) for each in (stored, look))
             observations = extended(known, look)
             if observations is stored:
@@ -94,7 +92,8 @@ class Records:
         addresses = {senders.author(number).address for number in in_trash} - {""}
         strangers = (it for it in addresses if self.relationship(it) is Relationship.STRANGER)
         numbers = {past.number for address in strangers for past in senders.mail_from(address)}
-        samples = filter(None, map(self._store.numbered, numbers & self._encoded.keys()))
+        found = filter(None, map(self._store.numbered, numbers))
+        samples = (it for it in found if it.id in self.samples)  # and so not new
         return {it.number: it for it in samples if _was_in_trash(self._observations(it.number))}
 
     def _work_out_relationship(self, address: str) -> Relationship:
