@@ -21,8 +21,8 @@ from spamsvm.store.samples import read_samples, unpacked
 
 _READ_AT_ONCE = 200
 
-# Asks the accounts, or the one that is named last, to put these ids in Junk ("spam") or the inbox.
-# Returns the ids that they hold.
+# Asks the accounts, or the one that is named last, to put these ids where mail with this verdict
+# belongs. Returns the ids that they hold.
 Mover = Callable[[str, Iterable[str], str, str], Collection[str]]
 
 
@@ -143,5 +143,7 @@ def _move(
 
 
 def _place_of(entry: Entry) -> str:
+    if entry.verdict == "unsure" and entry.action.startswith("moved"):
+        return "unsure"
     was_junked = entry.verdict == "spam" and not entry.action.startswith("left")
     return "spam" if was_junked or entry.action == PROBABLY_WANTED else "ham"

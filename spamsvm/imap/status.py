@@ -72,7 +72,7 @@ def settle(directory: str, held_id: str, confirmed: bool) -> Held:
 def request_move(
     directory: str, identities: Iterable[str], label: str, account: str = ""
 ) -> set[str]:
-    """Asks that messages go to Junk ("spam") or out of it to the inbox ("ham").
+    """Asks that messages go to Junk ("spam"), back to the inbox ("ham"), or back to "unsure".
 
     Returns the ids that some account holds. The move teaches nothing.
     """

@@ -71,6 +71,24 @@ def test_spam_not_spam_and_undo_move_the_mail_and_a_sweep_is_settled(visit, kim)
     assert page.locator(".question").count() == 0 and counts(kim.model)[0] == 40
 
 
+def test_undo_returns_mail_to_the_folder_for_unsure_mail(visit, kim):
+    kim.add("Maybe", [])
+    kim.configure(unsure="Maybe")
+    page = visit(kim.model, "--watch", "--config", kim.config)
+    wait_until(lambda: status_of(str(kim.model), "home").last_pass)
+    run("train", kim.model, "--ham-cutoff", "5")
+    kim.add("INBOX", [delivered("ham", 501, subject="kin", sender="new@example.com")])
+    wait_until(lambda: kim.later("Maybe") == [501] and listed("history", kim.model))
+    press(page, "All mail", "link")
+    before = counts(kim.model)
+    for button, there in (("Not spam: kin", "INBOX"), ("Spam: kin", "Junk")):
+        press(page, button)
+        wait_until(lambda: kim.later(there) == [501])  # noqa: B023
+        press(page, "Undo")
+        wait_until(lambda: kim.later("Maybe") == [501] and not kim.later(there))  # noqa: B023
+    assert counts(kim.model) == before
+
+
 def test_from_an_address_to_a_running_filter_and_back(visit, kim):
     kim.config.unlink()
     page, shown = visit(kim.model, "--config", kim.config), []

@@ -68,10 +68,12 @@ def request_move(session: AccountSession, tracked: Tracked, label: str) -> None:
     shown = [it for it in places if layout.folders[it.folder].role is not Role.ARCHIVE] or places
     state.track(tracked, placed_by=PlacedBy.USER, was_moved=True, is_declined=False)
     state.set_rescued(tracked.id, label == "ham")
+    home = (label == "unsure" and layout.unsure) or layout.inbox
+    target = None if label == "spam" else home.wire
     for place in shown:
         role = layout.folders[place.folder].role
-        if role in (Role.JUNK, Role.UNSURE) if label == "ham" else role is not Role.JUNK:
-            target = layout.inbox.wire if label == "ham" else None
+        is_astray = role in (Role.JUNK, Role.UNSURE, Role.INBOX) and role is not home.role
+        if role is not Role.JUNK if label == "spam" else is_astray:
             state.assign(place, Task.MOVE, target=target, since=None, reason=None)
         else:
             state.assign(place, None, target=None)
