@@ -24,9 +24,9 @@ from spamsvm.overwriting import require_replaceable
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, database, sqlite
 from spamsvm.store.automatic_rules import read_missing_authors
-from spamsvm.store.erasure import Erasure, erase
+from spamsvm.store.erasure import erase, erasures_missed
 from spamsvm.store.ownership import require_own_directory
-from spamsvm.store.samples import SITE, Store, read_samples
+from spamsvm.store.samples import Store, read_samples
 from spamsvm.store.transaction import cannot_write, writing
 
 
@@ -82,20 +82,16 @@ def restore(directory: str, source: str, jobs: int = 1, progress: Progress = SIL
 
 def _leave_out_forgotten(connection: sqlite3.Connection, directory: str) -> int:
     """Erases from the backup's copy what this directory has forgotten, and commits."""
-    restored, gone = Store(connection, directory), set()
-    ids, before = set(), 0
+    restored, missed, gone = Store(connection, directory), [], set()
     with suppress(ModelError), read_samples(directory) as current:
-        ids, before = current.forgotten(), current.fact("forgotten before") or 0
-        ids |= {it.id for it in restored.arrived_before(before) if not current.find(it.id)}
-    if before:
-        restored.set_fact("forgotten before", max(before, restored.fact("forgotten before") or 0))
-    if ids:
+        missed = erasures_missed(restored, current)
+    for erasure in missed:
         read_missing_authors(restored)
-        erased = erase(restored, Erasure(SITE, ids, None, ()), restored.remove)
-        gone = {sample.id for samples in erased.values() for sample in samples}
+        erased = erase(restored, erasure, restored.remove)
+        gone |= {sample.id for samples in erased.values() for sample in samples}
     restored.begin_epoch()
     connection.execute("COMMIT")
-    if ids:
+    if missed:
         connection.execute("VACUUM")  # or their text would be copied along with the free pages
     return len(gone)
 

@@ -1,7 +1,5 @@
 """`forget`: erases samples for good, with their effect on the model and every record of them."""
 
-import math
-import time
 from collections import Counter
 from collections.abc import Iterable
 from itertools import chain
@@ -16,7 +14,7 @@ from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, history
-from spamsvm.store.erasure import Erasure, erase
+from spamsvm.store.erasure import Erasure, erase, note_for_restore
 from spamsvm.store.samples import SITE, Store
 from spamsvm.store.senders import SentMail
 from spamsvm.store.transaction import writing
@@ -71,12 +69,8 @@ def forget(
         if not confirmed:
             change = Change(Counter(it.label for it in gone[user]), had)
             change.require_yes_if_bulk("this would erase {} for good", progress)
-        if user == SITE and before is not None and before < math.inf:
-            site.set_fact(
-                "forgotten before",
-                max(site.fact("forgotten before") or 0, min(before, time.time())),
-            )
         erasure = erasure._replace(ids={*erasure.ids, *(it.id for it in chain(*gone.values()))})
+        note_for_restore(site, erasure)
         verdicts = history.erase(directory, erasure.ids, before, user or None)
         backups.erase_from_kept(directory, erasure, progress)
         transaction.has_erased = True

@@ -1,6 +1,7 @@
 """Takes messages out of one file of samples, with every record of them."""
 
 import math
+import time
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -8,8 +9,11 @@ from spamsvm.mail.forwarded import attached_to
 from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.wrapper import unwrapped
+from spamsvm.model.personal import digest_of
 from spamsvm.store.samples import SITE, Sample, Store, unpacked
 from spamsvm.store.senders import SentMail
+
+_FOR_USERS = "forgotten for users"  # a fact, which lists each such erasure
 
 
 class Erasure(NamedTuple):
@@ -51,6 +55,37 @@ def erase(site: Store, erasure: Erasure, remove: Callable[[int], None]) -> dict[
     elif erasure.is_everything:
         _erase_name(site.of_user(erasure.user))
     return gone
+
+
+def note_for_restore(site: Store, erasure: Erasure) -> None:
+    """Keeps what `erasures_missed` needs to know, beyond the site's forgotten ids."""
+    if erasure.user != SITE:
+        noted = [time.time(), digest_of(erasure.user), sorted(erasure.ids), erasure.is_everything]
+        site.set_fact(_FOR_USERS, [*(site.fact(_FOR_USERS) or ()), noted])
+    elif erasure.before is not None and not erasure.is_everything:
+        _note_before(site, min(erasure.before, time.time()))
+
+
+def erasures_missed(backup: Store, current: Store) -> list[Erasure]:
+    """Returns what was forgotten since a backup was made, and hands on the notes of it."""
+    ids, before = current.forgotten(), current.fact("forgotten before") or 0
+    ids |= {it.id for it in backup.arrived_before(before) if not current.find(it.id)}
+    missed = [Erasure(SITE, ids, None, ())] if ids else []
+    if before:
+        _note_before(backup, before)
+    known = backup.fact(_FOR_USERS) or []
+    if later := [it for it in current.fact(_FOR_USERS) or () if it not in known]:
+        backup.set_fact(_FOR_USERS, known + later)
+    users = {digest_of(user): user for user in backup.users_on_record()}
+    return missed + [
+        Erasure(users[digest], its_ids, math.inf if is_everything else None, ())
+        for _, digest, its_ids, is_everything in later
+        if digest in users
+    ]
+
+
+def _note_before(site: Store, moment: float) -> None:
+    site.set_fact("forgotten before", max(site.fact("forgotten before") or 0, moment))
 
 
 def _bound_by_reports(store: Store, ids: set[str]) -> set[str]:

@@ -19,6 +19,7 @@ from spamsvm.store.undo_log import UndoLog
 
 _BY_HAND = ""  # in place of a kind of mail, in a rule that the user made
 _OF_USER = "FROM authors JOIN samples USING (number) WHERE +user = ?"
+_SENT = "sent-"  # before the digest of a sent message, in the table `forgotten`
 _COLUMNS = ", ".join(Author._fields)
 _HEADER_COLUMNS = Author._fields[: Author._fields.index("links")]
 
@@ -196,7 +197,7 @@ class Senders:
             rows |= {it.address: (True, it.name, it.site) for it in sent.authors}
             query = "SELECT address, is_own, name, site FROM sent WHERE message = ?"
             noted = {address: tuple(rest) for address, *rest in self._run(query, (sent.message,))}
-            if noted == rows:
+            if noted == rows or self._is_forgotten(sent):
                 continue
             self._run("DELETE FROM sent WHERE message = ?", (sent.message,))
             for address, row in rows.items():
@@ -206,11 +207,13 @@ class Senders:
                     self._lift_blocks_on(address)
 
     def erase_sent(self, mail: Iterable[SentMail] | None) -> None:
-        """Erases what is kept of these messages, or of all."""
+        """Erases what is kept of these messages, or of all, and keeps it from being noted again."""
         if mail is None:
-            self._run("DELETE FROM sent")
-        elif digests := ", ".join(str(sent.message) for sent in mail):
-            self._run(f"DELETE FROM sent WHERE message IN ({digests})")
+            self._run("INSERT OR IGNORE INTO forgotten SELECT ? || message FROM sent", (_SENT,))
+        else:
+            rows = [(f"{_SENT}{sent.message}",) for sent in mail]
+            sqlite.insert_all(self._connection, "INSERT OR IGNORE INTO forgotten", rows)
+        self._run("DELETE FROM sent WHERE ? || message IN forgotten", (_SENT,))
 
     def is_own(self, address: str) -> bool:
         """Whether this is one of the addresses from which the user sends mail."""
@@ -255,6 +258,9 @@ class Senders:
         self.have_rules_changed = True
         self._blocked = None
         self._undo_log.before_rule_change(sender, kind)
+
+    def _is_forgotten(self, sent: SentMail) -> bool:
+        return bool(self._run("SELECT ? IN forgotten", (f"{_SENT}{sent.message}",)).fetchone()[0])
 
     def _lift_blocks_on(self, party: int) -> None:
         if self._blocked is None:

@@ -4,7 +4,7 @@ import errno
 import os
 
 import pytest
-from support import counts, message, prose, run, sample
+from support import counts, listed, message, prose, run, sample
 
 from spamsvm import SpamFilter
 from spamsvm.actions import backup
@@ -26,6 +26,27 @@ def test_restore_leaves_out_what_was_forgotten(own_model, tmp_path):
     assert not any(b"xyzzy" in it.read_bytes() for it in own_model.rglob("*") if it.is_file())
     SpamFilter(own_model).train(ham=secret)
     assert counts(own_model) == (120, 120)
+
+
+@pytest.mark.parametrize("what, left", [("-", 1), ("--before 2999-01-01", 0), ("--all", 0)])
+def test_restore_leaves_out_what_was_forgotten_for_one_user(own_model, tmp_path, what, left):
+    secret = message(prose("ham", 900), subject="xyzzy", sender="xyzzy@example.net")
+    run("learn", own_model, "ham", "--user", "plugh", stdin=secret)
+    for user in ("plugh", "kim"):
+        run("learn", own_model, "spam", "--user", user, stdin=sample("spam", 901))
+    run("backup", own_model, tmp_path / "backup")
+    run("forget", own_model, "--user", "plugh", "--yes", *what.split(), stdin=secret)
+    for _ in range(2):  # the restored samples still know of it
+        assert b"Left out %d" % (2 - left) in run("restore", own_model, tmp_path / "backup").stdout
+        assert len(listed("samples", own_model, "--user", "plugh")) == left
+    assert len(listed("samples", own_model, "--user", "kim")) == 1
+    stored = b"".join(it.read_bytes() for it in own_model.rglob("*") if it.is_file())
+    assert b"xyzzy" not in stored and (b"plugh" in stored) == (what != "--all")
+
+    run("learn", own_model, "ham", "--user", "plugh", stdin=secret)
+    run("backup", own_model, tmp_path / "later")
+    run("restore", own_model, tmp_path / "later")
+    assert len(listed("samples", own_model, "--user", "plugh")) == left + 1
 
 
 @pytest.mark.parametrize("failing_call", [1, 2, 3])

@@ -216,7 +216,12 @@ def test_correspondents_and_replies_are_never_junked(own_model, tmp_path):
         ("jo@example.net", FAILED),
     ):
         assert outcome(own_model, sent_by(sender, "spam", 502, headers)) == ("spam", "model")
+    run("backup", own_model, own_model.parent / "backup")
     SpamFilter(own_model).forget(sent[0])
+    assert outcome(own_model, reply) == ("spam", "model")
+    SpamFilter(own_model).train(sent=sent)
+    assert outcome(own_model, reply) == ("spam", "model")
+    run("restore", own_model, own_model.parent / "backup")
     assert outcome(own_model, reply) == ("spam", "model")
 
 
