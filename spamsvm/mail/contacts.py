@@ -9,6 +9,7 @@ import re
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from email.utils import getaddresses
+from statistics import mode
 
 from spamsvm.errors import MailError
 from spamsvm.mail.mime.canonical import without_byte_order_mark
@@ -26,7 +27,10 @@ _SPLIT_ADDRESS = re.compile(
 )
 _LONG_CELL = re.compile(r'"(?:[^"]|"")*+"|[^,;\t\n"]++')
 _LONGEST_CELL = 20_000  # a longer one holds a photo, and the csv module would refuse it
-_DELIMITERS = ",;\t"
+_DELIMITERS = ",;\t|"
+_NOT_A_ROW = re.compile(
+    r"(?im)\Asep=.$|^#(?![^\s@,;][^\n@,;]*[,;].*@).*"
+)  # Excel's hint, a comment
 
 
 def addresses_listed(data: bytes) -> list[str]:
@@ -41,7 +45,7 @@ def addresses_listed(data: bytes) -> list[str]:
             plain or _from_base64(coded) for coded, plain in _LDIF_ADDRESS.findall(_unfolded(text))
         ]
     if "\n" in text:
-        text = re.sub(r"(?im)\Asep=.$|^#.*", "", text).strip()  # Excel's hint, and comments
+        text = _NOT_A_ROW.sub("", text).strip()
     if "@" in text and (rows := _as_table(text)):
         return list(_in_table(rows))
     lines = (re.sub(r"\s#.*", "", line).strip() for line in text.split("\n"))
@@ -63,6 +67,8 @@ def _as_table(text: str) -> list[list[str]] | None:
     """Returns the rows, with any heading first, or None if this is a plain list."""
     text = _LONG_CELL.sub(lambda cell: cell[0] if len(cell[0]) < _LONGEST_CELL else "", text)
     delimiter = max(_DELIMITERS, key=text.partition("@")[0].count)
+    if text.count('"') % 2:  # a quote that is never closed would swallow all later rows
+        text = re.sub(".+", _without_lone_quote, text)
     try:
         rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if any(row)]
     except csv.Error as error:
@@ -76,6 +82,10 @@ def _as_table(text: str) -> list[list[str]] | None:
         return None
     widths = list(map(len, rows))
     return [[""] * max(sorted(set(widths)), key=widths.count), *rows]
+
+
+def _without_lone_quote(line: re.Match[str]) -> str:
+    return line[0].replace('"', "") if line[0].count('"') % 2 else line[0]
 
 
 def _filled(row: Sequence[str]) -> int:
@@ -94,22 +104,46 @@ def _in_table(rows: list[list[str]]) -> Iterator[str]:
     heading, *rows = rows
     columns = [at for at in range(len(heading)) if _holds_addresses(rows, at)]
     columns = [at for at in columns if not _NOT_THE_CONTACTS_OWN.search(heading[at])] or columns
+    if not columns:  # it lists domains, or most of its addresses are missing or mistyped
+        at = max(range(len(heading)), key=lambda at: _count_addresses(rows, at))
+        if heading[at]:
+            yield from (each for row in rows if at < len(row) for each in _in_cell(row[at]))
+            return
+        columns = [at]
+    width = max(len(heading), mode(map(len, rows or [heading])))  # each row may end in a comma
     for row in rows:
-        if any(row[len(heading) :]) or (len(row) > len(heading) > 2):
+        if any(row[len(heading) :]) or (len(row) > width > 2):
             yield from _on_line(",".join(row))  # a stray comma has moved its cells
-        else:
-            yield from (each for at in columns if at < len(row) for each in _in_cell(row[at]))
+            continue
+        for at in (at for at in columns if at < len(row)):
+            is_left_free = not any(heading) or at - 1 in columns
+            if at and _is_second_half(row[at - 1] if is_left_free else "", row[at]):
+                yield f"{row[at - 1]},{row[at]}"
+            else:
+                yield from _in_cell(row[at])
+
+
+def _is_second_half(left: str, cell: str) -> bool:
+    """Whether a comma may have cut an address, as in tom,@example.com or maria,rossi@example.org"""
+    is_piece = re.fullmatch(r"[a-z\d._+-]+", left) and left not in cell.lower()
+    return cell.strip().startswith("@") or bool(is_piece and re.match(r"[\w.+-]+@", cell))
+
+
+def _count_addresses(rows: Sequence[Sequence[str]], column: int) -> int:
+    return sum("@" in row[column] for row in rows if column < len(row))
 
 
 def _holds_addresses(rows: Sequence[Sequence[str]], column: int) -> bool:
     cells = [row[column] for row in rows if column < len(row) and not _is_blank(row[column])]
+    if column and all(cell.strip().startswith("@") for cell in cells):
+        return False  # these are names on a social network
     whole = sum(all(map(_WHOLE_ADDRESS.fullmatch, _in_cell(cell))) for cell in cells)
     return whole > 0 and 2 * whole >= sum("@" in cell for cell in cells) >= len(cells) / 4
 
 
 def _is_blank(cell: str) -> bool:
     """Exchange's own kind of address begins with a slash, and is of no use in mail."""
-    return cell.strip() in ("", "-") or cell.startswith("/")
+    return cell.strip().lower() in ("", "-", "n/a", "none", "unknown") or cell.startswith("/")
 
 
 def _in_cell(cell: str) -> list[str]:
