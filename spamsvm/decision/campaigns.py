@@ -1,7 +1,7 @@
 """Whether a message is a near-copy of one that many of a site's users have junked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from spamsvm.decision.address_book import Acquaintance
 from spamsvm.decision.phrases import shown_text
@@ -14,8 +14,8 @@ from spamsvm.mail.sender import PASSED
 from spamsvm.model.campaigns import Stopped
 from spamsvm.model.senders import key_for
 
-_OPENING_WORDS, _LEAST_SHARED_OPENING = 12, 0.6
-_SEARCHED_TEXT, _SHORTEST_FOOTER = 4000, 200
+MOST_WORDS = 200  # different ones; no footer or banner has so many
+_SEARCHED_TEXT = 4000
 _MANY_ORIGINS = 3
 
 
@@ -39,14 +39,17 @@ def origin_key(mailbox: str, is_proven: bool) -> int:
     return key_for("origin", origin_of(mailbox), str(is_proven))
 
 
-def opening_of(message: Message) -> list[int]:
-    """Returns digests of the first words above the signature or the footer."""
-    text = re.split(r"\n(?:-- ?|[-_=*]{4,})\n", shown_text(message, _SEARCHED_TEXT).strip())[0]
-    paragraphs = re.split(r"\n[ \t]*+\n", text.strip())
-    if len(paragraphs) > 1 and len(paragraphs[-1]) >= _SHORTEST_FOOTER:
-        text = "\n".join(paragraphs[:-1])
-    words = re.findall(r"[^\W\d]+", text.casefold())[:_OPENING_WORDS]
-    return sorted({key_for("word", word) for word in words})
+def words_of(message: Message) -> set[int]:
+    """Returns digests of its words, but not of its numbers, which change from day to day."""
+    return _digests(re.findall(r"[^\W\d]+", shown_text(message, _SEARCHED_TEXT).casefold()))
+
+
+def links_of(message: Message) -> set[int]:
+    return _digests(link_sites(message))
+
+
+def _digests(texts: Iterable[str]) -> set[int]:
+    return {key_for("word", text) for text in texts}
 
 
 def _verdict_on(
@@ -62,12 +65,14 @@ def _verdict_on(
         return None
     if verdict != "ham" or not campaign.origins:
         return "spam"
-    opening = opening_of(message)
-    shared = len(set(opening).intersection(campaign.opening))
-    if shared < _LEAST_SHARED_OPENING * max(len(opening), len(campaign.opening)):
+    # Beside a footer, the pitch may be only a few of the words.
+    may_lack = 1 if len(campaign.words) < MOST_WORDS else MOST_WORDS // 10
+    if len(set(campaign.words) - words_of(message)) > may_lack:
         return None
+    # A real notice links to its own sender's site. A forger adds another, or uses a new one.
+    links, home = links_of(message), _digests([site_of(known.sender.domain)])
+    links_home = home <= links
     if is_same_origin:
-        return "spam"
-    # A real notice links to its own sender's site. A campaign from many sites will use new ones.
-    links_home = site_of(known.sender.domain) in link_sites(message)
+        is_original = not is_proven and links_home and links - home < set(campaign.links) - home
+        return None if is_original else "spam"
     return "spam" if len(campaign.origins) >= _MANY_ORIGINS and not links_home else "unsure"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 
-from spamsvm.decision.campaigns import opening_of, origin_key
+from spamsvm.decision.campaigns import MOST_WORDS, links_of, origin_key, words_of
 from spamsvm.errors import ModelError
 from spamsvm.features.minhash import sketch_of
 from spamsvm.mail.sender import PASSED
@@ -24,6 +24,7 @@ STOPPED, KEPT, TAKEN_BACK = "stopped", "kept by others", "taken back"
 _FEWEST_USERS, _SHARE_OF_USERS = 3, 20
 _FEWEST_KEEPERS, _JUNKERS_A_KEEPER = 2, 4  # one user cannot spare a campaign either
 _ESTABLISHED_DAYS = 3
+_MOST_COMPARED = 8  # reports
 _DAY = 86_400
 
 
@@ -67,8 +68,10 @@ def stage_campaigns(transaction: Transaction) -> None:
 def _as_stopped(site: Store, campaign: Tallied) -> Stopped:
     junked = site.reports.junked_in(campaign.number)
     origins = {origin_key(mailbox, manner.startswith(PASSED)) for _, mailbox, manner in junked}
-    first = learned_layer(site.message(junked[0][0]) or b"" if junked else b"")
-    return Stopped(campaign.sketch, campaign.since, sorted(origins), opening_of(first))
+    raws = filter(None, (site.message(number) for number, _, _ in junked[:_MOST_COMPARED]))
+    first, *others = map(learned_layer, list(raws) or [b""])
+    words = sorted(words_of(first).intersection(*map(words_of, others)))[:MOST_WORDS]
+    return Stopped(campaign.sketch, campaign.since, sorted(origins), words, sorted(links_of(first)))
 
 
 def _is_established(site: Store, campaign: Tallied) -> bool:

@@ -10,9 +10,10 @@ from spamsvm.model import file as model_file
 class Stopped(NamedTuple):
     sketch: bytes  # see features/minhash.py
     since: int
-    # Files of earlier releases have neither of these.
+    # Files of earlier releases have none of these.
     origins: Sequence[int] = ()  # a digest of each site that it came from, and of its proof there
-    opening: Sequence[int] = ()  # a digest of each of its first words
+    words: Sequence[int] = ()  # a digest of each word that its reports have in common
+    links: Sequence[int] = ()  # and of each site that the first of them links to
 
 
 def parse_campaigns(data: bytes, path: str) -> list[Stopped]:
@@ -27,7 +28,7 @@ def parse_campaigns(data: bytes, path: str) -> list[Stopped]:
 
 
 def write_campaigns(campaigns: Sequence[Stopped], path: str) -> None:
-    header = {"details": [[each.origins, each.opening] for each in campaigns]}
+    header = {"details": [[each.origins, each.words, each.links] for each in campaigns]}
     sketches = b"".join(each.sketch for each in campaigns)
     times = array("I", [each.since for each in campaigns])
     model_file.write(path, header, {"sketches": sketches, "times": times})

@@ -173,3 +173,26 @@ def test_the_real_notice_and_a_shared_footer_are_no_part_of_a_campaign(own_model
     ]
     verdicts = [decide(Filter(str(own_model)), raw).verdict for raw in mail]
     assert verdicts == ["spam", "unsure", "ham", "ham"]
+
+
+@pytest.mark.parametrize("layout", ["{0}\n{1}", "{1}\n{0}", "{0}\n\n{1}\nPartner Ltd\n"])
+def test_boilerplate_makes_no_campaign_wherever_it_stands(own_model, layout):
+    def letter(text, seed=0):
+        return message(layout.format(text, prose("ham", 900, 150)), seed=seed, sender=DESK)
+
+    for user in "abc":
+        teach(own_model, user, "spam", letter("claim your prize", user))
+    mail = letter("claim your prize"), letter("minutes attached")
+    assert [decide(Filter(str(own_model)), raw).verdict for raw in mail] == ["spam", "ham"]
+
+
+def test_forgeries_of_an_unchecked_sender_spare_the_notice_that_links_only_home(own_model):
+    def notice(host, seed=0):
+        return message(
+            f"{prose('ham', 900)}https://example.net https://{host}", seed=seed, sender=DESK
+        )
+
+    for user in "abc":
+        teach(own_model, user, "spam", notice("evil.example", user))
+    mail = map(notice, ("evil.example", "worse.example", "www.example.net"))
+    assert [decide(Filter(str(own_model)), raw).verdict for raw in mail] == ["spam", "spam", "ham"]
