@@ -14,8 +14,8 @@ from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, history
-from spamsvm.store.erasure import Erasure, erase, note_for_restore
-from spamsvm.store.samples import SITE, Store
+from spamsvm.store.erasure import Erasure, attached_ids, erase, note_for_restore
+from spamsvm.store.samples import SITE, Store, unpacked
 from spamsvm.store.senders import SentMail
 from spamsvm.store.transaction import writing
 
@@ -47,10 +47,11 @@ def forget(
 
     The fit is a full one, since the scaling too must lose what it learned from them.
     """
-    named, sent = {(each, each) for each in ids}, []
+    named, attached, sent = {(each, each) for each in ids}, set(), []
     for found in mail:
         whole = Message(found.raw)
         named.add((identity(whole), identity(unwrapped(found.raw))))
+        attached |= attached_ids(found.raw)
         sent.append(SentMail.of(whole.header))
     with writing(
         directory, user=user, creating=False, dry_run=dry_run, jobs=jobs, progress=progress
@@ -59,19 +60,18 @@ def forget(
         had = store.counts_by_label()
         identities = {whole if store.find(whole) else inner for whole, inner in named}
         present = _among_samples(store, identities, only_label)
-        erasure = Erasure(user, present if only_label else identities, before, sent)
+        erasure = Erasure(user, present if only_label else identities | attached, before, sent)
         gone = erase(site, erasure, transaction.remove)
-        done = Forgetting(
-            {it.id for it in gone[user]}, len(identities) - len(present), *store.counts()
-        )
+        removed = {it.id for it in chain(*gone.values())}
+        done = Forgetting(removed, len(identities - removed), *store.counts())
         if dry_run:
             return done
         if not confirmed:
             change = Change(Counter(it.label for it in gone[user]), had)
             change.require_yes_if_bulk("this would erase {} for good", progress)
-        erasure = erasure._replace(ids={*erasure.ids, *(it.id for it in chain(*gone.values()))})
+        erasure = erasure._replace(ids={*erasure.ids, *removed})
         note_for_restore(site, erasure)
-        verdicts = history.erase(directory, erasure.ids, before, user or None)
+        verdicts = _erase_from_history(directory, erasure)
         backups.erase_from_kept(directory, erasure, progress)
         transaction.has_erased = True
         if gone.get(SITE) or not transaction.model:
@@ -79,6 +79,13 @@ def forget(
         else:
             refit_users(transaction, [name for name, samples in gone.items() if samples])
     return done._replace(verdicts=verdicts)
+
+
+def _erase_from_history(directory: str, erasure: Erasure) -> int:
+    ids = set(erasure.ids)
+    kept = history.kept_messages(directory) if ids else ()
+    reports = {each for each, packed in kept if attached_ids(unpacked(packed) or b"") & ids}
+    return history.erase(directory, ids | reports, erasure.before, erasure.user or None)
 
 
 def _among_samples(store: Store, identities: set[str], label: str | None) -> set[str]:

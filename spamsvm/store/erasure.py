@@ -1,8 +1,10 @@
 """Takes messages out of one file of samples, with every record of them."""
 
 import math
+import re
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from spamsvm.mail.forwarded import attached_to
@@ -10,9 +12,11 @@ from spamsvm.mail.identity.reduction import identity
 from spamsvm.mail.mailboxes.found import Found
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.model.personal import digest_of
+from spamsvm.store.intake import stored_header
 from spamsvm.store.samples import SITE, Sample, Store, unpacked
 from spamsvm.store.senders import SentMail
 
+_MAY_HAVE_ATTACHED = re.compile(rb"(?i)message/|\.eml")  # far quicker than parsing
 _FOR_USERS = "forgotten for users"  # a fact, which lists each such erasure
 
 
@@ -32,26 +36,32 @@ class Erasure(NamedTuple):
 def erase(site: Store, erasure: Erasure, remove: Callable[[int], None]) -> dict[str, list[Sample]]:
     """Returns the samples that went, by user. `remove` takes one out, by its number."""
     users = [erasure.user] if erasure.user else [SITE, *site.users_on_record()]
-    ids, gone = set(erasure.ids), {}
-    for store in map(site.of_user, users):
+    stores, ids, sent, gone = list(map(site.of_user, users)), set(erasure.ids), [*erasure.sent], {}
+    for store in stores:
         is_spared = erasure.is_everything and store.user != erasure.user
-        before = None if is_spared else erasure.before
-        old = store.arrived_before(before) if before is not None else []
-        ids |= {it.id for it in old}
-        ids |= _bound_by_reports(store, ids)
+        if erasure.before is not None and not is_spared:
+            ids |= {it.id for it in store.arrived_before(erasure.before)}
+            ids |= store.undo_log.erase(set(), erasure.before)
+    # A report holds the text of the messages attached to it, so they can only go together.
+    reports = [each for store in stores for each in _reports_in(store)]
+    ids.update(*(inside for report, inside in reports if report in ids))
+    ids |= {report for report, inside in reports if inside & ids}
+    for store in stores:
         doomed = [it for it in store.samples() if it.id in ids]
         for sample in doomed:
+            if sample.id in erasure.ids and sample.label == "ham":  # Sent may have a copy of it
+                sent.append(SentMail.of(stored_header(store, sample.number)))
             if sample.label == "spam" or erasure.is_everything:
                 store.senders.erase_automatic_rules(store.senders.author(sample.number).address)
             remove(sample.number)
         gone[store.user] = doomed
-        ids |= store.undo_log.erase(ids, before)
+        store.undo_log.erase(ids, None)
     site.reports.drop_orphans()
     site.senders.refresh_counts()
     if erasure.user == SITE:
         for each in ids:
             site.mark_forgotten(each)
-        site.senders.erase_sent(None if erasure.is_everything else erasure.sent)
+        site.senders.erase_sent(sent, erasure.before)
     elif erasure.is_everything:
         _erase_name(site.of_user(erasure.user))
     return gone
@@ -88,18 +98,19 @@ def _note_before(site: Store, moment: float) -> None:
     site.set_fact("forgotten before", max(site.fact("forgotten before") or 0, moment))
 
 
-def _bound_by_reports(store: Store, ids: set[str]) -> set[str]:
-    """A report holds the text of the messages attached to it, so they can only go together."""
-    bound = set()
-    stored = ((it.id, store.message(it.number)) for it in store.samples() if it.is_only_pinned)
-    undone = ((report, unpacked(packed)) for report, packed in store.undo_log.replaced_reports())
-    for report, raw in (*stored, *undone):
-        inside = {identity(unwrapped(it.raw)) for it in attached_to(Found(raw or b"", ""))}
-        if report in ids:
-            bound |= inside
-        elif inside & ids:
-            bound.add(report)
-    return bound
+def attached_ids(raw: bytes) -> set[str]:
+    """Returns the ids of the messages that are attached to this one, as they are to a report."""
+    if not _MAY_HAVE_ATTACHED.search(raw):
+        return set()
+    return {identity(unwrapped(it.raw)) for it in attached_to(Found(raw, ""))}
+
+
+def _reports_in(store: Store) -> Iterator[tuple[str, set[str]]]:
+    """Yields the id of each message that has others attached, with theirs."""
+    stored = ((it.id, store.packed_message(it.number)) for it in store.samples())
+    for report, packed in chain(stored, store.undo_log.replaced_messages()):
+        if inside := attached_ids(unpacked(packed) or b""):
+            yield report, inside
 
 
 def _erase_name(store: Store) -> None:

@@ -186,6 +186,14 @@ def record_failure(directory: str, reason: str, deliveries: int = 1) -> None:
         )
 
 
+def kept_messages(directory: str) -> Iterator[tuple[str, bytes]]:
+    """Yields each id with its compressed message. It stops at damage, which `erase` deals with."""
+    if exists(directory):
+        with suppress(DamagedHistoryError), opened(directory) as connection:
+            query = "SELECT id, zlib FROM verdicts JOIN details USING (number) WHERE zlib NOTNULL"
+            yield from connection.execute(query)
+
+
 def erase(directory: str, identities: Iterable[str], before: float | None, user: str | None) -> int:
     """Erases these messages and all before a time, of one user or of anyone. Returns how many."""
     if not exists(directory):

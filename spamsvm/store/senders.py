@@ -1,6 +1,7 @@
 """What the samples say of senders: who wrote each, the rules, and whom the user wrote to."""
 
 import hashlib
+import math
 import sqlite3
 import time
 from collections.abc import Collection, Iterable
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from spamsvm.decision.authors import Author
 from spamsvm.features.extraction import FEATURE_VERSION
 from spamsvm.features.names import name_key, site_of
+from spamsvm.mail.arrival import parse_time
 from spamsvm.mail.mime.header import Header
 from spamsvm.mail.sender import mailbox_of, message_ids_in, named_addresses_in
 from spamsvm.mail.sent import is_redirected, is_written_by_hand
@@ -68,6 +70,7 @@ class SentMail(NamedTuple):
     message: int
     authors: Collection[Party]
     recipients: Collection[Party]
+    written: float | None = None  # when, by its Date
 
     @staticmethod
     def of(header: Header) -> "SentMail":
@@ -82,6 +85,7 @@ class SentMail(NamedTuple):
             key_for(keys.SENT, *message_id or [address for _, address in recipients]),
             [Party.of(*each) for each in authors],
             [Party.of(*each) for each in recipients],
+            parse_time(header.raw(b"date")),
         )
 
 
@@ -200,19 +204,19 @@ class Senders:
             if noted == rows or self._is_forgotten(sent):
                 continue
             self._run("DELETE FROM sent WHERE message = ?", (sent.message,))
+            written = min(int(sent.written or (0 if noted else now)), now)  # 0 is unknown
             for address, row in rows.items():
-                values = sent.message, address, *row, 0 if noted else now
+                values = sent.message, address, *row, written
                 self._run("INSERT INTO sent VALUES (?, ?, ?, ?, ?, ?)", values)
                 if not noted:
                     self._lift_blocks_on(address)
 
-    def erase_sent(self, mail: Iterable[SentMail] | None) -> None:
-        """Erases what is kept of these messages, or of all, and keeps it from being noted again."""
-        if mail is None:
-            self._run("INSERT OR IGNORE INTO forgotten SELECT ? || message FROM sent", (_SENT,))
-        else:
-            rows = [(f"{_SENT}{sent.message}",) for sent in mail]
-            sqlite.insert_all(self._connection, "INSERT OR IGNORE INTO forgotten", rows)
+    def erase_sent(self, mail: Iterable[SentMail], before: float | None) -> None:
+        """Erases what is kept of these messages and of all earlier than a time, for good."""
+        mark = "INSERT OR IGNORE INTO forgotten"
+        sqlite.insert_all(self._connection, mark, [(f"{_SENT}{it.message}",) for it in mail])
+        earlier = "1" if before == math.inf else f"noted > 0 AND noted < {before or 0}"
+        self._run(f"{mark} SELECT ? || message FROM sent WHERE {earlier}", (_SENT,))
         self._run("DELETE FROM sent WHERE ? || message IN forgotten", (_SENT,))
 
     def is_own(self, address: str) -> bool:

@@ -7,7 +7,7 @@ older samples that it changed or removed are written down, as they were before.
 import json
 import sqlite3
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -135,10 +135,10 @@ class UndoLog:
         self._run(f"INSERT INTO rules SELECT {key}, rule, since {earlier} AND rule NOTNULL", at)
         return int(self._run(f"SELECT count(*) {earlier}", at).fetchone()[0])
 
-    def replaced_reports(self) -> list[tuple[str, bytes]]:
-        """Returns the id and the compressed message of each report that is kept only here."""
-        query = "SELECT id, zlib FROM earlier WHERE user = ? AND NOT strength AND zlib NOTNULL"
-        return self._run(query, (self._user,)).fetchall()
+    def replaced_messages(self) -> Iterable[tuple[str, bytes]]:
+        """Yields the id and the compressed text of each message that is kept only here."""
+        query = "SELECT id, zlib FROM earlier WHERE user = ? AND zlib NOTNULL"
+        return self._run(query, (self._user,))
 
     def drop(self, step: int) -> None:
         for table in ("steps", "earlier", "earlier_rules", "unforgotten"):

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 
 import pytest
 from support import (
+    PLAIN,
     SPAMSVM,
     as_mbox,
     counts,
@@ -263,3 +264,39 @@ def test_a_report_and_the_message_in_it_are_forgotten_together(own_model, user, 
     run("backup", own_model, own_model / "mine")
     run("forget", own_model, stdin=report if is_report_named else SECRET)
     assert not files_holding(own_model, b"diagnosis")
+
+
+@pytest.mark.parametrize("where", ["folder", "history", "another report", "nowhere"])
+def test_forget_finds_a_message_in_a_report_wherever_that_is(own_model, where):
+    parts = b"--b\n\nsee this\n--b\nContent-Type: message/rfc822\n\n" + SECRET + b"\n--b--\n"
+    report, other = (
+        message(parts, "Content-Type: multipart/mixed; boundary=b\n", seed=n) for n in (700, 701)
+    )
+    run("learn", own_model, "spam", stdin=SECRET)
+    if where == "folder":
+        SpamFilter(own_model).train(spam=[report])
+    elif where == "history":
+        run("filter", own_model, "--history", stdin=report)
+    elif where == "another report":
+        SpamFilter(own_model).learn("spam", [other, report])
+    run("forget", own_model, stdin=SECRET if where in ("folder", "history") else report)
+    assert not files_holding(own_model, b"diagnosis")
+
+
+def test_forget_counts_a_users_copy(own_model):
+    run("learn", own_model, "spam", "--user", "kim", stdin=SECRET)
+    said = run("forget", own_model, stdin=SECRET).stdout
+    assert b"Forgot 1." in said and b"not been learned" not in said
+
+
+@pytest.mark.parametrize("by", ["date", "id"])
+def test_forget_reaches_whom_a_sent_message_went_to(own_model, by):
+    dated = f"Date: Mon, 1 Jan 2018 10:00:00 +0000\n{PLAIN}"
+    old = message("hello\n", dated, seed=500).replace(b"bo@example.org", b"dr@xyzzy.example")
+    new = message("hello\n", seed=501).replace(b"bo@example.org", b"jo@plugh.example")
+    spam_filter = SpamFilter(own_model)
+    spam_filter.train(ham=[old], sent=[old, new])
+    (result,) = spam_filter.classify(old)
+    run("forget", own_model, *([result.id] if by == "id" else ["--before", "2020-01-01"]))
+    book = (own_model / "senders.bin").read_bytes()
+    assert b"xyzzy" not in book and b"plugh" in book
