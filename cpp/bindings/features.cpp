@@ -113,6 +113,7 @@ std::optional<std::string_view> proof_in(const mail::Header& header, std::string
     }
     const Proof proof = proof_of(fields, from_host, trust, suffixes);
     if (proof == Proof::unknown) return std::nullopt;
+    if (proof == Proof::unaligned) return "unaligned";
     return proof == Proof::passed ? "pass" : "fail";
 }
 

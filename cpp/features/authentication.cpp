@@ -170,18 +170,21 @@ Proof conclusion(const std::vector<Check>& checks, Text from_host, const PublicS
     const auto is_dmarc = [](const Check& check) { return check.method == "dmarc"; };
     const auto dmarc = std::find_if(checks.begin(), checks.end(), is_dmarc);
     if (dmarc != checks.end() && dmarc->result == "fail") return Proof::failed;
-    bool spf_failed = false, dkim_failed = false;
+    bool spf_failed = false, dkim_failed = false, has_pass = false;
     std::size_t field = 0;
     for (const Check& check : checks) {
         if (check.field != field && spf_failed) break;
         field = check.field;
         const bool is_aligned =
             check.domain.empty() || suffixes.are_one_site(check.domain, from_host);
-        if (check.result == "pass" && check.method != "arc" && is_aligned) return Proof::passed;
+        const bool is_pass = check.result == "pass" && check.method != "arc";
+        if (is_pass && is_aligned) return Proof::passed;
+        has_pass |= is_pass;
         spf_failed |= check.method == "spf" && contains(check.result, "fail");
         dkim_failed |= check.method == "dkim" && check.result == "fail" && is_aligned;
     }
-    return spf_failed || dkim_failed ? Proof::failed : Proof::unknown;
+    if (spf_failed || dkim_failed) return Proof::failed;
+    return has_pass ? Proof::unaligned : Proof::unknown;
 }
 
 void read_received_spf(const std::vector<Field>& fields, const Trust& trust,
@@ -260,8 +263,8 @@ Proof proof_of(const std::vector<Field>& fields, Text from_host, const Trust& tr
     // Nobody forges a failure, so the topmost server's is believed even if its name is new.
     const std::vector<Check> topmost = trusted_checks(fields, {}, suffixes);
     const bool has_failed = conclusion(topmost, from_host, suffixes) == Proof::failed;
-    return has_failed && (proof == Proof::unknown || has_method(topmost, "dmarc")) ? Proof::failed
-                                                                                   : proof;
+    return has_failed && (proof != Proof::passed || has_method(topmost, "dmarc")) ? Proof::failed
+                                                                                  : proof;
 }
 
 void add_checks(FeatureSet& features, const std::vector<Check>& checks) {

@@ -26,7 +26,8 @@ struct Check {
     std::size_t field = 0;  // the same for the checks that one header field reports
 };
 
-enum class Proof { unknown, passed, failed };
+// Unaligned mail passed a check, but only for another site than that in its From.
+enum class Proof { unknown, unaligned, passed, failed };
 
 // Returns the site of the server that wrote an Authentication-Results field, or "" if it has no id.
 std::string checking_site(std::string_view results, const PublicSuffixes& suffixes);

@@ -134,7 +134,7 @@ class Lesson:
             change = Change(self._relabelled, self._had)
             change.require_yes_if_bulk("this would relabel {}", transaction.progress)
         decided = [number for each, number in self._taught.items() if each in self._decided]
-        rules = follow_decisions(transaction.store, decided)
+        rules = follow_decisions(transaction.store, decided, transaction.model)
         if self._taught or not transaction.model:
             update_models(transaction, self._taught.values(), is_urgent=True)
         alone = 0

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from spamsvm.decision.authors import manner_of
+from spamsvm.decision.authors import is_discussion, manner_of
 from spamsvm.features.extraction import link_sites
 from spamsvm.features.minhash import SketchIndex, sketch_of
 from spamsvm.features.names import is_provider
@@ -125,8 +125,10 @@ class Acquaintance:
     def diverts_replies(self) -> bool:
         """Whether replies would go somewhere that is new for this sender."""
         sender = self.sender
-        if not sender.reply_to or sender.reply_to.endswith("@" + sender.domain):
-            return bool(sender.reply_to) and is_provider(sender.domain)
         return not (
-            sender.list_id or self.book.find(keys.REPLIES_TO, sender.mailbox, sender.reply_to)
+            not sender.reply_to
+            or (sender.reply_to.endswith("@" + sender.domain) and not is_provider(sender.domain))
+            or sender.list_id
+            or is_discussion(sender, self.header)
+            or self.book.find(keys.REPLIES_TO, sender.mailbox, sender.reply_to)
         )

@@ -7,7 +7,7 @@ from spamsvm.features.minhash import sketch_of
 from spamsvm.features.names import is_named_after, is_on_behalf, is_provider, name_key, site_of
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime.header import Header
-from spamsvm.mail.sender import Sender
+from spamsvm.mail.sender import FAILED, PASSED, Sender
 from spamsvm.model.settings import Settings
 
 FORWARDED = "forwarded"  # the route of mail that another mailbox passed on
@@ -49,7 +49,7 @@ def author_of(header: Header, settings: Settings, message: Message | None = None
 
 def manner_of(sender: Sender) -> str:
     """Returns the proof and the list. A forgery's differs from that of the real sender's mail."""
-    return f"{sender.proof or 'unchecked'} {sender.list_id}"
+    return f"{sender.proof if sender.proof in (PASSED, FAILED) else 'unchecked'} {sender.list_id}"
 
 
 def kind_of(sender: Sender, header: Header) -> str:
@@ -60,14 +60,11 @@ def kind_of(sender: Sender, header: Header) -> str:
     name, reply_to = sender.name.casefold(), sender.reply_to
     if sender.is_bulk and not is_discussion(sender, header):
         # A newsletter's issues may differ in their author, and in the address for replies.
-        reply_to = reply_to.rpartition("@")[2]
+        domain = reply_to.rpartition("@")[2]
+        reply_to = reply_to if is_provider(site_of(domain)) else domain
         if is_named_after(name, site_of(sender.domain)):
             name = ""
     return "\n".join([manner_of(sender), "bulk" if sender.is_bulk else "", name, reply_to])
-
-
-def is_bulk_kind(kind: str) -> bool:
-    return kind.split("\n")[1] == "bulk"
 
 
 def route_of(sender: Sender, header: Header) -> str:

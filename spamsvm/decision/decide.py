@@ -136,7 +136,7 @@ def _correction(case: _Case) -> Ruling | None:
 
 
 def _rule(case: _Case) -> Ruling | None:
-    return senders.rule_for(case.known, case.message, case.verdict)
+    return senders.rule_for(case.known, case.message, case.verdict, case.score)
 
 
 def _fraud(case: _Case) -> Ruling | None:

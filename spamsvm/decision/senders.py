@@ -27,8 +27,10 @@ class Ruling(NamedTuple):
     is_sites: bool = False  # the site's rule, on one user's mail
 
 
-def rule_for(known: Acquaintance, message: Message | None, verdict: str) -> Ruling | None:
-    """Returns the strongest rule that holds. Takes the model's verdict."""
+def rule_for(
+    known: Acquaintance, message: Message | None, verdict: str, score: float
+) -> Ruling | None:
+    """Returns the strongest rule that holds. Takes the model's verdict and score."""
     sender, book = known.sender, known.book
     if not (book.has_rules and sender.addresses):
         return None
@@ -41,7 +43,7 @@ def rule_for(known: Acquaintance, message: Message | None, verdict: str) -> Ruli
                 return Ruling("spam", "blocked", entry.number, False, is_sites)
             if allowed := _verdict_if_allowed(known, verdict):
                 return Ruling(allowed, "allowed", entry.number, False, is_sites)
-        if message and (automatic := _automatic_rule(each, known, message, verdict)):
+        if message and (automatic := _automatic_rule(each, known, message, score <= 0)):
             return automatic._replace(is_sites=is_sites)
     return None
 
@@ -91,7 +93,7 @@ def impersonated_ruling(known: Acquaintance, message: Message) -> Ruling | None:
 def is_vouched_for(header: Header, books: Sequence[SenderBook], settings: Settings) -> bool:
     """Whether the sender is allowed or a correspondent, or this is a reply. It needs no model."""
     known = Acquaintance(settings.sender(header), header, AddressBook(books))
-    ruling = rule_for(known, None, "spam") or friend_ruling(known, "spam")
+    ruling = rule_for(known, None, "spam", 1) or friend_ruling(known, "spam")
     return ruling is not None and ruling.cause != "blocked"
 
 
@@ -110,17 +112,17 @@ def _verdict_if_allowed(known: Acquaintance, verdict: str) -> str | None:
     if known.is_user:
         return None
     # People also address mail to themselves when all others are in Bcc.
-    is_to_self = list(map(mailbox_of, addresses_in(known.header, b"to"))) == [sender.mailbox]
+    is_to_self = sender.mailbox in map(mailbox_of, addresses_in(known.header, b"to", b"cc"))
     return "unsure" if is_to_self and verdict == "spam" else "ham"
 
 
 def _automatic_rule(
-    book: SenderBook, known: Acquaintance, message: Message, verdict: str
+    book: SenderBook, known: Acquaintance, message: Message, reads_as_good: bool
 ) -> Ruling | None:
     sender, header = known.sender, known.header
     if book.is_old:
         # Its rules were for all of an address's mail, which is right only for a newsletter.
-        if verdict == "ham" and (not sender.list_id or is_discussion(sender, header)):
+        if reads_as_good and (not sender.list_id or is_discussion(sender, header)):
             return None
         rule = sender.address, manner_of(sender)
     elif known.flags & keys.RULED:
@@ -132,7 +134,7 @@ def _automatic_rule(
     if entry.is_wanted:
         return Ruling("ham", "allowed", entry.number, True) if sender.proof != FAILED else None
     # Where no header sets a shop's offers apart from its sign-in codes, their words must.
-    if verdict == "ham" and (place := book.look_up(key_for(keys.RULE_WORDS, *rule))):
+    if reads_as_good and (place := book.look_up(key_for(keys.RULE_WORDS, *rule))):
         start = place.number + 1
         junked = set(book.words[start : start + book.words[place.number]])
         if len(junked.intersection(word_ids(message))) < _LEAST_SHARED_WORDS * len(junked):

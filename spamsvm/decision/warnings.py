@@ -12,7 +12,7 @@ from spamsvm.decision.authors import is_discussion, route_of
 from spamsvm.features import names
 from spamsvm.features.names import is_provider, origin_of, site_of
 from spamsvm.mail.message import Message
-from spamsvm.mail.sender import FAILED, in_ascii, mailbox_of, spelled
+from spamsvm.mail.sender import FAILED, UNALIGNED, addresses_in, in_ascii, mailbox_of, spelled
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import key_for
 from spamsvm.text import in_unicode, printable
@@ -26,7 +26,7 @@ class FraudWarning(NamedTuple):
     name: str  # docs/commands.md lists them
     text: str  # whole sentences for a person, which quote the message's sender
     is_sure: bool = False  # honest mail does not show this sign
-    is_weak: bool = False  # honest mail shows it together with a known name, so the two are one
+    is_weak: bool = False  # honest mail shows it together with another sign, so the two are one
 
 
 def is_fraud(warnings: Sequence[FraudWarning]) -> bool:
@@ -37,13 +37,14 @@ def is_fraud(warnings: Sequence[FraudWarning]) -> bool:
 def warnings_for(known: Acquaintance, message: Message) -> list[FraudWarning]:
     """Every message comes through here, so each check begins with its cheapest test."""
     sender, found = known.sender, []
-    if known.book.books and (sender.proof == FAILED or not known.has_usual_name):
+    is_unproven = sender.proof in (FAILED, UNALIGNED)
+    if known.book.books and (is_unproven or not known.has_usual_name):
         mailbox = sender.mailbox or mailbox_of("".join(sender.addresses[-1:]))
         host = mailbox.rpartition("@")[2]
         site = site_of(host)
-        failure = _failed_checks(known, message, site) if sender.proof == FAILED else None
+        failure = _failed_checks(known, message, site) if is_unproven else None
         is_stranger = not known.flags & keys.KEPT
-        if not known.has_usual_name:
+        if not (known.has_usual_name or _is_usual_at_site(known, mailbox)):
             found.append(_known_address(known, mailbox) or _known_name(known, mailbox, site))
         if is_stranger:
             found.append(_lookalike_domain(known, host, site))
@@ -53,6 +54,11 @@ def warnings_for(known: Acquaintance, message: Message) -> list[FraudWarning]:
     if message.root.children or message.root.filename:
         found.append(_dangerous_attachment(known, message))
     return [it._replace(text=printable(it.text)) for it in found if it] if any(found) else []
+
+
+def _is_usual_at_site(known: Acquaintance, mailbox: str) -> bool:
+    name = known.sender.name
+    return "@" in name and bool(known.book.find(keys.SEEN_AS, origin_of(mailbox), name))
 
 
 def _known_address(known: Acquaintance, mailbox: str) -> FraudWarning | None:
@@ -66,12 +72,30 @@ def _known_address(known: Acquaintance, mailbox: str) -> FraudWarning | None:
     for address in shown:
         is_other = origin_of(mailbox_of(address)) != origin_of(mailbox)
         replies_reach_them = sender.reply_to == mailbox_of(address)
-        if is_other and book.knows(address) and not _sends_for_others(known, replies_reach_them):
+        its_site = site_of(address.rpartition("@")[2])
+        is_known = book.knows(address)
+        is_of_known_site = (
+            not is_provider(its_site) and book.flags(keys.SITE, its_site) & keys.REGULAR
+        )
+        if (
+            is_other
+            and (is_known or is_of_known_site)
+            and not _sends_for_others(known, replies_reach_them)
+        ):
             text = f"It shows the address {_quoted(address)}, but it {_origin(mailbox)}."
             # Lists and services do this too, and people who write from a second address.
             is_honest = is_discussion(sender, known.header) or replies_reach_them
-            return FraudWarning("known_name", text, not (is_honest or known.is_known))
+            is_sure = is_known and _poses_as(known, address) and not (is_honest or known.is_known)
+            return FraudWarning("known_name", text, is_sure)
     return None
+
+
+def _poses_as(known: Acquaintance, address: str) -> bool:
+    """Honest services mention an address in their name, and the recipient's own most of all."""
+    name, entry = known.sender.name.lower(), known.book.written_to(address)
+    is_shown_as_from = name.strip("' ") == address or name.endswith(f"<{address}>")
+    is_own = (entry and not entry.is_wanted) or address in addresses_in(known.header, b"to")
+    return (is_shown_as_from or address in known.sender.addresses) and not is_own
 
 
 def _known_name(known: Acquaintance, mailbox: str, site: str) -> FraudWarning | None:
@@ -159,6 +183,14 @@ def _failed_checks(known: Acquaintance, message: Message, site: str) -> FraudWar
     passes = (book.find(keys.ALWAYS_PASSES, each, route) for each in (sender.mailbox, site))
     if not (entry := next(filter(None, passes), None)) or not entry.is_wanted:
         return None
+    if sender.proof == UNALIGNED:  # as is the mail of a firm that has a new mailing service
+        if entry.number & keys.SOMETIMES_UNPROVEN:
+            return None
+        text = (
+            f"Mail from {_quoted(site)} has always proved that it is theirs. "
+            "This was sent by someone else, and does not."
+        )
+        return FraudWarning("failed_checks", text, is_weak=True)
     text = (
         f"Your server found that it may be forged. Mail from {_quoted(site)} has always passed "
         "that check, and this does not."

@@ -22,7 +22,7 @@ def checking_server(header: Header) -> str | None:
 
 
 def proof_of(trust: _native.Trust, header: Header, domain: str) -> str | None:
-    """Returns "pass" or "fail" if the trusted server checked that the message is from this domain.
+    """Returns what the trusted server found, if it checked that the message is from this domain.
 
     Until it is known which server that is, only a failure is believed.
     """

@@ -82,7 +82,7 @@ def name_key(name: str, site: str) -> str:
         is_brand = len(words[0]) >= _SHORTEST_BRAND and words[0] == _label_skeleton(site)
         is_unspaced = len(words[0]) > 2 and words[0] >= "\u3000"
         return words[0] if is_brand or is_unspaced else ""
-    return _key_of(words)
+    return label if (label := _label_skeleton(site)) == "".join(words) else _key_of(words)
 
 
 @lru_cache(_CACHED)
@@ -91,8 +91,10 @@ def keys_claimed_by(name: str) -> list[str]:
     keys: list[str] = []
     for piece in _PIECE_END.split(skeleton(name), 2):
         words = _words_of(piece)
-        if len(words) > 1 or not keys:
-            keys.append(_key_of(words))
+        if not keys:  # a company's name may come first, or be spaced in another way
+            keys += [_key_of(words), "".join(words), "".join(words[:2]), "".join(words[:1])]
+        elif len(words) > 1:
+            keys += [_key_of(words), "".join(words)]
         if len(words) > 2:  # a middle name, or a firm's name before or after it
             parts = words[:2], words[-2:], [words[0], words[-1]], words[:3]
             keys += map(_key_of, parts)
@@ -127,7 +129,7 @@ def _words_of(shape: str) -> list[str]:
 
 
 def _key_of(words: list[str]) -> str:
-    """Neither the order of the words nor the spaces between them matter."""
+    """The order of the words does not matter."""
     return "".join(sorted(words))
 
 

@@ -18,6 +18,7 @@ from spamsvm.text import readable
 
 RECIPIENT_FIELDS = (b"delivered-to", b"x-original-to")  # which the user's own server adds
 PASSED, FAILED = "pass", "fail"
+UNALIGNED = "unaligned"  # it passed, but only for another site than that in its From
 
 Prover = Callable[[Header, str], str | None]  # takes the domain in From, and gives the proof
 
@@ -43,7 +44,7 @@ class Sender(NamedTuple):
     mailbox: str = ""  # that address as it is compared: see `mailbox_of`
     name: str = ""  # decoded, and as hostile as any text in a message
     addresses: tuple[str, ...] = ()  # all those in From
-    proof: str | None = None  # PASSED or FAILED, if the user's server checked the address
+    proof: str | None = None  # one of the three above, if the user's server checked the address
     list_id: str = ""
     is_bulk: bool = False
     reply_to: str = ""  # the mailbox that replies go to, if it is another

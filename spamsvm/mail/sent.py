@@ -7,9 +7,11 @@ from spamsvm.mail.mime.header import Header
 
 _AUTOMATIC_FIELDS = (b"x-autoreply", b"x-autorespond", b"x-autoresponder", b"x-vacation")
 _AUTOMATIC_SUBJECT = re.compile(
-    r"(?i)(?:(?:not )?read|gelesen|lu|letto|leído|return receipt.{0,20}|auto(?:matic|mated)?[ -]?"
+    r"(?i)(?:(?:not )?read|gelesen|lu|letto|leído|lida|gelezen|läst|læst|lest|przeczytano|"
+    r"return receipt.{0,20}|auto(?:matic|mated)?[ -]?"
     r"(?:reply|response)?|automatische antwort|réponse automatique|risposta automatica"
-    r"|respuesta automática|automatisch antwoord) ?:|\W*(?:auto-?reply|out of (?:the )?office"
+    r"|(?:respuesta|resposta) automática|automatisch antwoord|autosvar|automatiskt? svar"
+    r"|odpowiedź automatyczna) ?:|\W*(?:auto-?reply|out of (?:the )?office"
     r"|abwesenheitsnotiz|fuori ufficio)\b"
 )
 _UNSUBSCRIBING = re.compile(

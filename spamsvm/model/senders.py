@@ -25,14 +25,14 @@ WRITTEN_TO = "written to"  # a mailbox. One that is not wanted is the user's own
 SENT = "sent"  # a Message-ID
 ANY_SENT = "any sent"  # no text: there are keys of the last two kinds
 MAILBOX = "mailbox"  # a mailbox: flags
-SEEN_AS = "seen as"  # a mailbox, and a name under which its mail was kept
+SEEN_AS = "seen as"  # a mailbox or its site, and a name under which its mail was kept
 FAMILIAR = "familiar"  # a mailbox and its manner: flags. It is wanted if none of that mail is spam.
 NAME = "name"  # a name's key: a line of `sites`
 NAME_AT = "name at"  # NAME's key, and a site or a provider's mailbox that is known to use it
 SITE = "site"  # a site: flags
 ROUTE = "route"  # a list or a forwarder by which good mail has come
 JUNKED_LIST = "junked list"  # a list whose posts a site's user has junked, and never kept
-ALWAYS_PASSES = "always passes"  # a mailbox or a site, and a route
+ALWAYS_PASSES = "always passes"  # a mailbox or a site, and a route: flags
 LINKS_TO = "links to"  # a site, and one that its mail links to
 REPLIES_TO = "replies to"  # a mailbox, and another to which it has had replies sent
 
@@ -45,6 +45,7 @@ IMPERSONATED = 16  # some spam among the samples poses as it
 RULED = 32  # it has an automatic rule
 STEADY_LINKS = 64  # its mail always links to the same sites
 REGULAR = 128  # the user has much mail from this site, or has written to it or allowed it
+SOMETIMES_UNPROVEN = 256  # some of its good mail has neither passed nor failed
 
 _WANTED_BITS = 1
 

@@ -263,16 +263,19 @@ class _Builder:
     def _add_proofs(self) -> None:
         passes: Counter[tuple[str, str]] = Counter()  # by mailbox or site, and route
         failures: set[tuple[str, str]] = set()
+        unproven: set[tuple[str, str]] = set()
         for group in self._kept:
             whose = [group.mailbox] if is_provider(group.site) else [group.mailbox, group.site]
             if group.manner.startswith(PASSED):
                 passes.update({(each, group.route): group.standing for each in whose})
-            elif group.manner.startswith(FAILED):
-                failures.update((each, group.route) for each in whose)
+            else:
+                others = failures if group.manner.startswith(FAILED) else unproven
+                others.update((each, group.route) for each in whose)
         for (whose_mail, route), count in passes.items():
             least = _WELL_KNOWN if "@" in whose_mail else _SITE_PASSES
             if count >= least or key_for(keys.WRITTEN_TO, whose_mail) in self._last_written:
-                self._put(_WANTED, keys.ALWAYS_PASSES, whose_mail, route)
+                flags = keys.SOMETIMES_UNPROVEN if (whose_mail, route) in unproven else 0
+                self._put(Entry(True, flags), keys.ALWAYS_PASSES, whose_mail, route)
         for failure in failures:
             self._put(_UNWANTED, keys.ALWAYS_PASSES, *failure)
         for route in {group.route for group in self._kept} - {""}:
@@ -297,6 +300,8 @@ class _Builder:
             self._put(Entry(True, flags), keys.MAILBOX, mailbox)
         for mailbox, name in {(group.mailbox, group.name) for group in self._kept}:
             self._put(_WANTED, keys.SEEN_AS, mailbox, name)
+            if "@" in name:  # a ticket system may use a new mailbox each time
+                self._put(_WANTED, keys.SEEN_AS, origin_of(mailbox), name)
 
     def _add_junked_lists(self) -> None:
         if not self._user:

@@ -10,12 +10,13 @@ from itertools import combinations, product
 from statistics import mean
 from typing import NamedTuple
 
-from spamsvm.decision.authors import Author, author_of, is_bulk_kind
+from spamsvm.decision.authors import Author, author_of, is_discussion
 from spamsvm.features.extraction import word_ids
 from spamsvm.mail.bounces import is_bounce
 from spamsvm.mail.message import Message
-from spamsvm.mail.sender import RECIPIENT_FIELDS, addresses_in, mailbox_of
+from spamsvm.mail.sender import PASSED, RECIPIENT_FIELDS, addresses_in, mailbox_of, read_sender
 from spamsvm.mail.wrapper import layers_of, unwrapped
+from spamsvm.model.model import Model
 from spamsvm.store.intake import stored_header
 from spamsvm.store.samples import SITE, Store
 from spamsvm.store.senders import Past, SenderRule
@@ -25,6 +26,7 @@ _TIMES_JUNKED, _TIMES_FOR_A_CORRESPONDENT = 2, 3
 _MOST_COMPARED = 6
 _LEAST_RESEMBLANCE = 0.65  # as a share of how much the sender's good messages resemble each other
 _FEWEST_RULE_WORDS, _MOST_RULE_WORDS = 10, 200
+_NO_SUCH_WORD = 0xFFFFFFFF  # a rule that needs it covers no mail that reads as good
 
 
 class RuleChange(NamedTuple):
@@ -32,14 +34,14 @@ class RuleChange(NamedTuple):
     is_blocked: bool  # or else the block was lifted
 
 
-def follow_decisions(store: Store, numbers: Iterable[int]) -> list[RuleChange]:
-    """Takes the samples that the user has just corrected or moved, in that order."""
+def follow_decisions(store: Store, numbers: Iterable[int], model: Model | None) -> list[RuleChange]:
+    """Takes the samples that the user has just corrected or moved, and the model from before."""
     by_kind: dict[tuple[str, str], set[int]] = defaultdict(set)
     for number in numbers:
         author = store.senders.author(number)
         if author.address:
             by_kind[author.address, author.kind].add(number)
-    changes = (_follow(store, *key, new) for key, new in by_kind.items())
+    changes = (_follow(store, *key, new, model) for key, new in by_kind.items())
     return list(dict.fromkeys(filter(None, changes)))
 
 
@@ -69,7 +71,9 @@ def read_missing_authors(site: Store, jobs: int = 1) -> None:
         _work_out_again(site.of_user(user), rule)
 
 
-def _follow(store: Store, mailbox: str, kind: str, new: set[int]) -> RuleChange | None:
+def _follow(
+    store: Store, mailbox: str, kind: str, new: set[int], model: Model | None
+) -> RuleChange | None:
     rule, past = _rule_for(store, mailbox, kind), store.senders.mail_from(mailbox)
     if any(each.label == "ham" and each.number in new for each in past):
         is_blocked_by_site = store.user and _rule_for(store.of_user(SITE), mailbox, kind)
@@ -80,9 +84,9 @@ def _follow(store: Store, mailbox: str, kind: str, new: set[int]) -> RuleChange 
         else:
             return None
         return RuleChange(mailbox, is_blocked=False)
-    if (rule and rule.rule == "block") or not _block(store, mailbox, kind, past, new):
-        return None
-    return RuleChange(mailbox, is_blocked=True)
+    since = rule.since if rule and rule.rule == "block" else 0  # it may now have to cover more
+    is_blocked = _block(store, mailbox, kind, past, new, since, model)
+    return RuleChange(mailbox, is_blocked=True) if is_blocked and not since else None
 
 
 def _work_out_again(store: Store, rule: SenderRule) -> None:
@@ -101,7 +105,13 @@ def _rule_for(store: Store, mailbox: str, kind: str) -> SenderRule | None:
 
 
 def _block(
-    store: Store, mailbox: str, kind: str, past: Sequence[Past], new: set[int], since: int = 0
+    store: Store,
+    mailbox: str,
+    kind: str,
+    past: Sequence[Past],
+    new: set[int],
+    since: int,
+    model: Model | None = None,
 ) -> bool:
     """Makes the rule if the user's latest decisions call for it. Returns whether they do."""
     run: list[int] = []
@@ -120,12 +130,32 @@ def _block(
     sends_both = any(each.label == "spam" and each.kind == kind for each in before)
     if kept and (sends_both or is_correspondent or not _is_as_usual(store, run, junked, kept)):
         return False
-    if not is_bulk_kind(kind):
-        shared = sorted(set.intersection(*(set(word_ids(it)) for it in junked)))[:_MOST_RULE_WORDS]
-        words = array("I", shared if len(shared) >= _FEWEST_RULE_WORDS else [])
-        store.senders.set_rule_words(max(run), words.tobytes())
-    store.senders.put_rule(mailbox, "block", kind, since)
+    is_tired_of = bool(kept) or len(run) > _TIMES_JUNKED
+    words = _words_needed(junked, model if run[-1] in new else None, is_tired_of)
+    store.senders.set_rule_words(max(run), array("I", words).tobytes())
+    if not (since and _rule_for(store, mailbox, kind)):
+        store.senders.put_rule(mailbox, "block", kind, since)
     return True
+
+
+def _words_needed(junked: Sequence[Message], model: Model | None, is_tired_of: bool) -> list[int]:
+    """Returns the words that mail which reads as good must mostly have, to be blocked all the same.
+
+    Spam that comes through a form, a list or a forged address has the same template as the good
+    mail there. It differs in the rest of its words, and the model can tell those.
+    """
+    earlier, latest = (set(word_ids(each)) for each in junked)
+    own = array("I", sorted(latest - earlier)).tobytes()
+    reads_as_spam = bool(model and own and model.scores_of([own])[0] > 0)
+    if _is_newsletter(junked[-1]):
+        return [_NO_SUCH_WORD] if reads_as_spam and not is_tired_of else []
+    shared = sorted(earlier & latest)[:_MOST_RULE_WORDS]
+    return [_NO_SUCH_WORD] if reads_as_spam or len(shared) < _FEWEST_RULE_WORDS else shared
+
+
+def _is_newsletter(message: Message) -> bool:
+    sender = read_sender(message.header)
+    return sender.is_bulk and not is_discussion(sender, message.header)
 
 
 def _is_spared(store: Store, mailbox: str, junked: Message, before: Sequence[Past]) -> bool:
@@ -154,6 +184,8 @@ def _is_as_usual(
     usual = mean(_overlap(*pair) for pair in combinations(good if len(good) > 1 else bad, 2))
     if mean(_overlap(*pair) for pair in product(bad, good)) < _LEAST_RESEMBLANCE * usual:
         return False
+    if store.senders.author(run[-1]).manner.startswith(PASSED) and _is_newsletter(junked[-1]):
+        return True
     # A forger copies the text, and changes the links.
     links = [set(store.senders.author(number).links.split()) for number in (*run[-2:], *kept)]
     return not (links[0] & links[1]).difference(*links[2:])

@@ -17,6 +17,7 @@ BANK = "Oakwell Bank <news@oakwellbank.example>"
 FRIEND = "Tariq Benali <made_up_tariq@gmail.com>"
 CHOIR = "List-Id: <choir.lists.example>\nList-Post: <mailto:choir@lists.example>\n"
 ELSEWHERE = "<x7@freemail.example>"
+UNALIGNED = "none; spf=pass smtp.mailfrom=evil.example"
 
 
 def mail(sender, seed=900, result="pass", headers="", body=None, kind=PLAIN):
@@ -90,10 +91,18 @@ CASES = {
         mail(f"Noor Haddad {ELSEWHERE}"),
         mail(f"Kim Larsen {ELSEWHERE}"),
         mail("Elena Marwood <help@webhost.example>"),
+        mail(f"OakwellBank {ELSEWHERE}"),
+        mail(f"Oak Well Bank {ELSEWHERE}"),
+        mail(f"Oakwellbank Resolution Group {ELSEWHERE}"),
+        mail(f'"billing@harbourmill-law.example" {ELSEWHERE}'),
+        mail(f'"Voicemail for kim@larsens.example" {ELSEWHERE}'),
+        mail(f'"kim@larsens.example" {ELSEWHERE}'),
+        mail(f'"Elena (elena@harbourmill-law.example)" {ELSEWHERE}'),
     ],
     "spam known_name": [
         mail(f'"elena@harbourmill-law.example" {ELSEWHERE}'),
         mail(f"elena@harbourmill-law.example {ELSEWHERE}"),
+        mail(f'"{ELENA}" {ELSEWHERE}'),
         mail(f"Elen\u0430 Marwood {ELSEWHERE}"),
         mail(f"Elena Mar\u200bwood {ELSEWHERE}"),
     ],
@@ -117,11 +126,14 @@ CASES = {
         mail(ELENA, result="fail"),
         mail(ELENA, result="fail", headers="List-Id: <made.up.example>\n"),
         mail("other@oakwellbank.example", result="fail"),
+        mail(ELENA, result="fail", headers="List-Post: <mailto:a@b>\nReply-To: a@lists.example\n"),
+        mail(ELENA, result=UNALIGNED),
     ],
     "spam failed_checks": [
         mail(ELENA, result="fail", headers=f"Reply-To: {ELSEWHERE}\n"),
         mail(BANK, result="fail", body=prose("ham", 900) + "https://evil.example/\n"),
     ],
+    "unsure failed_checks imitation": [notice(BANK, host="evil.example", result=UNALIGNED)],
     "unsure imitation": [notice(ELSEWHERE, host="evil.example")],
     "spam failed_checks imitation": [notice(BANK, host="evil.example", result="fail")],
     "spam dangerous_attachment": [
@@ -182,6 +194,26 @@ def test_the_users_word_settles_it(known, tmp_path):
     own.allow("x7@freemail.example")
     assert outcome(directory, mail("Elena Marwood <elena@newfirm.example>", 901)) == "ham"
     assert outcome(directory, mail(f"Elena Marwood {ELSEWHERE}")) == "ham"
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda n: mail(f'"Elena (elena@harbourmill-law.example)" <r{n}@tickets.example>', n),
+        lambda n: mail(ELENA, n, UNALIGNED),
+    ],
+    ids=["a ticket system", "a mailing service"],
+)
+def test_a_new_way_of_sending_is_asked_about_once(known, tmp_path, changed):
+    SpamFilter(directory := shutil.copytree(known, tmp_path / "m")).learn("ham", changed(900))
+    assert outcome(directory, changed(901)) == "ham"
+
+
+def test_a_friends_usual_address_for_replies_is_no_sign(known, tmp_path):
+    replies = "Reply-To: made_up_work@gmail.com\n"
+    own = SpamFilter(directory := shutil.copytree(known, tmp_path / "m"))
+    own.learn("ham", mail(FRIEND, headers=replies))
+    assert outcome(directory, mail(FRIEND, 901, "fail", replies)) == "unsure failed_checks"
 
 
 def test_junking_an_impostor_costs_the_real_sender_nothing(known, tmp_path):

@@ -288,6 +288,48 @@ def test_junked_spam_blocks_no_other_kind_of_mail(own_model, kept, junked, wante
     assert outcome(own_model, like(wanted, "ham", 502)) == ("ham", "model")
 
 
+LIST = "List-Id: <choir.lists.example>\nList-Post: <mailto:choir@lists.example>\n"
+
+
+@pytest.mark.parametrize(
+    ("sender", "headers", "kept"),
+    [(FORM, "", 0), (FORM, "", 4), ("Choir <choir@lists.example>", LIST, 0), (SHOP, BULK, 0)],
+    ids=["form", "form that is kept", "list under its own name", "codes with the same marks"],
+)
+def test_spam_in_the_template_of_good_mail_does_not_block_that(own_model, sender, headers, kept):
+    def like(label, seed):
+        text = prose("any", "template", 30) + prose(label, seed, 40)
+        return message(text, headers + PLAIN, seed=seed, sender=sender)
+
+    spam_filter = SpamFilter(own_model)
+    spam_filter.train(ham=[like("ham", 600 + n) for n in range(kept)])
+    for seed in (500, 501):
+        spam_filter.learn("spam", like("spam", seed))
+    assert outcome(own_model, like("ham", 502)) == ("ham", "model")
+
+
+def test_two_short_forgeries_do_not_block_the_real_sender(own_model):
+    forged = (message(prose("any", n, 4), seed=n, sender=SHOP) for n in (500, 501))
+    SpamFilter(own_model).learn("spam", forged)
+    assert outcome(own_model, sent_by(SHOP, "ham", 502))[1] == "model"
+
+
+def test_a_bulk_service_is_not_blocked_for_everyone_at_one_provider(own_model):
+    def shared(seed):
+        return news(seed, f"{BULK}Reply-To: made_up_{seed}@gmail.com\n")
+
+    SpamFilter(own_model).learn("spam", map(shared, (500, 501)))
+    assert SpamFilter(own_model).rules() == []
+
+
+def test_a_third_junked_issue_stops_a_newsletter_that_began_with_offers(own_model):
+    spam_filter = SpamFilter(own_model)
+    spam_filter.learn("spam", [sent_by("hello@shop.example", "spam", n, BULK) for n in (500, 501)])
+    assert outcome(own_model, news(502, BULK))[1] == "model"
+    spam_filter.learn("spam", news(502, BULK))
+    assert outcome(own_model, news(503, BULK)) == ("spam", "blocked")
+
+
 @pytest.mark.parametrize("headers", ["", BULK])
 def test_a_newsletter_that_was_once_kept_can_be_stopped(own_model, headers):
     def issue(seed):
@@ -348,6 +390,7 @@ def test_the_blocks_of_the_last_release_are_worked_out_again(tmp_path):
         ("", "Automatic reply: offer"),
         ("", "Out of office"),
         ("", "Read: offer"),
+        ("", "Gelezen: offer"),
         ("", "Re: UNSUBSCRIBE"),
         ("", "Please remove me from your list"),
         ("Resent-From: me@example.org\nResent-To: jo@example.com\n", "offer"),
@@ -384,6 +427,16 @@ def test_your_own_address_is_allowed_only_with_proof(own_model):
         ("名前,メール\nA,a@x.example\nB,b.x.example\nC,maria,rossi@example.org", "a", 2),
         ('Nome,Posta\nA,"a@x.example; b@x.example"\nB,"maria,rossi@example.org"', "a b", 1),
         ("Sähköposti\na@x.example\n", "a", 0),
+        ("maria,rossi@example.org\ntom,@example.com", "", 2),
+        ("al,al@x.example\nBo,b@x.example", "al b", 0),
+        ("Name,Mail\nTom,@example.com\nB,b@x.example", "b", 1),
+        ("Name,Mail,Instagram\nA,a@x.example,@shop\nB,b@x.example,@top", "a b", 0),
+        ("Name,Mail\nA,a@x.example\nB,n/a\nC,n/a\nD,none\nE,Unknown", "a", 0),
+        ("Name,Mail\nA,a@x.example\nB,b @x.example\nC,c@ x.example", "a", 2),
+        ('Name,Mail\n"A,a@x.example\n"B, Jr",b@x.example', "a b", 0),
+        ("First,Last,Mail\nA,Lee,a@x.example,\nB,Wu,b@x.example,", "a b", 0),
+        ("Name,Mail\n#1 Plumbing,a@x.example\n# Old,c@x.example\nB,b@x.example", "a b", 0),
+        ("Name|Mail\nA|a@x.example", "a", 0),
         (f'Name,Photo,Mail\nA,"{"x" * 200_000}",a@x.example', "a", 0),
         (
             "version: 1\n\ndn: cn=A\nmail: a@x.exa\n mple\nmozillaSecondEmail:: YkB4LmV4YW1wbGU=",

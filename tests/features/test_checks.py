@@ -105,7 +105,7 @@ MX = "mx.example.org"
         (["mx2.example.org; dmarc=pass"], "pass"),
         (["mx.example.com; dmarc=pass"], None),
         (["renamed.example.com; dmarc=fail"], "fail"),
-        ([f"{MX}; dmarc=pass header.from=example.com"], None),
+        ([f"{MX}; dmarc=pass header.from=example.com"], "unaligned"),
         # A lower field, which the sender may have written
         (["mx2.example.org; dmarc=fail", HOP, f"{MX}; dmarc=pass"], "fail"),
         (["renamed.example.com; dmarc=fail", HOP, f"{MX}; dmarc=pass"], "fail"),
@@ -115,7 +115,10 @@ MX = "mx.example.org"
         # With no DMARC record
         ([f"{MX}; spf=pass smtp.mailfrom=b@bounce.example.net; dmarc=none"], "pass"),
         ([f"{MX}; spf=softfail; dkim=pass header.i=@example.net"], "pass"),
-        ([f"{MX}; spf=pass smtp.mailfrom=example.com; dkim=pass header.d=example.com"], None),
+        (
+            [f"{MX}; spf=pass smtp.mailfrom=example.com; dkim=pass header.d=example.com"],
+            "unaligned",
+        ),
         ([f"{MX}; spf=softfail smtp.mailfrom=example.net; dkim=none; dmarc=none"], "fail"),
         ([f"{MX}; dkim=fail header.d=example.net"], "fail"),
         # The envelope sender is the sender's text

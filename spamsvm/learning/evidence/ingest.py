@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -84,6 +84,10 @@ class _Place(NamedTuple):
     source: str
 
 
+def _is_in_trash(places: Sequence[_Place]) -> bool:
+    return bool(places) and places[0].seen.role == Role.TRASH
+
+
 class _Copy(NamedTuple):
     """One of the copies of a new message."""
 
@@ -130,7 +134,7 @@ class Ingest:
         self._identities.clear()  # all mail is in, and settling needs the room
         self._hold_folders()
         looks: dict[str, list[Observation]] = {}
-        decided = []
+        new, decided = [], []
         for each, places in self._places.items():
             labelled = [place for place in places if place.label]
             if len(labelled) > 1:
@@ -138,12 +142,14 @@ class Ingest:
             if len(labelled) > 1 and is_contradictory([place.seen for place in labelled]):
                 self._leave_out(each, labelled)
             elif each in self._new:
-                if (label := self._settle_new(each, places)) and label.is_firm:
-                    decided.append(self._new[each][0])
+                new.append(each)
             elif each in self._stored:
                 looks[each] = [place.seen for place in places]
             elif labelled:
                 done.skipped[FORGOTTEN] += 1
+        # Whether mail in the Trash counts depends on what has become of its sender's other mail.
+        in_trash = {each for each in new if _is_in_trash(self._places[each])}
+        decided += self._settle_all_new(each for each in new if each not in in_trash)
         for each, seen in records.vanished(self._complete, self._places.keys(), self._time):
             looks.setdefault(each, []).append(seen)
         lost: Counter[str] = Counter()
@@ -153,12 +159,13 @@ class Ingest:
             is_known = label and label.label == sample.label and sample.strength == Strength.FIRM
             if label and label.is_firm and not is_known:
                 decided.append(sample.number)
+        decided += self._settle_all_new(each for each in new if each in in_trash)
         done.relabelled = lost.total()
         had = Counter(sample.label for sample in self._stored.values())
         self.relabelling = Change(lost, had, done.relabelled + done.unchanged)
         done.seems_swapped = self.relabelling.is_bulk
         if not done.seems_swapped:
-            done.rules = follow_decisions(self._store, decided)
+            done.rules = follow_decisions(self._store, decided, self._transaction.model)
         self.changed |= {number for number, _ in self._new.values()}
         done.filed = self._filing.settle(self._store)
         done.skipped = +done.skipped
@@ -297,9 +304,14 @@ class Ingest:
             sources = {place.seen.side: place.source for place in reversed(places)}
             self._done.conflicts.append(Conflict(sources["ham"], sources["spam"]))
 
+    def _settle_all_new(self, ids: Iterable[str]) -> list[int]:
+        """Returns the numbers of those that the user has decided on."""
+        labels = ((each, self._settle_new(each, self._places[each])) for each in ids)
+        return [self._new[each][0] for each, label in labels if label and label.is_firm]
+
     def _settle_new(self, known: str, places: Sequence[_Place]) -> Label | None:
         number = self._new[known][0]
-        if len(places) == 1 and not self._done.held:
+        if len(places) == 1 and not self._done.held and not _is_in_trash(places):
             label = places[0].label
         else:
             observations = extended([], [place.seen for place in places]) if places else []
