@@ -8,7 +8,7 @@ import shlex
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -47,13 +47,18 @@ class Check(NamedTuple):
     remedy: str = ""
 
 
-def all_checks(directory: str, config: str, *, thorough: bool = False) -> list[Check]:
-    """The first says whether mail is being judged. `thorough` also reads all that is stored."""
-    accounts, of_accounts = [], []
+def all_checks(
+    directory: str, config: str, *, thorough: bool = False, slips: Iterable[SpamSVMError] = ()
+) -> list[Check]:
+    """The first says whether mail is being judged. `thorough` also reads all that is stored.
+
+    `slips` are what the commands find wrong with their own tables in the settings.
+    """
+    accounts, of_accounts = [], [_failed("settings", slip) for slip in slips]
     try:
         accounts = account_statuses(directory, config)
     except SpamSVMError as error:
-        of_accounts.append(_failed("settings", error))
+        of_accounts = [_failed("settings", error)]
     of_accounts += map(account_check, accounts)
     model = _model_files(directory, accounts, thorough)
     checks = [
@@ -82,7 +87,13 @@ def account_statuses(directory: str, config: str) -> list[AccountStatus]:
     # A site's service may not even be allowed to look for the default file.
     configured = read_accounts(config) if os.path.exists(config) else []
     found = {it.name: AccountStatus(it.name) for it in configured}
-    return list((found | {it.account: it for it in status.statuses(directory)}).values())
+    for each in status.statuses(directory):
+        if configured and each.account not in found and not account_check(each).ok:
+            removal = f"'spamsvm imap remove {each.account}'"
+            problem = f"it is not served, and not in {config}; if it is gone, run {removal}"
+            each = each._replace(problem=problem)
+        found[each.account] = each
+    return list(found.values())
 
 
 def has_accounts(directory: str, config: str) -> bool:

@@ -217,7 +217,7 @@ def remove(name: str, config: str | None, model: str) -> None:
 
     account = remove_account(model, config_path(config), name, warn)
     say(f"Removed {name}. Its mail is untouched, and what the filter learned from it stays.")
-    if not account.password_command:
+    if account.host and not account.password_command:
         say("If you made an app password for it, or signed in, revoke that at your provider.")
 
 

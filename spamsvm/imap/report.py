@@ -1,7 +1,7 @@
 """How the work on an account is told to whoever started it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
@@ -62,6 +62,9 @@ class Report(Progress):
         if text not in self.problems:
             self.problems.append(text)
             self.warn(text)
+
+    def withdraw(self, mended: Container[str]) -> None:
+        self.problems = [text for text in self.problems if text not in mended]
 
     def sum_up(self, dry_run: bool) -> None:
         """Says what was learned since the last time."""

@@ -3,7 +3,7 @@
 import glob
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -72,7 +72,7 @@ def settle(directory: str, held_id: str, confirmed: bool) -> Held:
 def request_move(
     directory: str, identities: Iterable[str], label: str, account: str = ""
 ) -> set[str]:
-    """Asks that messages go to Junk ("spam"), back to the inbox ("ham"), or back to "unsure".
+    """Asks that messages go to Junk ("spam"), out of it ("ham"), or "back" from such a move.
 
     Returns the ids that some account holds. The move teaches nothing.
     """
@@ -89,11 +89,32 @@ def request_move(
     return found
 
 
+def request_return(directory: str, labels: Mapping[str, str | None]) -> set[str]:
+    """Takes for each id the label that it has now that a lesson is taken back, if any."""
+    return {
+        held
+        for label in set(labels.values())
+        for held in request_move(
+            directory, [it for it in labels if labels[it] == label], label or "back"
+        )
+    }
+
+
+def removable(directory: str, config: str, name: str) -> Account:
+    """Returns an account of the settings, or one that has left only its state behind."""
+    is_listed = any(it.name == name for it in accounts.read_accounts(config))
+    if not is_listed and os.path.exists(state_path(directory, name)):
+        return Account(name)
+    return accounts.chosen_accounts([name], config)[0]
+
+
 def remove_account(directory: str, config: str, name: str, warn: Callable[[str], None]) -> Account:
     """Removes its state, its secret and its settings."""
-    (account,) = accounts.chosen_accounts([name], config)
-    others = [it for it in accounts.read_accounts(config) if it != account]
+    account, listed = removable(directory, config, name), accounts.read_accounts(config)
     erase_state(directory, account)
+    if account not in listed:
+        return account
+    others = [it for it in listed if it != account]
     if not secrets.erase_secret(account, others):
         warn(f"its secret may still be in {account.secret_file or 'the keyring'}; erase it there")
     accounts.save_account(name, None, config)

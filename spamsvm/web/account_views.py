@@ -4,7 +4,7 @@ from flask import Blueprint, abort, current_app, flash, g, redirect, request, ur
 from werkzeug.wrappers import Response
 
 from spamsvm.imap.setup.accounts import chosen_accounts
-from spamsvm.imap.status import remove_account
+from spamsvm.imap.status import removable, remove_account
 from spamsvm.pages.words import sentence
 from spamsvm.web.account_setup import PageSetup
 from spamsvm.web.responding import back_with, page, whole_number
@@ -65,7 +65,7 @@ def start() -> Response:
 
 @accounts.post("/remove")
 def remove() -> Response | str:
-    (account,) = chosen_accounts([request.form.get("account", "")], g.config)
+    account = removable(g.directory, g.config, request.form.get("account", ""))
     if "confirmed" not in request.form:
         return page("remove_account", account=account)
     warnings: list[str] = []

@@ -21,6 +21,16 @@ def test_rows_and_exit_status(own_model, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "text", [None, "[web]\nprot = 0", '[web]\nport = "eighty"', "[serve]\nx = 1", "[Web]"]
+)
+def test_a_slip_in_any_table_of_the_settings_is_found(own_model, tmp_path, text):
+    if text:
+        (tmp_path / "config.toml").write_text(text)
+    said = run("doctor", own_model, "--config", tmp_path / "config.toml", status=1).stdout
+    assert said.count(b"FAILED") == said.count(b"FAILED  settings") == 1
+
+
+@pytest.mark.parametrize(
     ("pattern", "failed"),
     [
         ("model.bin", ["mail is judged", "model files"]),

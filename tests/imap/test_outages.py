@@ -1,11 +1,12 @@
 """Odd answers stop nothing for good, and whoever is not being served is told."""
 
 import json
+from functools import partial
 
 import pytest
 from imap.owner import SEEN
 from imap.servers import wait_until
-from support import sample
+from support import run, sample
 
 from spamsvm.imap.wire.refusals import words_of
 
@@ -42,6 +43,29 @@ def test_an_outage_is_told_once_and_so_is_its_end(kim, new_owner, tmp_path):
     assert subjects(other) == news and subjects(kim) == news[1:]
     assert (tmp_path / "told").read_text() == "".join(f"Your spam filter {it}\n" for it in news)
     assert len(kim.labels()) == 80
+
+
+def test_spam_that_has_nowhere_to_go_is_an_outage(kim):
+    kim.client.select_folder("INBOX")
+    kim.client.rename_folder("Junk", "Zzyzx")
+    kim.sync(status=1)
+    age_outage(kim, 3)
+    kim.sync(status=1)
+    assert subjects(kim) == ["has stopped working for home"]
+    kim.client.rename_folder("Zzyzx", "Junk")
+    kim.sync()
+    assert subjects(kim)[1:] == ["works again for home"]
+
+
+def test_what_a_renamed_account_left_behind_is_named_and_can_be_removed(kim):
+    kim.configure(password_command="exit 1")
+    kim.sync(status=1)
+    kim.configure("private")
+    kim.sync()
+    doctor = partial(run, "doctor", kim.model, "--config", kim.config)
+    assert "imap remove home" in " ".join(doctor(status=1).stdout.decode().split())
+    assert "revoke" not in kim.run("remove", "home")
+    doctor()
 
 
 def test_not_connected_is_passing_until_it_lasts(kim, proxy):

@@ -68,12 +68,16 @@ def config_path(given: str | None) -> str:
 def read_config(path: str) -> dict[str, Any]:
     """A missing file counts as an empty one."""
     try:
-        return tomllib.loads(_text_of(path))
+        tables = tomllib.loads(_text_of(path))
     except tomllib.TOMLDecodeError as error:
         raise AccountError(
             f"{path} is not valid TOML: {error}; put each text between straight quotes, "
             'as in host = "imap.example.org"'
         ) from None
+    for name in tables:
+        if name != name.lower() and name.lower() in ("imap", "serve", "web"):
+            raise AccountError(f"{path}: write the heading {name} in small letters")
+    return tables
 
 
 def read_accounts(path: str) -> list[Account]:

@@ -69,15 +69,18 @@ def note_failure(job: Job, problem: str) -> None:
         _run_command(job, outage)
 
 
-def note_success(session: AccountSession) -> None:
-    """Ends this account's outage, and puts the news of any account's in this inbox."""
-    job = session.job
-    if job.dry_run:
-        return
-    if (outage := _outage_at(job.state_path)) and not outage.ended:
+def note_success(job: Job) -> None:
+    if not job.dry_run and (outage := _outage_at(job.state_path)) and not outage.ended:
         _keep(job, outage := outage._replace(ended=time.time()))
         if outage.is_announced:
             _run_command(job, outage)
+
+
+def deliver_news(session: AccountSession) -> None:
+    """Puts the news of any account's outage in this inbox."""
+    job = session.job
+    if job.dry_run:
+        return
     told: dict[str, list[float]] = json.loads(session.state.fact("alerts") or "{}")
     for outage in filter(None, map(_outage_at, state_paths(job.directory))):
         news, earlier = [outage.since, outage.ended], told.get(outage.account, [])
