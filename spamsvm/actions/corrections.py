@@ -16,13 +16,13 @@ from spamsvm.mail.mailboxes.found import Found
 from spamsvm.store import changes
 from spamsvm.store.automatic_rules import RuleChange
 from spamsvm.store.changes import Change
-from spamsvm.store.history import PROBABLY_WANTED, Entry
+from spamsvm.store.history import Entry
 from spamsvm.store.samples import read_samples, unpacked
 
 _READ_AT_ONCE = 200
 
-# Asks the accounts, or the one that is named last, to put these ids where mail with this verdict
-# belongs. Returns the ids that they hold.
+# Asks the accounts, or the one that is named last, to put these ids in Junk ("spam"), in the inbox
+# ("ham"), or "back" where they were before that. Returns the ids that they hold.
 Mover = Callable[[str, Iterable[str], str, str], Collection[str]]
 
 
@@ -121,7 +121,7 @@ def take_back(directory: str, viewer: Viewer, number: int, move: Mover) -> None:
         entries = review.entries(directory, viewer, change.targets)
         labels, places = review.taught(directory, entries), defaultdict(set)
         for entry in entries:
-            places[labels.get(entry.number) or _place_of(entry)].add(entry.id)
+            places[labels.get(entry.number) or "back"].add(entry.id)
         for label, identities in places.items():
             _move(directory, viewer, move, label, identities)
 
@@ -140,10 +140,3 @@ def _move(
 ) -> Collection[str]:
     """A site's users have no accounts here."""
     return () if viewer.user else move(directory, identities, label, viewer.account)
-
-
-def _place_of(entry: Entry) -> str:
-    if entry.verdict == "unsure" and entry.action.startswith("moved"):
-        return "unsure"
-    was_junked = entry.verdict == "spam" and not entry.action.startswith("left")
-    return "spam" if was_junked or entry.action == PROBABLY_WANTED else "ham"

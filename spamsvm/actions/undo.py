@@ -7,6 +7,7 @@ from spamsvm.actions.samples import local_time
 from spamsvm.errors import SpamSVMError
 from spamsvm.learning.update_models import update_models
 from spamsvm.progress import SILENT, Progress
+from spamsvm.store.observations import Evidence
 from spamsvm.store.samples import SITE
 from spamsvm.store.transaction import writing
 
@@ -22,7 +23,8 @@ class Undoing(NamedTuple):
     spam: int
     steps_left: int
     rules: int  # for senders, that are as they were again
-    corrections: dict[str, str]  # that it took back: the label of each, by id
+    # For each id whose lesson it took back: the label that an earlier one gives it, if any.
+    untaught: dict[str, str | None]
 
 
 def undo(
@@ -49,24 +51,26 @@ def undo(
         added = store.added_after(step.last_number)
         if later:  # what those added stays
             added = [sample for sample in added if sample.number <= later[-1].last_number]
-        corrections = store.corrections()
+        corrections, taught = store.corrections(), store.corrections(Evidence.TAUGHT)
         for sample in added:
             transaction.remove(sample.number)
         restored = store.undo_log.put_back(step.step)
         rules = store.undo_log.put_back_rules(step.step)
         for each in (step, *later):
             store.undo_log.drop(each.step)
-        undone = dict(corrections.items() - store.corrections().items())
+        left = store.corrections()
+        undone = dict(corrections.items() - left.items())
         for identity in undone:
             store.set_taken_back(identity, True)
         store.changed = bool(added or restored)
         if user == SITE:
             store.set_settings(step.settings)
             transaction.cache.use_profile(store.settings().vector_basis)
-            store.begin_epoch()
+            store.begin_epoch(by_undo=True)
         if (store.changed or not transaction.model) and not dry_run:
             update_models(transaction)
         removed = sum(store.find(sample.id) is None for sample in added)
         moment = local_time(step.time)
         counts = removed, restored, *store.counts(), len(store.undo_log.steps()), rules
-        return Undoing(step.command, moment, *counts, undone)
+        untaught = {each: left.get(each) for each in undone.keys() & taught}
+        return Undoing(step.command, moment, *counts, untaught)

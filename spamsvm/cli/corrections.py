@@ -225,6 +225,11 @@ def undo(model: str, user: str, dry_run: bool) -> None:
         + f"The samples {holding} {_counted(done.ham, done.spam)}. "
         f"Earlier steps that can be taken back: {done.steps_left}."
     )
+    if done.untaught and not (user or dry_run):
+        from spamsvm.imap.status import request_return
+
+        if request_return(model, done.untaught):
+            say("What that moved on your account goes back at the next pass.")
 
 
 def _counted(ham: int, spam: int) -> str:

@@ -195,6 +195,8 @@ def _in_junk(seen: Observation) -> tuple[Evidence, Strength] | None:
         return Evidence.JUNKED, Strength.SOME
     if seen.score is None:  # `spamsvm-bogofilter -u` asked for the verdict to be learned
         return Evidence.JUNKED, Strength.WEAK
+    if seen.score < 0:  # a rule or a warning overruled the model, and a rule may be lifted
+        return None
     # A doubtful verdict counts once the user has had the chance to disagree.
     is_trusted = seen.score >= _PLAINLY_SPAM or seen.is_read or seen.is_catch_trusted
     return (Evidence.JUNKED, Strength.SOME) if is_trusted else None
@@ -277,7 +279,10 @@ class _Delivery:
     def _arrive(self, seen: Observation, label: Label | None, is_sole_copy: bool) -> Label | None:
         """Notes which side of Junk's border it is on, and returns its label there."""
         if self.side not in (None, seen.side) and not seen.was_moved:
-            if seen.placed_by == PlacedBy.DELIVERY or (self.is_side_named and not label):
+            # On disk, unread mail in a folder of the user's only looks as if a rule had filed it.
+            is_rescued = bool(seen.mailbox) and seen.role == Role.OWN
+            is_delivered = seen.placed_by == PlacedBy.DELIVERY and not is_rescued
+            if is_delivered or (self.is_side_named and not label):
                 return None  # it is another copy
             if seen.placed_by == PlacedBy.FILTER and not seen.mailbox:
                 self.label = None  # the filter judged it again; on disk it moves nothing
@@ -301,9 +306,15 @@ class _History:
             self.decision = label_of(latest)
             return
         # A move that the first look at a mailbox infers may be older than what the user taught.
-        may_be_stale = bool(decision) and not self.deliveries and not latest.was_moved
+        may_be_stale = bool(decision) and not self.deliveries
+        # And a copy that is first seen in Junk, beside one that is kept, may never have moved.
+        is_second_copy = latest.delivery not in self.deliveries and any(
+            it.label and it.label.label == "ham" and not it.is_in_trash
+            for it in self.deliveries.values()
+        )
+        is_sure = latest.was_moved or not (may_be_stale or is_second_copy)
         label = self.deliveries.setdefault(latest.delivery, _Delivery(latest.time)).see(places)
-        if label and label.evidence is Evidence.MOVED and not may_be_stale:
+        if label and label.evidence is Evidence.MOVED and is_sure:
             is_corrected = decision and decision.is_correction and decision.is_firm
             if not (decision and is_corrected and decision.label == label.label):
                 self.decision = label

@@ -26,6 +26,7 @@ from spamsvm.store.undo_log import UndoLog
 
 SITE = ""  # in place of a user's name, for the samples that everyone shares
 _SECONDS_FOR_READERS = 30
+_UNDO = "undo "  # before an epoch
 _RECORD_COLUMNS = ("label", "origin", "evidence", "strength", "observations", "source", "learned")
 
 
@@ -149,10 +150,11 @@ class Store:
         row = self._run(f"{_SELECT} WHERE number = ?", (number,)).fetchone()
         return Sample._make(row) if row else None
 
-    def corrections(self) -> dict[str, str]:
+    def corrections(self, evidence: Evidence | None = None) -> dict[str, str]:
         """Returns the label of each correction, by its id."""
         query = "SELECT id, label FROM samples WHERE user = ? AND origin = 'correction'"
-        return dict(self._run(query, (self.user,)))
+        of_that_kind = f"{query} AND evidence = coalesce(?, evidence)"
+        return dict(self._run(of_that_kind, (self.user, evidence and evidence.value)))
 
     def learned_since(self, moment: float) -> list[Sample]:
         """Returns the samples in the order in which they were learned."""
@@ -325,8 +327,11 @@ class Store:
         """
         return str(self.fact("epoch") or "")
 
-    def begin_epoch(self) -> None:
-        self.set_fact("epoch", os.urandom(12).hex())
+    def begin_epoch(self, *, by_undo: bool = False) -> None:
+        self.set_fact("epoch", _UNDO * by_undo + os.urandom(12).hex())
+
+    def is_epoch_of_undo(self) -> bool:
+        return self.epoch().startswith(_UNDO)
 
     def taken_back(self) -> set[str]:
         """Returns the ids of the corrections that `undo` took back, and nobody has made again."""

@@ -203,3 +203,35 @@ def test_explain_says_why_a_message_was_learned(maildir, own_model):
     maildir({"cur/5.a:2,RS": GOOD})
     assert b"because you answered it" in run("explain", own_model, stdin=GOOD).stdout
     assert SpamFilter(own_model).explain(SPAM)["evidence"] is None
+
+
+def test_a_second_copy_that_passed_the_filter_overturns_nothing_either(live):
+    first, second = (stamped("ham", -1, by(server, GOOD)) for server in ("one", "two"))
+    assert live({"cur/1.a:2,S": first, ".Junk/new/2.a": second}) == {500: "ham"}
+
+
+def test_unread_mail_that_is_rescued_to_a_folder_is_good(live):
+    junked = stamped("spam", 1, GOOD)
+    assert live({".Junk/new/1.a": junked}) == {500: "spam"}
+    assert live({".Work/cur/1.a:2,": junked}) == {500: "ham"}
+
+
+def test_what_only_a_rule_junked_is_not_learned_as_spam(live):
+    assert live({".Junk/cur/1.a:2,S": stamped("spam", -1, GOOD)}) == {}
+
+
+def test_a_strangers_mail_that_is_all_thrown_away_at_once_is_no_evidence(live):
+    def mail(folder, *numbers):
+        raws = {n: message(prose("ham", n), seed=n, sender="z@example.net") for n in numbers}
+        return {f"{folder}/{n}.a:2,S": stamped("ham", -1, raw) for n, raw in raws.items()}
+
+    assert live(mail("cur", 500, 501)).keys() == {500, 501}
+    assert live(mail(".Trash/cur", 500, 501, 502)) == {}
+
+
+def test_a_move_is_learned_again_after_its_train_is_taken_back(live, own_model):
+    raw = stamped("ham", -1, GOOD)
+    live({"cur/1.a:2,S": raw})
+    assert live({".Junk/cur/1.a:2,S": raw}) == {500: "spam"}
+    run("undo", own_model)
+    assert live({".Junk/cur/1.a:2,S": raw}) == {500: "spam"}

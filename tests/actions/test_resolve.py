@@ -100,7 +100,8 @@ def outcome(text, sender=STRANGER):
         ("inbox read, junk delivery account", "ham read some"),
         ("junk, inbox second read", "spam junked some"),
         ("junk, inbox second answered", "ham answered firm"),
-        ("inbox answered, junk second user passed", "spam moved firm"),
+        ("inbox answered, junk second user passed", "ham answered firm"),
+        ("inbox answered, inbox second read, junk second user passed", "spam moved firm"),
         # What the user teaches
         ("inbox read, junk taught, inbox read answered", "spam taught firm"),
         ("inbox taught, junk user passed", "ham taught firm"),

@@ -71,3 +71,66 @@ def test_allowing_brings_back_only_what_the_filter_junked(kim):
 
 def test_status_says_what_the_filter_can_do(kim):
     assert "would help most" in " ".join(kim.run("status").split())
+
+
+@pytest.mark.parametrize("lifting", [["undo"], ["senders remove", "news@shop.example"]])
+def test_lifting_a_block_brings_back_what_it_junked_and_leaves_no_lesson(kim, lifting):
+    run("senders block", kim.model, "news@shop.example")
+    kim.add("INBOX", [delivered("ham", n, sender="news@shop.example") for n in (200, 201)])
+    kim.sync()
+    assert kim.later("Junk") == [200, 201]
+    run(lifting[0], kim.model, *lifting[1:])
+    kim.sync()
+    assert kim.later("INBOX") == [200, 201] and not kim.labels().keys() & {200, 201}
+
+
+def test_undoing_a_rescue_and_then_the_junking_leaves_the_copies_where_they_began(kim):
+    kim.add("INBOX", list(map(copy, (200, 201))))
+    kim.sync()
+    for source, target in (("INBOX", "Junk"), ("Junk", "INBOX")):
+        kim.move(200, source, target)
+        kim.sync()
+    for junked in ([201], []):
+        run("undo", kim.model)
+        kim.sync()
+        assert kim.later("Junk") == junked and 201 not in kim.labels()
+
+
+def test_a_restore_moves_nothing_to_and_fro(kim, tmp_path):
+    kim.add("INBOX", list(map(copy, (200, 201))))
+    kim.sync()
+    run("backup", kim.model, tmp_path / "backup")
+    kim.move(200, "INBOX", "Junk")
+    kim.sync()
+    run("restore", kim.model, tmp_path / "backup")
+    for _ in range(2):
+        kim.sync()
+        assert kim.later("Junk") == [200, 201]
+
+
+def test_mail_that_was_read_and_marked_unread_again_stays(kim):
+    kim.add("INBOX", [delivered("ham", 200, sender="news@shop.example")], SEEN)
+    kim.sync()
+    kim.client.remove_flags([kim.look("INBOX", 200)[0]], ["\\Seen"])
+    run("senders block", kim.model, "news@shop.example")
+    kim.sync()
+    assert kim.later("INBOX") == [200]
+
+
+@pytest.mark.parametrize("has_moved", [True, False])
+def test_undo_returns_a_taught_message_to_its_folder_where_it_goes_on_teaching(kim, has_moved):
+    kim.add("Work", [])
+    kim.add("INBOX", [delivered("ham", 200)])
+    kim.sync()
+    kim.move(200, "INBOX", "Work")
+    kim.sync()
+    run("learn", kim.model, "spam", kim.id_of(200))
+    if has_moved:
+        kim.sync()
+        assert kim.later("Junk") == [200]
+    run("undo", kim.model)
+    kim.sync()
+    assert kim.later("Work") == [200] and kim.labels()[200] == "ham"
+    kim.flag("Work", 200, "\\Answered")
+    kim.sync()
+    assert dict(kim.listing("samples"))[200]["evidence"] == "answered"

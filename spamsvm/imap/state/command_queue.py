@@ -16,7 +16,7 @@ _SUFFIX = ".json"
 
 
 class Command(NamedTuple):
-    verb: str  # a verdict moves messages, and "confirm" or "dismiss" answers holds
+    verb: str  # "spam", "ham" or "back" moves messages; "confirm" or "dismiss" answers holds
     ids: list[str]
 
 

@@ -25,7 +25,7 @@ class Task(StrEnum):
 UNRECORDED_CORRECTIONS = (Task.CORRECTION, Task.HELD)
 UNFINISHED_MOVES = (Task.MOVING, Task.COPIED)
 # Why a message that is not new is to be judged or moved:
-OLD, FROM_FRIEND, REJUDGED = "old", "from a friend", "judged again"
+OLD, FROM_FRIEND, REJUDGED, TAKEN_BACK = "old", "from a friend", "judged again", "taken back"
 
 
 class Place(NamedTuple):
@@ -63,7 +63,7 @@ class Tracked(NamedTuple):
     size: int = 0
     opening: str | None = None  # a digest of its first bytes, if it is long
     delivery: int | None = None  # as an Observation has it
-    rejudged_from: str | None = None  # where it lay, if it was moved after a later correction
+    rejudged_from: str | None = None  # where it lay, if a correction has had it moved
 
 
 class FolderState(NamedTuple):

@@ -11,7 +11,7 @@ from itertools import chain
 
 from spamsvm.errors import NotTrainedError
 from spamsvm.imap.errors import RefusedError
-from spamsvm.imap.state.rows import REJUDGED, UNFINISHED_MOVES, Place, Task, Tracked
+from spamsvm.imap.state.rows import REJUDGED, TAKEN_BACK, UNFINISHED_MOVES, Place, Task, Tracked
 from spamsvm.imap.sync.downloads import Download
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
@@ -66,17 +66,35 @@ def request_move(session: AccountSession, tracked: Tracked, label: str) -> None:
     state, layout = session.state, session.layout
     places = [it for it in state.places_of(tracked.key) if it.task not in UNFINISHED_MOVES]
     shown = [it for it in places if layout.folders[it.folder].role is not Role.ARCHIVE] or places
-    state.track(tracked, placed_by=PlacedBy.USER, was_moved=True, is_declined=False)
     state.set_rescued(tracked.id, label == "ham")
-    home = (label == "unsure" and layout.unsure) or layout.inbox
-    target = None if label == "spam" else home.wire
+    origin = None
     for place in shown:
         role = layout.folders[place.folder].role
-        is_astray = role in (Role.JUNK, Role.UNSURE, Role.INBOX) and role is not home.role
-        if role is not Role.JUNK if label == "spam" else is_astray:
+        if role in (Role.JUNK, Role.UNSURE) if label == "ham" else role is not Role.JUNK:
+            origin, target = place.folder, layout.inbox.wire if label == "ham" else None
             state.assign(place, Task.MOVE, target=target, since=None, reason=None)
         else:
             state.assign(place, None, target=None)
+    changes = {"was_moved": True, "is_declined": False, "rejudged_from": origin}
+    state.track(tracked, placed_by=PlacedBy.USER, **changes)
+
+
+def request_return(session: AccountSession, tracked: Tracked) -> None:
+    """Takes back `request_move`, unless the user has moved the message since."""
+    state, origin = session.state, session.layout.folders.get(tracked.rejudged_from or "")
+    if not (origin and tracked.placed_by == PlacedBy.USER):
+        return
+    # The user has no longer chosen its place, so that teaches nothing.
+    changes = {"was_moved": False, "is_declined": False, "rejudged_from": None}
+    state.track(tracked, placed_by=PlacedBy.FILTER, **changes)
+    state.set_rescued(tracked.id, False)
+    for place in state.places_of(tracked.key):
+        if place.task in UNFINISHED_MOVES:
+            continue
+        if place.folder == origin.wire:
+            state.assign(place, Task.RECORD, target=None, recorded=None)
+        elif place.folder == tracked.folder:
+            state.assign(place, Task.MOVE, target=origin.wire, since=None, reason=TAKEN_BACK)
 
 
 def record_verdict(
@@ -113,7 +131,7 @@ def _target_of(session: AccountSession, place: Place) -> Folder | None:
 
 def _is_asked_for(session: AccountSession, place: Place) -> bool:
     """The filter never moves by itself what the user has placed."""
-    return session.state.tracked_at(place).placed_by == PlacedBy.USER
+    return place.reason == TAKEN_BACK or session.state.tracked_at(place).placed_by == PlacedBy.USER
 
 
 def _move(session: AccountSession, place: Place, letter: Download, target: Folder) -> bool:
@@ -225,7 +243,9 @@ def _call_off(session: AccountSession, place: Place) -> None:
         )
     tracked = state.tracked_at(place)
     is_spam = tracked.role == Role.JUNK
-    placed_by = PlacedBy.USER if was_copied or _is_asked_for(session, place) else PlacedBy.DELIVERY
+    placed_by = (
+        PlacedBy.USER if was_copied or tracked.placed_by == PlacedBy.USER else PlacedBy.DELIVERY
+    )
     back = tracked._replace(folder=source.wire, role=source.role, departed=None, filed_to=None)
     state.track(back, placed_by=placed_by)
     task = None if was_copied else Task.MOVE

@@ -19,6 +19,7 @@ from spamsvm.imap.setup.secrets import read_secret
 from spamsvm.imap.state import database
 from spamsvm.imap.state.command_queue import queued_commands
 from spamsvm.imap.state.database import State
+from spamsvm.imap.state.rows import Task
 from spamsvm.imap.sync import alerts, confirmations, judging, moving, recording
 from spamsvm.imap.sync.arrivals import identify_arrivals
 from spamsvm.imap.sync.changes import follow_settings, scan, with_news
@@ -130,7 +131,8 @@ def quick_pass(session: AccountSession, *, everywhere: bool) -> bool:
     _act(session, session.layout.having(Role.JUNK, Role.INBOX))
     is_complete = False
     if everywhere or has_any_left:
-        session.layout = session.connection.layout(session.job.account)
+        earlier, session.layout = session.layout, session.connection.layout(session.job.account)
+        session.report.withdraw(set(earlier.problems) - set(session.layout.problems))
         _settle_in(session)
         is_complete = _scan_all(session)
         _act(session, session.layout.having(*LEARNED_ROLES))
@@ -162,7 +164,10 @@ def _take_commands(session: AccountSession) -> None:
                     confirmations.answer(state, hold, command.verb == "confirm")
         else:
             for tracked in (it for identity in command.ids for it in state.tracked_as(identity)):
-                moving.request_move(session, tracked, command.verb)
+                if command.verb == "back":
+                    moving.request_return(session, tracked)
+                else:
+                    moving.request_move(session, tracked, command.verb)
         state.commit()
         if not session.job.dry_run:
             os.unlink(path)
@@ -183,7 +188,12 @@ def _end(session: AccountSession, *, has_seen_all: bool) -> None:
     state.set_fact("last pass", time.time())
     state.set_fact("problem", next(iter(report.problems), None))
     state.commit()
-    alerts.note_success(session)
+    is_stuck = report.problems and (not session.layout.junk or state.due_anywhere(Task.MOVE))
+    if is_stuck:
+        alerts.note_failure(session.job, report.problems[0])
+    else:
+        alerts.note_success(session.job)
+    alerts.deliver_news(session)
     report.sum_up(session.job.dry_run)
 
 

@@ -19,7 +19,7 @@ from spamsvm.imap.wire.folders import Folder
 from spamsvm.mail.mailboxes.roles import Role
 from spamsvm.mail.message import Message
 from spamsvm.mail.sender import read_sender
-from spamsvm.store.observations import PlacedBy
+from spamsvm.store.observations import Evidence, PlacedBy
 from spamsvm.store.samples import Store, read_samples
 from spamsvm.store.undo_log import DECISIONS
 
@@ -53,7 +53,7 @@ def rejudge(session: AccountSession) -> None:
     with suppress(NotTrainedError), read_samples(session.job.directory) as store:
         step = max((it.step for it in store.undo_log.steps() if it.command in DECISIONS), default=0)
         before, epoch = state.fact("rejudged step"), store.epoch()
-        is_undo = state.fact("rejudged epoch") not in (None, epoch)
+        is_undo = state.fact("rejudged epoch") not in (None, epoch) and store.is_epoch_of_undo()
         if before is not None and (step > before or is_undo):
             change = _change_since(store, before, is_undo)
         state.set_fact("rejudged step", step)
@@ -90,7 +90,8 @@ def _candidates(
         if tracked.placed_by not in may_move or state.is_rescued(tracked.id):
             continue
         is_recent = max(place.arrived, tracked.first_seen if tracked.verdict else 0) > oldest
-        if tracked.rejudged_from and change.is_undo or is_news and is_recent:
+        was_overruled = is_junk and (tracked.score or 0) < 0  # by a rule, which may now be gone
+        if (change.is_undo and (tracked.rejudged_from or was_overruled)) or (is_news and is_recent):
             found[place.uid] = place
     if found:
         untouched = session.connection.search(folder, *_UNTOUCHED, "UID", f"{min(found)}:*")
@@ -114,7 +115,9 @@ def _rejudge(
         return
     origin: str | None = folder.wire
     if change.is_undo and tracked.rejudged_from:
-        target, origin = layout.folders.get(tracked.rejudged_from), None
+        target = layout.folders.get(tracked.rejudged_from)
+        if is_junk:  # what goes back to Junk may come out again with the next `undo`
+            origin = None
     elif is_junk:
         is_wanted = decision.verdict == "ham" or change.has_rules or change.bears_on(letter, "ham")
         is_unsure = decision.verdict == "unsure"
@@ -122,7 +125,7 @@ def _rejudge(
     else:
         has_been_junked = _is_junk(session, tracked.rejudged_from)
         is_unwanted = not has_been_junked and _follows(change, decision, tracked, letter)
-        target = layout.junk if is_unwanted else None
+        target = layout.junk if is_unwanted and not _was_read(session, tracked) else None
     if target:
         changes = {"verdict": decision.verdict, "score": decision.score, "rejudged_from": origin}
         session.state.track(tracked, **changes)
@@ -134,6 +137,13 @@ def _follows(change: _Change, decision: Decision, tracked: Tracked, letter: Down
     if tracked.verdict in ("ham", "unsure") or (change.has_rules and decision.cause == "blocked"):
         return True
     return change.bears_on(letter, "spam")
+
+
+def _was_read(session: AccountSession, tracked: Tracked) -> bool:
+    """People mark mail unread again, to come back to it."""
+    with read_samples(session.job.directory) as store:
+        sample = store.find(tracked.id)
+    return bool(sample and sample.label == "ham" and sample.evidence != Evidence.REGULAR)
 
 
 def _is_junk(session: AccountSession, wire: str | None) -> bool:

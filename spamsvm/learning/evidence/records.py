@@ -51,6 +51,9 @@ class Records:
         if Change(lost, Counter(sample.label for sample in self.samples.values())).is_bulk:
             # Whoever deletes or archives most of their mail says nothing of any one message.
             found = self._try({each: list(map(_as_cleanup, it)) for each, it in looks.items()})
+        for sample, observations, label in found:
+            if observations and label != sample.resolved:  # `undo` must take both back together
+                self._store.undo_log.before_change(sample.number)
         for number, observations in self._extended.items():
             self._store.annotate(number, observations=encode(observations))
         return found
