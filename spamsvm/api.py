@@ -174,7 +174,12 @@ class SpamFilter:
 
         The result has its `command` and `time`, and how many samples were `removed` and `restored`.
         """
-        return undo(self._folder, user=_name(user))
+        done = undo(self._folder, user=_name(user))
+        if done.untaught and not user:
+            from spamsvm.imap.status import request_return
+
+            request_return(self._folder, done.untaught)
+        return done
 
     def classify(self, mail: Mail, *, user: str | None = None) -> list[Result]:
         """Return a result for each message, with `verdict`, `score`, `confidence`, `probability`,

@@ -229,7 +229,7 @@ def undo(model: str, user: str, dry_run: bool) -> None:
         from spamsvm.imap.status import request_return
 
         if request_return(model, done.untaught):
-            say("What that moved on your account goes back at the next pass.")
+            say("Any mail that this had moved on your account goes back at the next pass.")
 
 
 def _counted(ham: int, spam: int) -> str:

@@ -6,6 +6,8 @@ import pytest
 from imap.owner import SEEN, delivered
 from support import message, prose, run
 
+from spamsvm import SpamFilter
+
 
 def copy(number):
     text = prose("ham", 300) + prose("any", "pitch", 20)[::-1] + f"\nref {number}\n"
@@ -117,20 +119,53 @@ def test_mail_that_was_read_and_marked_unread_again_stays(kim):
     assert kim.later("INBOX") == [200]
 
 
-@pytest.mark.parametrize("has_moved", [True, False])
-def test_undo_returns_a_taught_message_to_its_folder_where_it_goes_on_teaching(kim, has_moved):
+@pytest.mark.parametrize("passes", [True, False])
+@pytest.mark.parametrize("lessons", ["spam", "spam ham", "ham spam", "spam spam"])
+def test_undo_returns_a_taught_message_to_its_folder(kim, lessons, passes):
     kim.add("Work", [])
     kim.add("INBOX", [delivered("ham", 200)])
     kim.sync()
     kim.move(200, "INBOX", "Work")
     kim.sync()
-    run("learn", kim.model, "spam", kim.id_of(200))
-    if has_moved:
+    steps = [("learn", label, kim.id_of(200)) for label in lessons.split()]
+    for command, *words in steps + [("undo",)] * len(set(lessons.split())):
+        run(command, kim.model, *words)
+        if passes:
+            kim.sync()
+    kim.sync()
+    assert kim.later("Work") == [200] and kim.labels()[200] == "ham"
+
+
+def test_a_message_that_undo_has_returned_goes_on_teaching(kim):
+    kim.add("INBOX", [delivered("ham", 200)])
+    kim.sync()
+    run("learn", kim.model, "spam", kim.id_of(200, "history"))
+    kim.sync()
+    SpamFilter(kim.model).undo()
+    kim.sync()
+    kim.flag("INBOX", 200, "\\Answered")
+    kim.sync()
+    assert dict(kim.listing("samples"))[200]["evidence"] == "answered"
+
+
+def test_a_lesson_on_mail_that_a_block_moved_does_not_strand_it(kim):
+    kim.add("INBOX", [delivered("ham", 200, sender="news@shop.example")])
+    kim.sync()
+    lesson = "learn", "spam", kim.id_of(200, "history")
+    for command, *words in ("senders block", "news@shop.example"), lesson, ("undo",), ("undo",):
+        run(command, kim.model, *words)
         kim.sync()
-        assert kim.later("Junk") == [200]
+    assert kim.later("INBOX") == [200]
+
+
+def test_filing_a_message_after_a_rescue_outlasts_the_undo_of_that(kim):
+    kim.add("Work", [])
+    kim.add("INBOX", [delivered("spam", 200)])
+    kim.sync()
+    run("learn", kim.model, "ham", kim.id_of(200))
+    kim.sync()
+    kim.move(200, "INBOX", "Work")
+    kim.sync()
     run("undo", kim.model)
     kim.sync()
     assert kim.later("Work") == [200] and kim.labels()[200] == "ham"
-    kim.flag("Work", 200, "\\Answered")
-    kim.sync()
-    assert dict(kim.listing("samples"))[200]["evidence"] == "answered"

@@ -63,7 +63,17 @@ class Tracked(NamedTuple):
     size: int = 0
     opening: str | None = None  # a digest of its first bytes, if it is long
     delivery: int | None = None  # as an Observation has it
-    rejudged_from: str | None = None  # where it lay, if a correction has had it moved
+    rejudged_from: str | None = None  # where it lay, if it was moved after a later correction
+    before_lesson: str | None = None  # its `Placement` as JSON, once the user has asked for a move
+
+
+class Placement(NamedTuple):
+    """What a lesson changes of a `Tracked`, and what taking it back restores."""
+
+    folder: str
+    placed_by: str
+    was_moved: bool
+    is_declined: bool
 
 
 class FolderState(NamedTuple):

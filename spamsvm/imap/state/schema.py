@@ -68,6 +68,7 @@ STEPS = [
     ALTER TABLE messages RENAME is_corrected TO was_moved;
     ALTER TABLE messages ADD delivery INTEGER;
     ALTER TABLE messages ADD rejudged_from TEXT;
+    ALTER TABLE messages ADD before_lesson TEXT;
     CREATE INDEX messages_departed ON messages (departed) WHERE departed NOTNULL;
     ALTER TABLE holds RENAME is_sweep TO is_bulk_move
     """,

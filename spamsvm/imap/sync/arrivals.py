@@ -115,7 +115,9 @@ def _next_task(
         # Whoever asked for a move has taught the filter already.
         was_asked_for = before.placed_by == PlacedBy.USER and folder.role is not Role.ARCHIVE
         return None if was_asked_for else Task.RECORD
-    state.track(tracked, filed_to=None, rejudged_from=None, placed_by=PlacedBy.USER)
+    state.track(
+        tracked, filed_to=None, rejudged_from=None, before_lesson=None, placed_by=PlacedBy.USER
+    )
     if before.filed_to and folder.role is Role.OWN:
         state.set_fact("urgent", True)  # the sorter was wrong, and should not stay so for an hour
     if crosses or folder.role is Role.JUNK:

@@ -4,6 +4,7 @@ Each move is written down before it is asked for. An original is expunged only a
 been read back from the target, and found to be the same byte for byte.
 """
 
+import json
 import random
 import time
 from contextlib import suppress
@@ -11,7 +12,15 @@ from itertools import chain
 
 from spamsvm.errors import NotTrainedError
 from spamsvm.imap.errors import RefusedError
-from spamsvm.imap.state.rows import REJUDGED, TAKEN_BACK, UNFINISHED_MOVES, Place, Task, Tracked
+from spamsvm.imap.state.rows import (
+    REJUDGED,
+    TAKEN_BACK,
+    UNFINISHED_MOVES,
+    Place,
+    Placement,
+    Task,
+    Tracked,
+)
 from spamsvm.imap.sync.downloads import Download
 from spamsvm.imap.sync.session import AccountSession
 from spamsvm.imap.wire.folders import Folder
@@ -66,35 +75,36 @@ def request_move(session: AccountSession, tracked: Tracked, label: str) -> None:
     state, layout = session.state, session.layout
     places = [it for it in state.places_of(tracked.key) if it.task not in UNFINISHED_MOVES]
     shown = [it for it in places if layout.folders[it.folder].role is not Role.ARCHIVE] or places
+    before = Placement(tracked.folder, tracked.placed_by, tracked.was_moved, tracked.is_declined)
+    tracked = tracked._replace(before_lesson=tracked.before_lesson or json.dumps(before))
+    state.track(tracked, placed_by=PlacedBy.USER, was_moved=True, is_declined=False)
     state.set_rescued(tracked.id, label == "ham")
-    origin = None
     for place in shown:
         role = layout.folders[place.folder].role
         if role in (Role.JUNK, Role.UNSURE) if label == "ham" else role is not Role.JUNK:
-            origin, target = place.folder, layout.inbox.wire if label == "ham" else None
+            target = layout.inbox.wire if label == "ham" else None
             state.assign(place, Task.MOVE, target=target, since=None, reason=None)
         else:
             state.assign(place, None, target=None)
-    changes = {"was_moved": True, "is_declined": False, "rejudged_from": origin}
-    state.track(tracked, placed_by=PlacedBy.USER, **changes)
 
 
 def request_return(session: AccountSession, tracked: Tracked) -> None:
-    """Takes back `request_move`, unless the user has moved the message since."""
-    state, origin = session.state, session.layout.folders.get(tracked.rejudged_from or "")
-    if not (origin and tracked.placed_by == PlacedBy.USER):
-        return
-    # The user has no longer chosen its place, so that teaches nothing.
-    changes = {"was_moved": False, "is_declined": False, "rejudged_from": None}
-    state.track(tracked, placed_by=PlacedBy.FILTER, **changes)
-    state.set_rescued(tracked.id, False)
-    for place in state.places_of(tracked.key):
-        if place.task in UNFINISHED_MOVES:
-            continue
-        if place.folder == origin.wire:
+    """Takes back all that `request_move` did. If the user has moved it since, that counts anew."""
+    state, layout = session.state, session.layout
+    if tracked.before_lesson:
+        before = Placement(*json.loads(tracked.before_lesson))
+    elif tracked.was_moved and tracked.filed_to and tracked.role == Role.JUNK:  # an earlier release
+        before = Placement(layout.inbox.wire, PlacedBy.DELIVERY, False, False)
+    else:
+        before = Placement(tracked.folder, tracked.placed_by, False, False)
+    home = layout.folders.get(before.folder, layout.inbox)
+    state.track(tracked, **before._asdict() | {"folder": tracked.folder, "before_lesson": None})
+    state.set_rescued(tracked.id, before.was_moved and home.role is not Role.JUNK)
+    for place in (it for it in state.places_of(tracked.key) if it.task not in UNFINISHED_MOVES):
+        if place.folder == tracked.folder != home.wire:
+            state.assign(place, Task.MOVE, target=home.wire, since=None, reason=TAKEN_BACK)
+        else:
             state.assign(place, Task.RECORD, target=None, recorded=None)
-        elif place.folder == tracked.folder:
-            state.assign(place, Task.MOVE, target=origin.wire, since=None, reason=TAKEN_BACK)
 
 
 def record_verdict(
