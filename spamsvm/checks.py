@@ -82,18 +82,24 @@ def troubles(directory: str, config: str) -> list[Check]:
     return [it for it in (judging, *map(account_check, accounts)) if not it.ok]
 
 
+def troubles_of(directory: str, account: str) -> list[Check]:
+    """Returns what the holder of one account's link may be told: whether that one is served."""
+    check = account_check(status.status_of(directory, account)) if account else None
+    return [check] if check and not check.ok else []
+
+
 def account_statuses(directory: str, config: str) -> list[AccountStatus]:
     """Returns those that have run with this model, and those that are set up and never have."""
     # A site's service may not even be allowed to look for the default file.
     configured = read_accounts(config) if os.path.exists(config) else []
-    found = {it.name: AccountStatus(it.name) for it in configured}
-    for each in status.statuses(directory):
-        if configured and each.account not in found and not account_check(each).ok:
+    found = [status.status_of(directory, it.name) for it in configured]
+    for each in status.statuses(directory, besides=[it.name for it in configured]):
+        if configured and not account_check(each).ok:
             removal = f"'spamsvm imap remove {each.account}'"
             problem = f"it is not served, and not in {config}; if it is gone, run {removal}"
             each = each._replace(problem=problem)
-        found[each.account] = each
-    return list(found.values())
+        found.append(each)
+    return found
 
 
 def has_accounts(directory: str, config: str) -> bool:

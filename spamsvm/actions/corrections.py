@@ -29,6 +29,7 @@ Mover = Callable[[str, Iterable[str], str, str], Collection[str]]
 class Corrected(NamedTuple):
     learned: int
     not_learned: int  # too large to have been kept, or a kind that is never learned
+    overruled: int  # by a user who has taught the opposite, where the site is taught
     moved: int  # or already where they belong; the rest is on no account of the filter's
     rules: Sequence[RuleChange]
     blocks: Sequence[ShownRule]  # that still junk the senders of this good mail
@@ -65,6 +66,7 @@ def correct(
     return Corrected(
         learned,
         len(chosen) - learned,
+        sum(own != label for own in review.taught(directory, chosen).values()) if learned else 0,
         sum(it.id in held for it in chosen),
         done.rules,
         rule_list.blocks_on(directory, viewer, chosen) if label == "ham" else (),

@@ -186,6 +186,7 @@ def _rows(directory: str, groups: Sequence[Sequence[Brief]]) -> list[Row]:
 
 
 def _row(first: Entry, group: Sequence[Brief]) -> Row:
-    others = [brief.address for brief in group if brief.address != first.address]
+    shown = next(brief.sender for brief in group if brief.number == first.number)
+    others = [brief.sender for brief in group if brief.sender != shown]
     numbers = [brief.number for brief in group]
     return Row(first, numbers, len(group) - len(others), list(dict.fromkeys(others)))

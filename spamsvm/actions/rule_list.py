@@ -68,7 +68,8 @@ def blocks_on(directory: str, viewer: Viewer, entries: Iterable[Entry]) -> list[
 
 def people_known_at(directory: str, viewer: Viewer, domains: Sequence[str]) -> int:
     """Counts those in the address book, or the senders of good mail in the history if more."""
-    addresses = history_queries.addresses(directory, viewer.mail._replace(verdicts=["ham"]))
+    everyone = viewer.mail._replace(account="", verdicts=["ham"])  # accounts share their rules
+    addresses = history_queries.addresses(directory, everyone)
     recent = {_key(it) for it in addresses if set(domains) & set(_covering(it))}
     return max(len(recent), sum(senders.known_at(directory, it, viewer.teaches) for it in domains))
 

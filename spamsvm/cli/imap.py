@@ -216,8 +216,11 @@ def remove(name: str, config: str | None, model: str) -> None:
     from spamsvm.imap.status import remove_account
 
     account = remove_account(model, config_path(config), name, warn)
+    if not account.host:
+        say(f"{name} is not in {config_path(config)}, so only the notes of its folders are erased.")
+        return
     say(f"Removed {name}. Its mail is untouched, and what the filter learned from it stays.")
-    if account.host and not account.password_command:
+    if not account.password_command:
         say("If you made an app password for it, or signed in, revoke that at your provider.")
 
 

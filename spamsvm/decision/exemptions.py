@@ -11,6 +11,8 @@ from spamsvm.model.secrets import DIGEST_KEY, LINK_TOKEN, existing_key, key, val
 DIGEST_FIELD = "X-SpamSVM-Digest"
 _NAME = DIGEST_FIELD.lower().encode()
 _LINK_TOKEN = LINK_TOKEN.encode()
+_PIECES_OF_LINK = (b"?key", b"key%", b"=W", b"=.eJ")  # one line break cannot cut them all
+_WRAP = rb" ?\n[> \t]*+"  # where a mail program has broken a long line
 _GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 _GTUBE_SEARCHED_BYTES = 64 << 10
 
@@ -48,7 +50,8 @@ def is_own_digest(message: Message, directory: str) -> bool:
 def link_tokens_in(message: Message) -> list[str]:
     """Returns what looks like the secrets of links to the page."""
     texts = (part.content() for part in message.parts if part.is_text)
-    found = (it for text in texts if count(text, b"key") for it in re.findall(_LINK_TOKEN, text))
+    likely = (text for text in texts if any(count(text, piece) for piece in _PIECES_OF_LINK))
+    found = (it for text in likely for it in re.findall(_LINK_TOKEN, re.sub(_WRAP, b"", text)))
     return [token.decode() for token in dict.fromkeys(found)][:10]
 
 

@@ -45,8 +45,10 @@ class Held(NamedTuple):
 _COUNTS = AccountStatus._fields[4:]
 
 
-def statuses(directory: str) -> list[AccountStatus]:
-    return [_status(path) for path in state_paths(directory)]
+def statuses(directory: str, besides: Iterable[str] = ()) -> list[AccountStatus]:
+    """A state that is just being made has no name yet, so `besides` goes by the file's."""
+    left_out = {state_path(directory, account) for account in besides}
+    return [_status(path) for path in state_paths(directory) if path not in left_out]
 
 
 def status_of(directory: str, account: str) -> AccountStatus:
@@ -103,7 +105,7 @@ def request_return(directory: str, labels: Mapping[str, str | None]) -> set[str]
 def removable(directory: str, config: str, name: str) -> Account:
     """Returns an account of the settings, or one that has left only its state behind."""
     is_listed = any(it.name == name for it in accounts.read_accounts(config))
-    if not is_listed and os.path.exists(state_path(directory, name)):
+    if not is_listed and all(map(os.path.exists, (config, state_path(directory, name)))):
         return Account(name)
     return accounts.chosen_accounts([name], config)[0]
 

@@ -19,10 +19,11 @@ from spamsvm.features.minhash import agreement, bands_of, sketch_of
 from spamsvm.mail.identity.reduction import identity, reduced
 from spamsvm.mail.limits import KB
 from spamsvm.mail.message import Message
-from spamsvm.mail.sender import Sender, from_line, header_of, read_sender
+from spamsvm.mail.sender import FAILED, Sender, from_line, header_of, read_sender
 from spamsvm.model import secrets
 from spamsvm.model.directory import HISTORY, SAMPLES
 from spamsvm.model.model import Model
+from spamsvm.model.settings import Settings
 from spamsvm.store import sqlite
 from spamsvm.store.ownership import require_own_file
 from spamsvm.text import for_search, in_unicode, readable
@@ -76,6 +77,7 @@ STEPS = [
     ALTER TABLE verdicts ADD warnings TEXT NOT NULL DEFAULT '';
     ALTER TABLE verdicts ADD search TEXT;
     ALTER TABLE verdicts ADD is_replaced INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE verdicts ADD has_failed INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX incomplete ON verdicts (number) WHERE search IS NULL;
     CREATE INDEX by_campaign ON verdicts (campaign) WHERE campaign IS NOT NULL;
     DELETE FROM bands;
@@ -104,6 +106,7 @@ class Entry(NamedTuple):
     address: str = ""  # several are joined by commas
     name: str = ""
     account: str = ""
+    has_failed: bool = False  # the server's checks of its sender
     warnings: Sequence[tuple[str, str]] = ()  # the name of each, and its sentences
     reasons: Sequence[str] | None = None  # None leaves them to be worked out when someone asks
     sketch: bytes = b""  # by which its near-copies are found
@@ -133,7 +136,7 @@ def entry_for(
     They take ten times as long as the verdict, so a busy server leaves them out.
     """
     message, header = decision.message, decision.layers[-1].header
-    kept, sender = reduced(message), read_sender(header)
+    kept, sender = reduced(message), Settings().sender(header)
     is_kept = len(kept) <= _MOST_KEPT_BYTES and decision.cause != "digest"
     return Entry(
         time=time.time(),
@@ -149,6 +152,7 @@ def entry_for(
         address=_address_of(sender),
         name=_short(sender.name),
         account=account,
+        has_failed=sender.proof == FAILED,
         warnings=[(each.name, readable(each.text)) for each in decision.warnings],
         reasons=reasons_for(model, decision) if model else None,
         sketch=sketch_of(message) if model or decision.verdict != "ham" else b"",

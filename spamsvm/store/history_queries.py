@@ -21,6 +21,7 @@ _RANK = (
     "WHEN cause IN ('blocked', 'test') THEN 9 ELSE abs(score - ({cutoff:.6f})) END"
 )
 _CAMPAIGN = "coalesce(campaign, number)"
+_SENDER = "iif(address > '', address, name) || iif(has_failed, ' (may be forged)', '')"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -92,6 +93,7 @@ class Brief(NamedTuple):
     address: str
     is_warned: bool
     is_probably_wanted: bool
+    sender: str  # as a row shows it. A forgery is not from the sender whose address it has.
 
 
 def entries(directory: str, selection: Selection) -> Iterator[Entry]:
@@ -109,7 +111,7 @@ def latest(directory: str, selection: Selection, most: int) -> list[Entry]:
 
 def briefs(directory: str, selection: Selection, cutoff: float = 0) -> list[Brief]:
     columns = f"{_rank(cutoff)}, number, {_CAMPAIGN}, address, warnings != '', {_IS_WANTED}"
-    return list(map(Brief._make, _select(directory, columns, selection)))
+    return list(map(Brief._make, _select(directory, f"{columns}, {_SENDER}", selection)))
 
 
 def likeliest_campaigns(

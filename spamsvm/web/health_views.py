@@ -22,6 +22,7 @@ health = Blueprint("health", __name__)
 def overview() -> str:
     is_owner = g.viewer.is_owner
     judging, *others = checks.all_checks(g.directory, g.config)
+    judging = next(iter(checks.troubles_of(g.directory, g.viewer.account)), judging)
     accounts: list[AccountStatus] = []
     with suppress(SpamSVMError):  # a check names the cause
         accounts = checks.account_statuses(g.directory, g.config) if is_owner else []

@@ -48,7 +48,7 @@ def needs_a_look() -> str:
         periods=_PERIODS,
         kind=kind,
         held=status.held(g.directory) if is_owner else [],
-        troubles=checks.troubles(g.directory, g.config) if is_owner and has_history else [],
+        troubles=_troubles() if has_history else [],
         has_accounts=is_owner and not has_history and checks.has_accounts(g.directory, g.config),
         readiness=None if has_history else health.readiness_of(g.directory),
     )
@@ -139,6 +139,12 @@ def settle() -> Response:
     )
 
 
+def _troubles() -> list[checks.Check]:
+    if g.viewer.is_owner:
+        return checks.troubles(g.directory, g.config)
+    return checks.troubles_of(g.directory, g.viewer.account)
+
+
 def _numbers_in(text: str) -> list[int]:
     return [int(word) for word in text.split() if word.isdecimal() and len(word) < 12]
 
@@ -150,21 +156,24 @@ def _shown_with(first: int, label: str) -> list[int]:
     """
     numbers = [first, *_numbers_in(request.form.get(f"row-{first}", ""))]
     briefs = history_queries.briefs(g.directory, g.viewer.mail._replace(numbers=numbers))
-    shown = {brief.address for brief in briefs if brief.number == first}
-    return [first, *(it.number for it in briefs if label == "spam" or it.address in shown)]
+    shown = {brief.sender for brief in briefs if brief.number == first}
+    return [first, *(it.number for it in briefs if label == "spam" or it.sender in shown)]
 
 
 def _sentences_on(done: corrections.Corrected, label: str) -> Iterator[str]:
     kind, place = ("good mail", "the inbox") if label == "ham" else ("spam", "Junk")
     if done.learned:
         yield f"Marked {counted(done.learned)} as {kind}."
+    if done.overruled:
+        yield f"For {counted(done.overruled)}, the recipient's own correction stays in force."
     if done.not_learned:
         yield (
             f"The filter could not learn from {counted(done.not_learned)}, which will stay listed: "
             "it keeps no copy of very large mail, and never learns tests or its own digests."
         )
     if done.moved:
-        yield f"On your account, {counted(done.moved)} will be put in {place}."
+        unless = ", unless filed in another folder" if label == "ham" else ""
+        yield f"On your account, {counted(done.moved)} will be put in {place}{unless}."
     if stays := done.learned + done.not_learned - done.moved:
         which = f"the other {stays:,}" if done.moved else "them" if stays > 1 else "it"
         yield f"The filter cannot move {which}: if need be, do that in your mail program."

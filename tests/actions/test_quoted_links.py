@@ -40,6 +40,13 @@ def test_a_reply_with_our_link_is_not_stored_and_one_with_anothers_is(
     assert counts(own_model) == (121, 120)
 
 
+def test_a_link_is_known_wherever_a_mail_program_has_broken_it(own_model):
+    link = f"http://localhost:8025/?key={signed(str(own_model), ['kim'])}"
+    replies = (f"> {link[:at]} \n> {link[at:]}\n> more\n" for at in range(1, len(link)))
+    SpamFilter(own_model).train([message(text) for text in replies])
+    assert counts(own_model) == (120, 120)
+
+
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_a_reply_that_an_older_history_kept_is_erased(own_model, tmp_path, encoding):
     for seed in (900, 901):

@@ -192,6 +192,30 @@ def test_not_spam_never_reaches_a_sender_that_is_not_shown(own_model, visit):
     assert {row["from"] for row in samples} == {shown} and len(subjects(page)) == 1
 
 
+def test_not_spam_on_a_notice_does_not_reach_forgeries_of_its_address(own_model, visit):
+    failed = b"Authentication-Results: mx.example.org; dmarc=fail\n"
+    fakes = [failed + letter("spam", 900, f"fake {n}", BANK) for n in range(2)]
+    record(own_model, *fakes, letter("spam", 900, "real", BANK))
+    page = visit()
+    says(page, "3 messages like this, from 2 senders")
+    press(page, "All mail", "link")
+    open_message(page, "real")
+    says(page, "Spam (3)")
+    assert page.get_by_role("button", name="Not spam (").count() == 0
+    press(page, "Review", "link")
+    press(page, f"Not spam: {subjects(page)[0]}")
+    taught = listed("samples", own_model, "--match", "service@")
+    assert len({row["subject"][:4] for row in taught}) == 1
+
+
+def test_an_address_with_no_name_offers_only_its_domain(own_model, visit):
+    record(own_model, letter("spam", 900, "odd", '"jo park"@shop.example'))
+    page = visit()
+    open_message(page)
+    expect(page.locator("form.rule")).to_have_count(1)
+    expect(page.locator("form.rule")).to_contain_text("Everyone at shop.example")
+
+
 def test_a_known_sender_never_shares_a_row_with_its_imitations(own_model, visit):
     record(own_model, letter("ham", 900, "statement", BANK), letter("spam", 900, "real", BANK))
     record(own_model, *(letter("spam", 900, "fake", f"s{n}@bamk.example") for n in range(3)))

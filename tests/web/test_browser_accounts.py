@@ -15,6 +15,7 @@ from support import SPAMSVM, counts, listed, run
 from web.browsing import press, says
 from web.serving import Client, link_for
 
+from spamsvm.actions.links import Viewer, link
 from spamsvm.imap.progress import published
 from spamsvm.imap.setup.accounts import read_accounts
 from spamsvm.imap.state.files import state_path
@@ -87,6 +88,16 @@ def test_undo_returns_mail_to_the_folder_for_unsure_mail(visit, kim):
         press(page, "Undo")
         wait_until(lambda: kim.later("Maybe") == [501] and not kim.later(there))  # noqa: B023
     assert counts(kim.model) == before
+
+
+def test_an_accounts_own_link_says_that_it_is_not_served(visit, kim):
+    kim.sync()
+    kim.configure("work", password_command="exit 1")
+    kim.sync(status=1)
+    visit(kim.model, "--config", kim.config)
+    page = visit(link=link(str(kim.model), Viewer("", account="work")))
+    press(page, "Status", "link")
+    says(page, "Mail is not being judged", ".headline")
 
 
 def test_from_an_address_to_a_running_filter_and_back(visit, kim):
