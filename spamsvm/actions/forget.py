@@ -14,7 +14,7 @@ from spamsvm.mail.message import Message
 from spamsvm.mail.wrapper import unwrapped
 from spamsvm.progress import SILENT, Progress
 from spamsvm.store import backups, history
-from spamsvm.store.erasure import Erasure, attached_ids, erase, note_for_restore
+from spamsvm.store.erasure import Erasure, attached_ids, attached_to_stored, erase, note_for_restore
 from spamsvm.store.samples import SITE, Store, unpacked
 from spamsvm.store.senders import SentMail
 from spamsvm.store.transaction import writing
@@ -60,6 +60,7 @@ def forget(
         had = store.counts_by_label()
         identities = {whole if store.find(whole) else inner for whole, inner in named}
         present = _among_samples(store, identities, only_label)
+        attached |= attached_to_stored(site, user, identities)
         erasure = Erasure(user, present if only_label else identities | attached, before, sent)
         gone = erase(site, erasure, transaction.remove)
         removed = {it.id for it in chain(*gone.values())}

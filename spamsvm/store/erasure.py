@@ -35,17 +35,14 @@ class Erasure(NamedTuple):
 
 def erase(site: Store, erasure: Erasure, remove: Callable[[int], None]) -> dict[str, list[Sample]]:
     """Returns the samples that went, by user. `remove` takes one out, by its number."""
-    users = [erasure.user] if erasure.user else [SITE, *site.users_on_record()]
-    stores, ids, sent, gone = list(map(site.of_user, users)), set(erasure.ids), [*erasure.sent], {}
+    stores, ids, sent, gone = _reached(site, erasure.user), set(erasure.ids), [*erasure.sent], {}
     for store in stores:
         is_spared = erasure.is_everything and store.user != erasure.user
         if erasure.before is not None and not is_spared:
             ids |= {it.id for it in store.arrived_before(erasure.before)}
             ids |= store.undo_log.erase(set(), erasure.before)
-    # A report holds the text of the messages attached to it, so they can only go together.
-    reports = [each for store in stores for each in _reports_in(store)]
-    ids.update(*(inside for report, inside in reports if report in ids))
-    ids |= {report for report, inside in reports if inside & ids}
+    # A report holds the text of the messages attached to it, and so must go with any of them.
+    ids |= {report for store in stores for report, inside in _reports_in(store) if inside & ids}
     for store in stores:
         doomed = [it for it in store.samples() if it.id in ids]
         for sample in doomed:
@@ -87,11 +84,11 @@ def erasures_missed(backup: Store, current: Store) -> list[Erasure]:
     if later := [it for it in current.fact(_FOR_USERS) or () if it not in known]:
         backup.set_fact(_FOR_USERS, known + later)
     users = {digest_of(user): user for user in backup.users_on_record()}
-    return missed + [
-        Erasure(users[digest], its_ids, math.inf if is_everything else None, ())
-        for _, digest, its_ids, is_everything in later
-        if digest in users
-    ]
+    for _, digest, its_ids, is_everything in later:
+        if user := users.get(digest):
+            not_taught_again = [it for it in its_ids if not current.of_user(user).find(it)]
+            missed.append(Erasure(user, not_taught_again, math.inf if is_everything else None, ()))
+    return missed
 
 
 def _note_before(site: Store, moment: float) -> None:
@@ -103,6 +100,16 @@ def attached_ids(raw: bytes) -> set[str]:
     if not _MAY_HAVE_ATTACHED.search(raw):
         return set()
     return {identity(unwrapped(it.raw)) for it in attached_to(Found(raw, ""))}
+
+
+def attached_to_stored(site: Store, user: str, ids: Collection[str]) -> set[str]:
+    """Returns the ids of the messages that are attached to the samples with these ids."""
+    found = (it for store in _reached(site, user) for it in map(store.find, ids) if it)
+    return {each for it in found for each in attached_ids(site.message(it.number) or b"")}
+
+
+def _reached(site: Store, user: str) -> list[Store]:
+    return list(map(site.of_user, [user] if user else [SITE, *site.users_on_record()]))
 
 
 def _reports_in(store: Store) -> Iterator[tuple[str, set[str]]]:

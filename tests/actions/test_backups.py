@@ -82,3 +82,25 @@ def test_backup_replaces_a_backup_but_no_live_samples(model, own_model, tmp_path
             backup.backup(str(model), str(target))
     for _ in range(2):
         assert backup.backup(str(model), str(tmp_path / "samples.sqlite")) == (120, 120)
+
+
+def test_restore_keeps_the_other_messages_of_a_report(own_model, tmp_path):
+    inner = [sample("spam", seed) for seed in (900, 901)]
+    parts = b"".join(b"--b\nContent-Type: message/rfc822\n\n%s\n" % raw for raw in inner)
+    report = message(parts + b"--b--\n", "Content-Type: multipart/mixed; boundary=b\n", seed=700)
+    run("learn", own_model, "spam", stdin=report)
+    run("backup", own_model, tmp_path / "backup")
+    run("forget", own_model, stdin=inner[0])
+    assert counts(own_model) == (120, 121)
+    run("restore", own_model, tmp_path / "backup")
+    assert counts(own_model) == (120, 121)
+
+
+def test_restore_keeps_what_a_user_has_taught_again(own_model, tmp_path):
+    raw, kim = sample("spam", 900), ("--user", "kim")
+    run("learn", own_model, "spam", *kim, stdin=raw)
+    run("backup", own_model, tmp_path / "backup")
+    run("forget", own_model, *kim, stdin=raw)
+    run("learn", own_model, "spam", *kim, stdin=raw)
+    run("restore", own_model, tmp_path / "backup")
+    assert len(listed("samples", own_model, *kim)) == 1
