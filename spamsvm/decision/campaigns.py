@@ -61,9 +61,11 @@ def _verdict_on(
     """
     is_proven = known.sender.proof == PASSED
     is_same_origin = origin_key(known.sender.mailbox, is_proven) in campaign.origins
+    if not campaign.origins:  # an earlier release wrote it, which did not note where it came from
+        return "unsure" if is_proven and verdict == "ham" else "spam"
     if is_proven and not is_same_origin:
         return None
-    if verdict != "ham" or not campaign.origins:
+    if verdict != "ham":
         return "spam"
     # Beside a footer, the pitch may be only a few of the words.
     may_lack = 1 if len(campaign.words) < MOST_WORDS else MOST_WORDS // 10

@@ -122,7 +122,7 @@ def _automatic_rule(
     sender, header = known.sender, known.header
     if book.is_old:
         # Its rules were for all of an address's mail, which is right only for a newsletter.
-        if reads_as_good and (not sender.list_id or is_discussion(sender, header)):
+        if reads_as_good and (not sender.is_bulk or is_discussion(sender, header)):
             return None
         rule = sender.address, manner_of(sender)
     elif known.flags & keys.RULED:

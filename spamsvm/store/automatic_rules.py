@@ -98,6 +98,7 @@ def _work_out_again(store: Store, rule: SenderRule) -> None:
             _block(store, mailbox, kind, past, set(), rule.since)
         elif label == "ham":
             store.senders.put_rule(mailbox, "allow", kind, rule.since)
+        store.undo_log.note_successor(rule.sender, rule.kind, mailbox, kind)
 
 
 def _rule_for(store: Store, mailbox: str, kind: str) -> SenderRule | None:

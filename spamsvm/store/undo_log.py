@@ -75,6 +75,14 @@ class UndoLog:
                 (self._open.step, self._user, sender, manner),
             )
 
+    def note_successor(self, sender: str, manner: str, new_sender: str, new_manner: str) -> None:
+        """Has the steps that made a rule also take back the one that stands in its place."""
+        self._run(
+            "INSERT OR IGNORE INTO earlier_rules SELECT step, user, ?, ?, NULL, NULL "
+            "FROM earlier_rules WHERE user = ? AND sender = ? AND manner = ?",
+            (new_sender, new_manner, self._user, sender, manner),
+        )
+
     def after_unforgetting(self, identity: str) -> None:
         if self._open:
             self._run("INSERT INTO unforgotten VALUES (?, ?)", (self._open.step, identity))
@@ -133,7 +141,7 @@ class UndoLog:
         earlier, at, key = "FROM earlier_rules WHERE step = ?", (step,), "user, sender, manner"
         self._run(f"DELETE FROM rules WHERE ({key}) IN (SELECT {key} {earlier})", at)
         self._run(f"INSERT INTO rules SELECT {key}, rule, since {earlier} AND rule NOTNULL", at)
-        return int(self._run(f"SELECT count(*) {earlier}", at).fetchone()[0])
+        return int(self._run(f"SELECT count(DISTINCT sender) {earlier}", at).fetchone()[0])
 
     def replaced_messages(self) -> Iterable[tuple[str, bytes]]:
         """Yields the id and the compressed text of each message that is kept only here."""
