@@ -178,6 +178,8 @@ def _may_be_alike_by_chance(known: Acquaintance, usual: str) -> bool:
 def _failed_checks(known: Acquaintance, message: Message, site: str) -> FraudWarning | None:
     sender, book = known.sender, known.book
     route = route_of(sender, known.header)
+    if sender.proof == UNALIGNED and (route or is_discussion(sender, known.header)):
+        return None  # a list or a forwarder passes the checks in its own name
     if route and not book.find(keys.ROUTE, route):
         route = ""  # a forger can claim any list
     passes = (book.find(keys.ALWAYS_PASSES, each, route) for each in (sender.mailbox, site))

@@ -82,7 +82,13 @@ def name_key(name: str, site: str) -> str:
         is_brand = len(words[0]) >= _SHORTEST_BRAND and words[0] == _label_skeleton(site)
         is_unspaced = len(words[0]) > 2 and words[0] >= "\u3000"
         return words[0] if is_brand or is_unspaced else ""
-    return label if (label := _label_skeleton(site)) == "".join(words) else _key_of(words)
+    return _key_of(words)
+
+
+def joined_key(name: str, site: str) -> str:
+    """Returns a second key for a name that spells its site's, which may be spaced in any way."""
+    label = _label_skeleton(site)
+    return label if "".join(_words_of(skeleton(name))) == label else ""
 
 
 @lru_cache(_CACHED)

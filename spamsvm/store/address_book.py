@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from spamsvm.features.minhash import SketchIndex
-from spamsvm.features.names import is_provider, lookalike_among, origin_of, site_of
+from spamsvm.features.names import is_provider, joined_key, lookalike_among, origin_of, site_of
 from spamsvm.mail.sender import FAILED, PASSED, in_ascii, mailbox_of
 from spamsvm.model import senders as keys
 from spamsvm.model.senders import Entry, SenderBook, key_for
@@ -218,8 +218,9 @@ class _Builder:
     def _add_names(self, site_lines: dict[str, int]) -> None:
         origins: dict[int, set[str]] = defaultdict(set)
         for group in self._kept:
-            if group.name_key:
-                name = key_for(keys.NAME, group.name_key)
+            second = group.name_key and joined_key(group.name, group.site)
+            for key in {group.name_key, second} - {""}:
+                name = key_for(keys.NAME, key)
                 self._name_standing[name][group.site] += group.standing
                 origins[name].add(origin_of(group.mailbox))
         for name, by_site in self._name_standing.items():
