@@ -27,10 +27,13 @@ _SPLIT_ADDRESS = re.compile(
 )
 _LONG_CELL = re.compile(r'"(?:[^"]|"")*+"|[^,;\t\n"]++')
 _LONGEST_CELL = 20_000  # a longer one holds a photo, and the csv module would refuse it
-_DELIMITERS = ",;\t|"
+_HANDLE = re.compile(r"\s*@\w+\s*")  # a name on a social network, and no top-level domain
+_DELIMITERS = ",;\t"
+# Excel's hint, or a comment. The group passes over a quoted cell, which may have several lines.
 _NOT_A_ROW = re.compile(
-    r"(?im)\Asep=.$|^#(?![^\s@,;][^\n@,;]*[,;].*@).*"
-)  # Excel's hint, a comment
+    r'(?im)((?<![^,;\t\n])"(?:[^"]|"")*+"(?=[,;\t]|$))'
+    r"|\Asep=.$|^#(?![^\s@,;][^\n@,;]*[,;](?:.*[,;])? ?[^\s,;]*@).*"
+)
 
 
 def addresses_listed(data: bytes) -> list[str]:
@@ -45,7 +48,9 @@ def addresses_listed(data: bytes) -> list[str]:
             plain or _from_base64(coded) for coded, plain in _LDIF_ADDRESS.findall(_unfolded(text))
         ]
     if "\n" in text:
-        text = _NOT_A_ROW.sub("", text).strip()
+        text = _NOT_A_ROW.sub(r"\1", text).strip()
+    if "@" not in text and "," in text.partition("\n")[0] and "\n" in text:
+        return []  # a table of people who have no address
     if "@" in text and (rows := _as_table(text)):
         return list(_in_table(rows))
     lines = (re.sub(r"\s#.*", "", line).strip() for line in text.split("\n"))
@@ -66,7 +71,8 @@ def _from_base64(value: str) -> str:
 def _as_table(text: str) -> list[list[str]] | None:
     """Returns the rows, with any heading first, or None if this is a plain list."""
     text = _LONG_CELL.sub(lambda cell: cell[0] if len(cell[0]) < _LONGEST_CELL else "", text)
-    delimiter = max(_DELIMITERS, key=text.partition("@")[0].count)
+    has_bars = all("|" in line for line in text.split("\n") if line)  # a name may have one too
+    delimiter = max(_DELIMITERS + "|" * has_bars, key=text.partition("@")[0].count)
     if text.count('"') % 2:  # a quote that is never closed would swallow all later rows
         text = re.sub(".+", _without_lone_quote, text)
     try:
@@ -104,39 +110,44 @@ def _in_table(rows: list[list[str]]) -> Iterator[str]:
     heading, *rows = rows
     columns = [at for at in range(len(heading)) if _holds_addresses(rows, at)]
     columns = [at for at in columns if not _NOT_THE_CONTACTS_OWN.search(heading[at])] or columns
-    if not columns:  # it lists domains, or most of its addresses are missing or mistyped
+    columns = [at for at in columns if not _has_only_names_or_domains(rows, at)] or columns
+    if not columns:  # most of its addresses are missing or mistyped
         at = max(range(len(heading)), key=lambda at: _count_addresses(rows, at))
-        if heading[at]:
-            yield from (each for row in rows if at < len(row) for each in _in_cell(row[at]))
-            return
-        columns = [at]
+        columns = [at] if _count_addresses(rows, at) else []
     width = max(len(heading), mode(map(len, rows or [heading])))  # each row may end in a comma
     for row in rows:
         if any(row[len(heading) :]) or (len(row) > width > 2):
             yield from _on_line(",".join(row))  # a stray comma has moved its cells
             continue
         for at in (at for at in columns if at < len(row)):
-            is_left_free = not any(heading) or at - 1 in columns
-            if at and _is_second_half(row[at - 1] if is_left_free else "", row[at]):
+            # Under a heading, a comma inside an address moves its end into the next column.
+            may_be_cut = at - 1 in columns if any(heading) else len(row) == 2 == at + 1
+            if may_be_cut and _is_cut_address(row[at - 1], row[at]):
                 yield f"{row[at - 1]},{row[at]}"
             else:
                 yield from _in_cell(row[at])
 
 
-def _is_second_half(left: str, cell: str) -> bool:
-    """Whether a comma may have cut an address, as in tom,@example.com or maria,rossi@example.org"""
-    is_piece = re.fullmatch(r"[a-z\d._+-]+", left) and left not in cell.lower()
-    return cell.strip().startswith("@") or bool(is_piece and re.match(r"[\w.+-]+@", cell))
+def _is_cut_address(left: str, right: str) -> bool:
+    """Whether two cells may be one slip, as in tom,@example.com or maria,rossi@example.org"""
+    is_piece = re.fullmatch(r"[a-z][a-z\d._+-]*", left) and left not in right.lower()
+    is_whole = "@" in left or not left
+    return not is_whole and bool(re.match(r"[\w.+-]*@" if is_piece else "@", right))
+
+
+def _has_only_names_or_domains(rows: Sequence[Sequence[str]], column: int) -> bool:
+    return not any("@" in row[column].strip()[1:] for row in rows if column < len(row))
 
 
 def _count_addresses(rows: Sequence[Sequence[str]], column: int) -> int:
-    return sum("@" in row[column] for row in rows if column < len(row))
+    cells = (row[column] for row in rows if column < len(row))
+    return sum("@" in cell and not _HANDLE.fullmatch(cell) for cell in cells)
 
 
 def _holds_addresses(rows: Sequence[Sequence[str]], column: int) -> bool:
     cells = [row[column] for row in rows if column < len(row) and not _is_blank(row[column])]
-    if column and all(cell.strip().startswith("@") for cell in cells):
-        return False  # these are names on a social network
+    if column and any(map(_HANDLE.fullmatch, cells)) and all(it[0] == "@" for it in cells):
+        return False
     whole = sum(all(map(_WHOLE_ADDRESS.fullmatch, _in_cell(cell))) for cell in cells)
     return whole > 0 and 2 * whole >= sum("@" in cell for cell in cells) >= len(cells) / 4
 

@@ -377,10 +377,17 @@ def test_the_blocks_of_the_last_release_are_worked_out_again(tmp_path):
             samples.execute("INSERT INTO messages VALUES (?, ?)", (number, zlib.compress(raw)))
         for sender in ("a@files.example", "a@shop.example"):
             samples.execute("INSERT INTO rules VALUES ('', ?, 'unchecked ', 'block', 5)", (sender,))
+        samples.execute("INSERT INTO steps VALUES (99, '', 'learn', 5, 902, '{}')")
+        samples.execute(
+            "INSERT INTO earlier_rules VALUES (99, '', 'a@shop.example', 'unchecked ', NULL, NULL)"
+        )
     SpamFilter(directory).allow("jo@example.com")
     automatic = [it for it in SpamFilter(directory).rules() if it.origin == "corrections"]
     assert [(it.sender, it.since.timestamp()) for it in automatic] == [("a@shop.example", 5)]
     assert outcome(directory, news(500, BULK, "Shop <a@shop.example>")) == ("spam", "blocked")
+    for _ in range(2):
+        SpamFilter(directory).undo()
+    assert not [it for it in SpamFilter(directory).rules() if it.origin == "corrections"]
 
 
 @pytest.mark.parametrize(
@@ -429,7 +436,14 @@ def test_your_own_address_is_allowed_only_with_proof(own_model):
         ("Sähköposti\na@x.example\n", "a", 0),
         ("maria,rossi@example.org\ntom,@example.com", "", 2),
         ("al,al@x.example\nBo,b@x.example", "al b", 0),
-        ("Name,Mail\nTom,@example.com\nB,b@x.example", "b", 1),
+        ("Name,Mail,Twitter\nA,,@kim\nB,,@shop", "", 0),
+        ("Name,Mail,Instagram\nA,a@x.example,@kim.photos\nB,b@x.example,bo", "a b", 0),
+        ("Al | Acme | Sales,a@x.example\nBo,b@x.example", "a b", 0),
+        ("a@x.example\n#removed, was c@x.example", "a", 0),
+        ("Name,Mail,Phone\nA,,555", "", 0),
+        ("1,a@x.example\n2,b@x.example", "a b", 0),
+        ("A,+15551234,a@x.example\nB,none,b@x.example", "a b", 0),
+        ('Name,Notes,Mail\nA,"call\n# 12",a@x.example', "a", 0),
         ("Name,Mail,Instagram\nA,a@x.example,@shop\nB,b@x.example,@top", "a b", 0),
         ("Name,Mail\nA,a@x.example\nB,n/a\nC,n/a\nD,none\nE,Unknown", "a", 0),
         ("Name,Mail\nA,a@x.example\nB,b @x.example\nC,c@ x.example", "a", 2),
