@@ -123,7 +123,7 @@ def take_back(directory: str, viewer: Viewer, number: int, move: Mover) -> None:
         entries = review.entries(directory, viewer, change.targets)
         labels, places = review.taught(directory, entries), defaultdict(set)
         for entry in entries:
-            places[labels.get(entry.number) or "back"].add(entry.id)
+            places[f"back {labels.get(entry.number, '')}".strip()].add(entry.id)
         for label, identities in places.items():
             _move(directory, viewer, move, label, identities)
 

@@ -7,8 +7,8 @@ from spamsvm.actions.samples import local_time
 from spamsvm.errors import SpamSVMError
 from spamsvm.learning.update_models import update_models
 from spamsvm.progress import SILENT, Progress
-from spamsvm.store.observations import Evidence
-from spamsvm.store.samples import SITE
+from spamsvm.store.observations import Evidence, PlacedBy
+from spamsvm.store.samples import SITE, Sample, Store
 from spamsvm.store.transaction import writing
 
 
@@ -25,6 +25,11 @@ class Undoing(NamedTuple):
     rules: int  # for senders, that are as they were again
     # For each id whose lesson it took back: the label that an earlier one gives it, if any.
     untaught: dict[str, str | None]
+
+
+def _is_own_catch(store: Store, sample: Sample) -> bool:
+    seen = store.observations(sample.number)
+    return sample.label == "spam" and all(it.placed_by == PlacedBy.FILTER for it in seen)
 
 
 def undo(
@@ -49,8 +54,9 @@ def undo(
                 "correct it the other way instead"
             )
         added = store.added_after(step.last_number)
-        if later:  # what those added stays
-            added = [sample for sample in added if sample.number <= later[-1].last_number]
+        if later:  # what those added stays, but for the filter's catch: that is judged again
+            last = later[-1].last_number
+            added = [it for it in added if it.number <= last or _is_own_catch(store, it)]
         corrections, taught = store.corrections(), store.corrections(Evidence.TAUGHT)
         for sample in added:
             transaction.remove(sample.number)

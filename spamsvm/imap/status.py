@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -93,13 +94,10 @@ def request_move(
 
 def request_return(directory: str, labels: Mapping[str, str | None]) -> set[str]:
     """Takes for each id the label that it has now that a lesson is taken back, if any."""
-    return {
-        held
-        for label in set(labels.values())
-        for held in request_move(
-            directory, [it for it in labels if labels[it] == label], label or "back"
-        )
-    }
+    by_verb = defaultdict(list)
+    for identity, label in labels.items():
+        by_verb[f"back {label or ''}".strip()].append(identity)
+    return {it for verb, ids in by_verb.items() for it in request_move(directory, ids, verb)}
 
 
 def removable(directory: str, config: str, name: str) -> Account:

@@ -169,3 +169,56 @@ def test_filing_a_message_after_a_rescue_outlasts_the_undo_of_that(kim):
     run("undo", kim.model)
     kim.sync()
     assert kim.later("Work") == [200] and kim.labels()[200] == "ham"
+
+
+@pytest.mark.parametrize(
+    ("steps", "home"),
+    [
+        ("spam, pass, undo, spam, pass, undo", "INBOX"),
+        ("block, pass, ham, pass, undo, undo", "INBOX"),
+        ("Junk, ham", "INBOX"),
+        ("Work, spam", "Junk"),
+        ("Junk, pass, ham, pass, Work, pass, undo", "Work"),
+        ("Work, pass, ham, pass, spam, pass, undo", "Work"),
+    ],
+)
+def test_the_last_word_decides_where_a_message_lies(kim, steps, home):
+    kim.add("Work", [])
+    kim.add("INBOX", [delivered("ham", 200, sender="news@shop.example")])
+    kim.sync()
+    identity, folders = kim.id_of(200, "history"), ("INBOX", "Junk", "Work")
+    for step in (*steps.split(", "), "pass", "pass"):
+        if step == "pass":
+            kim.sync()
+        elif step in folders:
+            kim.move(200, next(filter(kim.later, folders)), step)
+        elif step in ("spam", "ham"):
+            run("learn", kim.model, step, identity)
+        elif step == "block":
+            run("senders block", kim.model, "news@shop.example")
+        else:
+            run("undo", kim.model)
+    assert list(filter(kim.later, folders)) == [home]
+    assert (kim.labels().get(200) == "spam") == (home == "Junk")
+
+
+def test_reading_what_a_block_moved_teaches_nothing(kim):
+    kim.add("INBOX", [delivered("ham", 200, sender="news@shop.example")])
+    kim.sync()
+    run("senders block", kim.model, "news@shop.example")
+    kim.sync()
+    kim.flag("Junk", 200, "\\Seen")
+    kim.sync()
+    assert 200 not in kim.labels()
+
+
+def test_undo_brings_back_a_copy_that_came_after_the_mistake(kim):
+    kim.add("INBOX", [copy(200)])
+    kim.sync()
+    run("learn", kim.model, "spam", kim.id_of(200, "history"))
+    kim.add("INBOX", [copy(201), delivered("spam", 202)])
+    kim.sync()
+    assert kim.later("Junk") == [200, 201, 202]
+    run("undo", kim.model)
+    kim.sync()
+    assert kim.later("Junk") == [202] and kim.labels().keys() & {200, 201, 202} == {202}

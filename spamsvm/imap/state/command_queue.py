@@ -16,7 +16,9 @@ _SUFFIX = ".json"
 
 
 class Command(NamedTuple):
-    verb: str  # "spam", "ham" or "back" moves messages; "confirm" or "dismiss" answers holds
+    # "confirm" or "dismiss" answers holds, and "spam" or "ham" moves messages. "back" returns
+    # them, and may be followed by the label that an earlier lesson still gives them.
+    verb: str
     ids: list[str]
 
 

@@ -80,31 +80,41 @@ def request_move(session: AccountSession, tracked: Tracked, label: str) -> None:
     state.track(tracked, placed_by=PlacedBy.USER, was_moved=True, is_declined=False)
     state.set_rescued(tracked.id, label == "ham")
     for place in shown:
-        role = layout.folders[place.folder].role
-        if role in (Role.JUNK, Role.UNSURE) if label == "ham" else role is not Role.JUNK:
+        if _is_misplaced(layout.folders[place.folder], label):
             target = layout.inbox.wire if label == "ham" else None
             state.assign(place, Task.MOVE, target=target, since=None, reason=None)
         else:
             state.assign(place, None, target=None)
 
 
-def request_return(session: AccountSession, tracked: Tracked) -> None:
-    """Takes back all that `request_move` did. If the user has moved it since, that counts anew."""
+def request_return(session: AccountSession, tracked: Tracked, label: str) -> None:
+    """Takes back what `request_move` did. `label` is that of an earlier lesson, if one remains."""
     state, layout = session.state, session.layout
     if tracked.before_lesson:
         before = Placement(*json.loads(tracked.before_lesson))
     elif tracked.was_moved and tracked.filed_to and tracked.role == Role.JUNK:  # an earlier release
         before = Placement(layout.inbox.wire, PlacedBy.DELIVERY, False, False)
-    else:
-        before = Placement(tracked.folder, tracked.placed_by, False, False)
+    else:  # the user has moved it since, and that counts anew
+        before, label = Placement(tracked.folder, tracked.placed_by, False, False), ""
     home = layout.folders.get(before.folder, layout.inbox)
-    state.track(tracked, **before._asdict() | {"folder": tracked.folder, "before_lesson": None})
+    if label and _is_misplaced(home, label):
+        request_move(session, tracked, label)
+        return
+    # While it is on its way, another lesson must still find where it came from.
+    kept = None if tracked.folder == home.wire else tracked.before_lesson
+    state.track(tracked, **before._asdict() | {"folder": tracked.folder, "before_lesson": kept})
     state.set_rescued(tracked.id, before.was_moved and home.role is not Role.JUNK)
     for place in (it for it in state.places_of(tracked.key) if it.task not in UNFINISHED_MOVES):
         if place.folder == tracked.folder != home.wire:
             state.assign(place, Task.MOVE, target=home.wire, since=None, reason=TAKEN_BACK)
         else:
             state.assign(place, Task.RECORD, target=None, recorded=None)
+
+
+def _is_misplaced(folder: Folder, label: str) -> bool:
+    if label == "spam":
+        return folder.role is not Role.JUNK
+    return folder.role in (Role.JUNK, Role.UNSURE)
 
 
 def record_verdict(
@@ -269,6 +279,8 @@ def _conclude(session: AccountSession, place: Place, letter: Download, target: F
         record_verdict(session, tracked, letter, f"moved to {target.name}{why}", aloud=True)
     else:
         session.report.counts["moved as asked"] += 1
+        if place.reason == TAKEN_BACK:
+            session.state.track(session.state.tracked_at(place), before_lesson=None)
     if session.job.dry_run:
         session.state.assign(place, None)
     else:

@@ -19,7 +19,7 @@ from spamsvm.imap.setup.secrets import read_secret
 from spamsvm.imap.state import database
 from spamsvm.imap.state.command_queue import queued_commands
 from spamsvm.imap.state.database import State
-from spamsvm.imap.state.rows import Task
+from spamsvm.imap.state.rows import TAKEN_BACK, Task
 from spamsvm.imap.sync import alerts, confirmations, judging, moving, recording
 from spamsvm.imap.sync.arrivals import identify_arrivals
 from spamsvm.imap.sync.changes import follow_settings, scan, with_news
@@ -128,7 +128,9 @@ def quick_pass(session: AccountSession, *, everywhere: bool) -> bool:
     """
     _begin(session)
     has_any_come, has_any_left = _scan(session, session.layout.having(*_URGENT))
-    _act(session, session.layout.having(Role.JUNK, Role.INBOX))
+    # A command needs a look at all folders, and overrules a move that the user made before it.
+    if not (everywhere and queued_commands(session.job.state_path)):
+        _act(session, session.layout.having(Role.JUNK, Role.INBOX), takes_commands=False)
     is_complete = False
     if everywhere or has_any_left:
         earlier, session.layout = session.layout, session.connection.layout(session.job.account)
@@ -151,7 +153,6 @@ def _secret_of(account: Account) -> str:
 def _begin(session: AccountSession) -> None:
     session.begin_pass()
     _settle_in(session)
-    _take_commands(session)
     recording.record_anew_if_lost(session)
 
 
@@ -164,8 +165,8 @@ def _take_commands(session: AccountSession) -> None:
                     confirmations.answer(state, hold, command.verb == "confirm")
         else:
             for tracked in (it for identity in command.ids for it in state.tracked_as(identity)):
-                if command.verb == "back":
-                    moving.request_return(session, tracked)
+                if command.verb.startswith("back"):
+                    moving.request_return(session, tracked, command.verb.partition(" ")[2])
                 else:
                     moving.request_move(session, tracked, command.verb)
         state.commit()
@@ -218,12 +219,20 @@ def _scan(
     return any(come for come, _ in changes), any(left for _, left in changes)
 
 
-def _act(session: AccountSession, folders: list[Folder]) -> None:
+def _act(session: AccountSession, folders: list[Folder], *, takes_commands: bool = True) -> None:
     _in_each(session, folders, identify_arrivals)
+    if takes_commands:  # only now is it known where their mail lies
+        _take_commands(session)
     _in_each(session, folders, recording.record_corrections)
+    if any(it.reason == TAKEN_BACK for it in session.state.due_anywhere(Task.MOVE)):
+        _move(session)  # so that it is judged again where it belongs
     with session.step():
         rejudge(session)
     _in_each(session, folders, judging.judge)
+    _move(session)
+
+
+def _move(session: AccountSession) -> None:
     targets = moving.targets(session)
     moving.move_all(session)
     _scan(session, targets)  # the filter's own moves arrive, and are known as such

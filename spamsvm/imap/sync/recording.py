@@ -161,7 +161,7 @@ def _record(
             is_from_regular=are_regulars, is_catch_trusted=is_trusted
         )
         if tracked.rejudged_from:  # it only follows a correction, and says nothing of its own
-            seen = seen._replace(score=0, is_catch_trusted=False)
+            seen = seen._replace(score=min(seen.score or 0, 0), is_catch_trusted=False)
         label = label_of(seen)
         recorded = _spelled(its_flags) if label else _WAITING + _spelled(its_flags)
         if not label and folder.role is not Role.JUNK:

@@ -80,6 +80,7 @@ def _candidates(
 ) -> Iterator[tuple[Place, Tracked, Download]]:
     state, is_junk = session.state, folder.role is Role.JUNK
     is_news = change.has_rules or bool(change.corrected["ham" if is_junk else "spam"])
+    is_news |= change.is_undo and is_junk  # what was taken back may have junked later mail too
     oldest, found = time.time() - _RECENT_SECONDS, {}
     for place in state.latest(folder.wire, _MOST_MESSAGES) if is_news or change.is_undo else ():
         tracked = state.tracked(place.key)
@@ -90,8 +91,7 @@ def _candidates(
         if tracked.placed_by not in may_move or state.is_rescued(tracked.id):
             continue
         is_recent = max(place.arrived, tracked.first_seen if tracked.verdict else 0) > oldest
-        was_overruled = is_junk and (tracked.score or 0) < 0  # by a rule, which may now be gone
-        if (change.is_undo and (tracked.rejudged_from or was_overruled)) or (is_news and is_recent):
+        if (change.is_undo and tracked.rejudged_from) or (is_news and is_recent):
             found[place.uid] = place
     if found:
         untouched = session.connection.search(folder, *_UNTOUCHED, "UID", f"{min(found)}:*")
