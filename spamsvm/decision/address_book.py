@@ -125,9 +125,10 @@ class Acquaintance:
     def diverts_replies(self) -> bool:
         """Whether replies would go somewhere that is new for this sender."""
         sender = self.sender
+        if not sender.reply_to:
+            return False
         return not (
-            not sender.reply_to
-            or (sender.reply_to.endswith("@" + sender.domain) and not is_provider(sender.domain))
+            (sender.reply_to.endswith("@" + sender.domain) and not is_provider(sender.domain))
             or sender.list_id
             or is_discussion(sender, self.header)
             or self.book.find(keys.REPLIES_TO, sender.mailbox, sender.reply_to)

@@ -58,7 +58,7 @@ def kind_of(sender: Sender, header: Header) -> str:
     Its lines are the manner, "bulk" or nothing, the name, and where replies go.
     """
     name, reply_to = sender.name.casefold(), sender.reply_to
-    if sender.is_bulk and not is_discussion(sender, header):
+    if is_newsletter(sender, header):
         # A newsletter's issues may differ in their author, and in the address for replies.
         domain = reply_to.rpartition("@")[2]
         reply_to = reply_to if is_provider(site_of(domain)) else domain
@@ -77,6 +77,11 @@ def route_of(sender: Sender, header: Header) -> str:
         or header.raw(b"return-path").lstrip(b" <")[:4].lower() in (b"srs0", b"srs1")
     )
     return FORWARDED if is_forwarded else ""
+
+
+def is_newsletter(sender: Sender, header: Header) -> bool:
+    """Whether it is bulk mail that its sender wrote."""
+    return sender.is_bulk and not is_discussion(sender, header)
 
 
 def is_discussion(sender: Sender, header: Header) -> bool:

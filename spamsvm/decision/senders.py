@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamsvm.decision.address_book import Acquaintance, AddressBook
-from spamsvm.decision.authors import is_discussion, kind_of, manner_of
+from spamsvm.decision.authors import is_newsletter, kind_of, manner_of
 from spamsvm.features.extraction import word_ids
 from spamsvm.features.names import site_of
 from spamsvm.mail.message import Message
@@ -122,7 +122,7 @@ def _automatic_rule(
     sender, header = known.sender, known.header
     if book.is_old:
         # Its rules were for all of an address's mail, which is right only for a newsletter.
-        if reads_as_good and (not sender.is_bulk or is_discussion(sender, header)):
+        if reads_as_good and not is_newsletter(sender, header):
             return None
         rule = sender.address, manner_of(sender)
     elif known.flags & keys.RULED:

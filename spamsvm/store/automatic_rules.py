@@ -10,7 +10,7 @@ from itertools import combinations, product
 from statistics import mean
 from typing import NamedTuple
 
-from spamsvm.decision.authors import Author, author_of, is_discussion
+from spamsvm.decision.authors import Author, author_of, is_newsletter
 from spamsvm.features.extraction import word_ids
 from spamsvm.mail.bounces import is_bounce
 from spamsvm.mail.message import Message
@@ -155,8 +155,7 @@ def _words_needed(junked: Sequence[Message], model: Model | None, is_tired_of: b
 
 
 def _is_newsletter(message: Message) -> bool:
-    sender = read_sender(message.header)
-    return sender.is_bulk and not is_discussion(sender, message.header)
+    return is_newsletter(read_sender(message.header), message.header)
 
 
 def _is_spared(store: Store, mailbox: str, junked: Message, before: Sequence[Past]) -> bool:

@@ -107,9 +107,8 @@ _JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _RANK = {evidence: rank for rank, evidence in enumerate(Evidence)}
 PASSIVE = (Evidence.READ, Evidence.REGULAR)  # the user did no more than leave it there
 _FIRST_HAND = (PlacedBy.TAUGHT, PlacedBy.REPORT)
-_shared_label = cache(
-    Label
-)  # there are few, and a large mailbox need not hold one for each message
+# There are few labels, and a large mailbox need not hold one for each message.
+_shared_label = cache(Label)
 
 
 def resolve(
